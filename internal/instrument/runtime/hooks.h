@@ -1,0 +1,44 @@
+/* The hooks that the rewriter calls. */
+#ifndef LATHE_HOOKS_H
+#define LATHE_HOOKS_H
+
+#include "base.h"
+
+/* Set before each call, to the calling site. */
+extern PER_THREAD Site *__lathe_caller;
+/* The index of the top span: two for each active loop and recursive call. */
+extern PER_THREAD uint32_t __lathe_depth;
+
+/* Returns the function's sites in the current calling context. */
+Site *__lathe_enter(Function *function);
+/* Closes the loops and recursive calls above a depth. */
+void __lathe_unwind(uint32_t depth);
+
+void __lathe_loop_start(Site *loop);
+void __lathe_loop_next(Site *loop);
+/* The loop ended through its own condition. */
+void __lathe_loop_finish(Site *loop);
+
+void __lathe_read1(Site *site, const void *address);
+void __lathe_read2(Site *site, const void *address);
+void __lathe_read4(Site *site, const void *address);
+void __lathe_read8(Site *site, const void *address);
+void __lathe_write1(Site *site, const void *address);
+void __lathe_write2(Site *site, const void *address);
+void __lathe_write4(Site *site, const void *address);
+void __lathe_write8(Site *site, const void *address);
+/* These ignore a null address, which many library calls accept. */
+void __lathe_read(Site *site, const void *address, size_t size);
+void __lathe_write(Site *site, const void *address, size_t size);
+/* The size of a string with its terminator, at most limit. */
+size_t __lathe_string_size(const char *text, size_t limit);
+
+/* A local begins its life; grain is the size of its elements. */
+void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain);
+void __lathe_allocate(Site *site, const void *address, size_t size);
+void __lathe_free(Site *site, const void *address);
+
+/* The process is about to end or exec without running destructors. */
+void __lathe_flush(void);
+
+#endif

@@ -1,0 +1,155 @@
+/* The profiling runtime that is linked into an instrumented program. See base.h. */
+#include "hooks.h"
+#include "output.h"
+
+#include <pthread.h>
+
+static Site no_caller;
+PER_THREAD Site *__lathe_caller = &no_caller;
+PER_THREAD uint32_t __lathe_depth;
+static PER_THREAD bool is_recording_thread;
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static Table block_sizes;
+
+/* A thread that forks becomes the child's only thread, but is still not the recorded one. */
+static void start(void)
+{
+    clock_start();
+    shadow_start();
+    context_start();
+    output_start();
+    pthread_atfork(NULL, NULL, output_start);
+    is_recording_thread = true;
+}
+
+/* 101 is the last priority that programs may use, so this runs after their destructors. */
+__attribute__((destructor(101))) static void finish(void) { __lathe_flush(); }
+
+void __lathe_flush(void)
+{
+    if (sites)
+        output_write();
+}
+
+HOT Site *enter_bound(Site *call)
+{
+    Site *context = &sites[call->call.context];
+    call->call.entered++;
+    context->context.entries++;
+    if (UNLIKELY(call->call.recurs))
+        push_spans(call->call.context, NULL);
+    return context;
+}
+
+COLD Site *enter_unbound(Function *function)
+{
+    if (UNLIKELY(!is_recording_thread))
+        pthread_once(&started, start);
+    if (UNLIKELY(!is_recording_thread)) {
+        __atomic_store_n(&function->ran_on_other_thread, 1, __ATOMIC_RELAXED);
+        list_function(function);
+        return sites + MAX_SITES;
+    }
+    Site *call = __lathe_caller == &no_caller ? &sites[ROOT_CALL] : __lathe_caller;
+    bind_callee(call, function);
+    return enter_bound(call);
+}
+
+Site *__lathe_enter(Function *function)
+{
+    Site *call = __lathe_caller;
+    return LIKELY(call->call.callee == function) ? enter_bound(call) : enter_unbound(function);
+}
+
+void __lathe_unwind(uint32_t depth) { pop_spans_to(depth); }
+
+void __lathe_loop_start(Site *loop)
+{
+    if (UNLIKELY(!is_recorded(loop)))
+        return;
+    loop->loop.entries++;
+    push_spans(site_id(loop), loop);
+}
+
+void __lathe_loop_next(Site *loop)
+{
+    if (UNLIKELY(top->loop != loop)) {
+        /* Jumped into, as by longjmp: an entry that never finishes disqualifies the loop. */
+        if (is_recorded(loop))
+            loop->loop.entries++;
+        return;
+    }
+    Time time = tick();
+    top->from = time;
+    top->trips++;
+}
+
+void __lathe_loop_finish(Site *loop)
+{
+    if (LIKELY(top->loop == loop)) {
+        loop->loop.finished++;
+        pop_spans_to(__lathe_depth - 2);
+    }
+}
+
+#define SCALAR_HOOKS(size)                                                                         \
+    void __lathe_read##size(Site *site, const void *address)                                       \
+    {                                                                                              \
+        read_scalar(site, (uintptr_t)address, size);                                               \
+    }                                                                                              \
+    void __lathe_write##size(Site *site, const void *address)                                      \
+    {                                                                                              \
+        write_scalar(site, (uintptr_t)address, size);                                              \
+    }
+SCALAR_HOOKS(1)
+SCALAR_HOOKS(2)
+SCALAR_HOOKS(4)
+SCALAR_HOOKS(8)
+
+/* A failed call reports its size as -1. */
+HOT bool is_range(const void *address, size_t size) { return address && (ptrdiff_t)size > 0; }
+
+void __lathe_read(Site *site, const void *address, size_t size)
+{
+    if (is_range(address, size))
+        read_range(site, (uintptr_t)address, size);
+}
+
+void __lathe_write(Site *site, const void *address, size_t size)
+{
+    if (is_range(address, size))
+        write_range(site, (uintptr_t)address, size);
+}
+
+size_t __lathe_string_size(const char *text, size_t limit)
+{
+    if (!text || limit == 0)
+        return 0;
+    size_t length = (ptrdiff_t)limit < 0 ? strlen(text) : strnlen(text, limit);
+    return length < limit ? length + 1 : limit;
+}
+
+void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain)
+{
+    if (LIKELY(is_recorded(site)))
+        shadow_reset((uintptr_t)address, size, (Cell){now, site_id(site), 0}, grain);
+}
+
+void __lathe_allocate(Site *site, const void *address, size_t size)
+{
+    if (!address || !is_recorded(site))
+        return;
+    table_entry(&block_sizes, (uintptr_t)address, 0)->value = size;
+    shadow_reset((uintptr_t)address, size, (Cell){now, site_id(site), 0}, 0);
+}
+
+/* Freeing counts as a write, so that it is ordered after every use of the block. */
+void __lathe_free(Site *site, const void *address)
+{
+    if (!address || !is_recorded(site))
+        return;
+    Entry *block = table_entry(&block_sizes, (uintptr_t)address, 0);
+    size_t size = block->value ? block->value : 1;
+    block->value = 0;
+    write_range(site, (uintptr_t)address, size);
+}
