@@ -1,0 +1,184 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// The file names of a project's scripts.
+const (
+	CompileScript         = "compile.sh"
+	CompileValidateScript = "compile_validate.sh"
+	ExecuteScript         = "execute.sh"
+	ValidateScript        = "validate.sh"
+)
+
+const (
+	placeholderMark   = "compile.sh has not been configured yet"
+	placeholderScript = "echo '" + placeholderMark + ": call set_compile_script' >&2\nexit 1\n"
+	maxNameLength     = 200
+)
+
+// Configuration is one way to build and run the project. Its fields are the absolute paths of
+// the scripts in effect, which for the builds may be the shared ones.
+type Configuration struct {
+	Name             string
+	Compile, Execute string
+	// Validate is empty when there is no such script.
+	Validate, CompileValidate string
+}
+
+// ConfigurationNames lists the folders of all configurations, sorted.
+func (p *Project) ConfigurationNames() []string {
+	names := []string{}
+	entries, _ := os.ReadDir(p.configsDir()) // An uninitialized project has none.
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && isDir(filepath.Join(p.configsDir(), name)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// RunnableNames lists the configurations that have an execute.sh.
+func (p *Project) RunnableNames() []string {
+	return slices.DeleteFunc(p.ConfigurationNames(), func(name string) bool { return !p.HasScript(name, ExecuteScript) })
+}
+
+// ScriptPath returns where a configuration's script belongs, or the shared one for config "".
+func (p *Project) ScriptPath(config, script string) string {
+	return filepath.Join(p.configsDir(), config, script)
+}
+
+// HasScript reports whether the script at ScriptPath exists.
+func (p *Project) HasScript(config, script string) bool {
+	return exists(p.ScriptPath(config, script))
+}
+
+// Script returns the text at ScriptPath, or nil if it cannot be read.
+func (p *Project) Script(config, script string) *string {
+	content, err := readText(p.ScriptPath(config, script))
+	if err != nil {
+		return nil
+	}
+	return new(string(content))
+}
+
+// CanCompile reports whether the shared build script is a real one, or no configuration needs it.
+func (p *Project) CanCompile() bool {
+	names := p.RunnableNames()
+	needsShared := len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !p.HasScript(name, CompileScript) })
+	return !needsShared || isRealScript(p.ScriptPath("", CompileScript))
+}
+
+func isRealScript(path string) bool {
+	content, err := readText(path)
+	return err == nil && !strings.Contains(string(content), placeholderMark)
+}
+
+// Configuration returns a configuration that is ready to build and run.
+func (p *Project) Configuration(name string) (Configuration, error) {
+	if err := p.CheckDefined(name); err != nil {
+		return Configuration{}, err
+	}
+	first := func(paths ...string) string {
+		if i := slices.IndexFunc(paths, exists); i >= 0 {
+			return paths[i]
+		}
+		return ""
+	}
+	c := Configuration{
+		Name:     name,
+		Compile:  first(p.ScriptPath(name, CompileScript), p.ScriptPath("", CompileScript)),
+		Execute:  first(p.ScriptPath(name, ExecuteScript)),
+		Validate: first(p.ScriptPath(name, ValidateScript)),
+	}
+	if !isRealScript(c.Compile) {
+		return c, errors.New("the project has no build script yet: call set_compile_script")
+	}
+	if c.Execute == "" {
+		return c, fmt.Errorf("configuration %q has no %s: call create_execution_configuration", name, ExecuteScript)
+	}
+	c.CompileValidate = first(p.ScriptPath(name, CompileValidateScript), p.ScriptPath("", CompileValidateScript), c.Compile)
+	return c, nil
+}
+
+// CheckDefined returns an error that lists the configurations, unless name is one of them.
+func (p *Project) CheckDefined(name string) error {
+	if err := p.checkName(name); err != nil {
+		return err
+	}
+	names := p.ConfigurationNames()
+	switch {
+	case slices.Contains(names, name):
+		return nil
+	case len(names) == 0:
+		return fmt.Errorf("there is no configuration %q, nor any other: call create_execution_configuration", name)
+	default:
+		return fmt.Errorf("there is no configuration %q: the defined ones are %s", name, strings.Join(names, ", "))
+	}
+}
+
+func (p *Project) checkName(name string) error {
+	if !p.Initialized() {
+		return ErrNotInitialized
+	}
+	taken := []string{CompileScript, CompileValidateScript, string(Sequential), string(Profiling), string(Hotspot), string(Parallel)}
+	if strings.TrimSpace(name) == "" || name[0] == '.' || len(name) > maxNameLength || slices.Contains(taken, name) ||
+		strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
+		return fmt.Errorf("%q cannot name a configuration: use 1 to %d characters without a slash or a leading dot, such as \"small\"", name, maxNameLength)
+	}
+	return nil
+}
+
+// SetScript writes a configuration's script, creating the configuration if need be, or a shared
+// script for config "". It returns the script's path.
+func (p *Project) SetScript(config, script, body string) (string, error) {
+	if !p.Initialized() {
+		return "", ErrNotInitialized
+	}
+	if config != "" || script == ExecuteScript || script == ValidateScript {
+		if err := p.checkName(config); err != nil {
+			return "", err
+		}
+	}
+	if strings.TrimSpace(body) == "" {
+		return "", fmt.Errorf("the body of %s is empty: give the shell commands to run from the project's root", script)
+	}
+	// The new script may need files that the old one did not.
+	if err := p.SetScope(config, nil); err != nil {
+		return "", err
+	}
+	path := p.ScriptPath(config, script)
+	return path, writeScript(path, body)
+}
+
+func writeScript(path, body string) error {
+	if !strings.HasPrefix(body, "#!") {
+		body = "#!/bin/bash\n" + body
+	}
+	if !strings.HasSuffix(body, "\n") {
+		body += "\n"
+	}
+	if err := WriteFile(path, []byte(body)); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o755)
+}
+
+// DeleteConfiguration removes a configuration's folder and returns its path.
+func (p *Project) DeleteConfiguration(name string) (string, error) {
+	if err := p.CheckDefined(name); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(p.configsDir(), name)
+	if target, err := os.Readlink(dir); err == nil {
+		return "", fmt.Errorf("configuration %q is a symbolic link to %s: remove the link by hand", name, target)
+	}
+	return dir, errors.Join(os.RemoveAll(dir), p.SetScope(name, nil))
+}

@@ -1,0 +1,77 @@
+package project
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Fingerprint maps each file that an analysis depends on, relative to the root, to its Hash.
+type Fingerprint map[string]string
+
+// Inputs is the state of the files that a configuration's analysis depends on.
+type Inputs struct {
+	Files Fingerprint
+	// SourcesModified is the newest source's time. It is for display: staleness goes by content.
+	SourcesModified time.Time
+}
+
+// Inputs hashes the sources, build files, scripts and settings behind a configuration's analysis,
+// and the files in also. Content in overlay is used in place of what is on disk.
+func (p *Project) Inputs(ctx context.Context, config string, also []string, overlay map[string][]byte) (Inputs, error) {
+	entries, err := p.list(ctx, config)
+	if err != nil {
+		return Inputs{}, err
+	}
+	inputs := Inputs{Files: Fingerprint{}}
+	paths := []string{p.ScriptPath(config, ExecuteScript), p.ScriptPath(config, CompileScript), p.settingsPath(Sequential), p.settingsPath(Profiling)}
+	if !p.HasScript(config, CompileScript) {
+		paths = append(paths, p.ScriptPath("", CompileScript))
+	}
+	for _, file := range also {
+		paths = append(paths, p.Path(file))
+	}
+	generated := cmakeBuildFolders(entries)
+	for _, e := range entries {
+		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.path, dir+"/") })
+		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !isBuildFile(e.path) {
+			continue
+		}
+		paths = append(paths, e.path)
+		if IsSource(e.path) && e.info.ModTime().After(inputs.SourcesModified) {
+			inputs.SourcesModified = e.info.ModTime()
+		}
+	}
+	for _, path := range paths {
+		file, _ := filepath.Rel(p.Root, path) // Both are absolute.
+		content, found := overlay[file]
+		if !found {
+			// A file that is missing or unreadable is absent, which is a change too.
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			if content, err = os.ReadFile(path); err != nil {
+				continue
+			}
+		}
+		inputs.Files[file] = Hash(content)
+	}
+	return inputs, nil
+}
+
+// Changes lists the files that differ between two fingerprints, sorted.
+func (f Fingerprint) Changes(other Fingerprint) []string {
+	all := Fingerprint{}
+	maps.Copy(all, f)
+	maps.Copy(all, other)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(file string) bool { return f[file] == other[file] })
+}
+
+func isBuildFile(path string) bool {
+	return slices.Contains([]string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build"}, filepath.Base(path)) ||
+		slices.Contains([]string{".mk", ".cmake", ".sh"}, filepath.Ext(path))
+}

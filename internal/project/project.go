@@ -1,0 +1,147 @@
+// Package project reads and writes a project's .discopop folder, and runs its scripts in
+// scratch copies. Configurations and recorded runs have DiscoPoP's format; everything else
+// is lathe's own, versioned, and under .discopop/lathe.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lathe/internal/proc"
+)
+
+// Folder is the name of the folder that makes a directory a project.
+const Folder = ".discopop"
+
+// ErrNotInitialized is for a directory that has no configurations folder yet.
+var ErrNotInitialized = errors.New("the project is not initialized: call initialize_discopop_directory first")
+
+// Project is a directory as one caller sees it.
+type Project struct {
+	// Root is absolute, with symbolic links resolved.
+	Root string
+	// Env is the caller's environment, which the project's scripts inherit.
+	Env proc.Env
+	// spelling is the absolute path by which the caller named Root.
+	spelling string
+}
+
+// Open finds the directory at path, which may be relative to dir or start with "~/".
+func Open(env proc.Env, dir, path string) (*Project, error) {
+	if strings.TrimSpace(path) == "" {
+		return nil, errors.New("the project path is empty: give the folder that holds the sources")
+	}
+	spelling := Absolute(env, dir, path)
+	root, err := filepath.EvalSymlinks(spelling)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist: give the folder that holds the sources", spelling)
+	} else if err != nil {
+		return nil, err
+	}
+	if !isDir(root) {
+		return nil, fmt.Errorf("%s is not a directory: give the folder that holds it, %s", spelling, filepath.Dir(spelling))
+	}
+	if root == "/" {
+		return nil, errors.New("the root directory cannot be a project: move the sources into a folder")
+	}
+	return &Project{Root: root, Env: env, spelling: spelling}, nil
+}
+
+// Absolute resolves a path that a caller typed in dir.
+func Absolute(env proc.Env, dir, path string) string {
+	if home := env.Get("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return filepath.Join(home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Home returns the folder of the caller's own state, without creating it.
+func Home(env proc.Env) (string, error) {
+	home := env.Get("LATHE_HOME")
+	if home == "" && env.Get("HOME") != "" {
+		home = filepath.Join(env.Get("HOME"), ".local", "state", "lathe")
+	}
+	if !filepath.IsAbs(home) {
+		return "", errors.New("lathe has no folder for its state: set LATHE_HOME, or HOME, to an absolute path")
+	}
+	return home, nil
+}
+
+// Path returns the absolute path of a file given relative to the root.
+func (p *Project) Path(file string) string {
+	return filepath.Join(p.Root, filepath.FromSlash(file))
+}
+
+// Relative is the inverse of Path. It reports false for a path outside the project.
+func (p *Project) Relative(path string) (string, bool) {
+	return within(p.Root, path)
+}
+
+// Initialized reports whether the project has a configurations folder.
+func (p *Project) Initialized() bool {
+	return isDir(p.configsDir())
+}
+
+func (p *Project) configsDir() string {
+	return filepath.Join(p.Root, Folder, "project", "configs")
+}
+
+func (p *Project) dataDir() string {
+	return filepath.Join(p.Root, Folder, "lathe")
+}
+
+// Init creates the settings files and the placeholder build script that are missing.
+// It returns the project-relative paths that it created and those that it left.
+func (p *Project) Init(seq Settings) (created, skipped []string, err error) {
+	if exists(p.settingsPath(Sequential)) {
+		if seq, err = p.Settings(Sequential); err != nil {
+			return nil, nil, err
+		}
+	}
+	create := func(path string, write func() error) error {
+		name, _ := p.Relative(path)
+		if exists(path) {
+			skipped = append(skipped, name)
+			return nil
+		}
+		created = append(created, name)
+		return write()
+	}
+	for _, kind := range []SettingsKind{Sequential, Profiling, Hotspot, Parallel} {
+		path := p.settingsPath(kind)
+		if err := create(path, func() error { return writeJSON(path, seq.derive(kind)) }); err != nil {
+			return nil, nil, err
+		}
+	}
+	path := filepath.Join(p.configsDir(), CompileScript)
+	err = create(path, func() error { return writeScript(path, placeholderScript) })
+	return created, skipped, err
+}
+
+// RemoveResults deletes everything in .discopop but the configurations. The caller holds the lock.
+func (p *Project) RemoveResults() error {
+	var faults []error
+	for dir, keep := range map[string]map[string]bool{
+		filepath.Join(p.Root, Folder): {"project": true, "lathe": true},
+		p.dataDir():                   {lockFile: true, ignoreFile: true},
+	} {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			faults = append(faults, err)
+		}
+		for _, entry := range entries {
+			if !keep[entry.Name()] {
+				faults = append(faults, os.RemoveAll(filepath.Join(dir, entry.Name())))
+			}
+		}
+	}
+	reports := filepath.Join(p.Root, Folder, "project", "reports")
+	return errors.Join(append(faults, os.RemoveAll(p.runsPath()), os.RemoveAll(reports))...)
+}

@@ -1,0 +1,167 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lathe/internal/proc"
+)
+
+// Scratch is a disposable copy of a project, in which its scripts run.
+type Scratch struct {
+	// Root is the copy of the project's root. It is the original's path under a prefix, so that
+	// paths that climb out of the project keep their shape.
+	Root string
+	// Spare is an empty folder outside Root, whose path needs no quoting.
+	Spare string
+
+	project    *Project
+	dir        string
+	prefix     string
+	inUse      *flock.Flock
+	redirector redirector
+	cmake      []cmakeCache
+}
+
+// NewScratch copies what a configuration needs. Content in overlay, by file relative to the root,
+// replaces what is on disk. The caller must Remove the copy.
+func (p *Project) NewScratch(ctx context.Context, config string, overlay map[string][]byte) (*Scratch, error) {
+	entries, err := p.list(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := makeScratchDir(p.Env)
+	if err != nil {
+		return nil, fmt.Errorf("making a scratch folder (set LATHE_HOME to move it): %w", err)
+	}
+	s := &Scratch{project: p, dir: dir, prefix: filepath.Join(dir, "tree"), Spare: filepath.Join(dir, "spare")}
+	s.Root = s.prefix + p.Root
+	s.redirector = newRedirector(p, s.Root)
+	s.inUse = flock.New(filepath.Join(dir, lockFile))
+	if err = errors.Join(s.inUse.Lock(), os.MkdirAll(s.Root, 0o777), os.Mkdir(s.Spare, 0o777)); err == nil {
+		err = s.fill(ctx, entries, overlay)
+	}
+	if err != nil {
+		s.Remove()
+		return nil, fmt.Errorf("copying the project to %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+// makeScratchDir prefers the caller's state folder. Builds expand $CC unquoted, and compiler
+// wrappers live here, so a path with spaces gives way to the temporary folder.
+func makeScratchDir(env proc.Env) (string, error) {
+	home, err := Home(env)
+	if err != nil {
+		return "", err
+	}
+	base := filepath.Join(home, "scratch")
+	if err := os.MkdirAll(base, 0o700); err != nil {
+		return "", err
+	}
+	sweep(base)
+	for _, dir := range []string{base, env.Get("TMPDIR"), "/tmp"} {
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && filepath.IsAbs(dir) && proc.Quote(dir) == dir {
+			return os.MkdirTemp(dir, "lathe-")
+		}
+	}
+	return "", errors.New("no folder has a path free of spaces and shell characters")
+}
+
+// sweep removes the copies of processes that were killed.
+func sweep(base string) {
+	const settled = time.Minute // A younger copy may not have taken its lock yet.
+	locks, _ := filepath.Glob(filepath.Join(base, "lathe-*", lockFile))
+	for _, path := range locks {
+		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < settled {
+			continue
+		}
+		lock := flock.New(path)
+		if free, _ := lock.TryLock(); free {
+			removeTree(filepath.Dir(path))
+			_ = lock.Close()
+		}
+	}
+}
+
+// Remove deletes the copy. What cannot be deleted is left for a later sweep.
+func (s *Scratch) Remove() {
+	removeTree(s.dir)
+	_ = s.inUse.Close()
+}
+
+func removeTree(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	// A build may have made folders read-only.
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
+
+// Write replaces a file of the copy. It refuses to follow a link out of it.
+func (s *Scratch) Write(file string, content []byte) error {
+	path, err := filepath.EvalSymlinks(filepath.Join(s.Root, file))
+	if err != nil {
+		return err
+	}
+	if _, inside := within(s.Root, path); !inside {
+		return fmt.Errorf("%s is a link to %s, outside the project", file, path)
+	}
+	return os.WriteFile(path, content, 0o666)
+}
+
+// Original turns the copy's paths in text, such as a compiler's messages, into the user's.
+func (s *Scratch) Original(text string) string {
+	return strings.ReplaceAll(text, s.prefix, "")
+}
+
+// Env returns the environment of the project's scripts in this copy.
+func (s *Scratch) Env(settings Settings, threads int) proc.Env {
+	env := s.project.Env
+	for key, value := range settings {
+		if key != "CC" && key != "CXX" {
+			value = s.redirector.redirect(value)
+		}
+		env = env.With(key, value)
+	}
+	return env.Without("OLDPWD").With("PWD", s.Root).With("DP_PROJECT_ROOT_DIR", s.Root).
+		With("DOT_DISCOPOP", filepath.Join(s.Root, Folder)).With("OMP_NUM_THREADS", strconv.Itoa(threads))
+}
+
+// Build is Run for a build script. It first configures the CMake folders that the user had
+// configured, since the script may count on them.
+func (s *Scratch) Build(ctx context.Context, script string, env proc.Env, timeout time.Duration) (proc.Result, error) {
+	for _, cache := range s.cmake {
+		// A folder that does not configure may be one that the script never uses. If it does, it fails.
+		_, _ = proc.Run(ctx, proc.Command{Path: "cmake", Args: cache.arguments(env), Dir: s.Root, Env: env, Timeout: timeout})
+	}
+	s.cmake = nil
+	return s.Run(ctx, script, proc.Command{Env: env, Timeout: timeout})
+}
+
+// Run runs the copy of one of a Configuration's scripts, under bash and from the copy's root.
+// It fills in the command's Path, Args and Dir.
+func (s *Scratch) Run(ctx context.Context, script string, command proc.Command) (proc.Result, error) {
+	command.Path, command.Args, command.Dir = "/bin/bash", []string{s.prefix + script}, s.Root
+	if !exists(command.Path) {
+		command.Path = "bash"
+	}
+	result, err := proc.Run(ctx, command)
+	result.Stdout, result.Stderr = s.Original(result.Stdout), s.Original(result.Stderr)
+	return result, err
+}
