@@ -1,0 +1,40 @@
+package patch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lathe/internal/project"
+)
+
+var cmakeTarget = regexp.MustCompile(`(?im)^\s*add_(?:executable|library)\s*\(\s*([^\s)]+)`)
+
+// BuildAdvice says what the user's own build needs now that patches are applied.
+func BuildAdvice(p *project.Project, patches []Patch) string {
+	const why = " Without it the pragmas do nothing, and fail a build with -Wall -Werror."
+	language, flags := "C", "CFLAGS"
+	if slices.ContainsFunc(patches, func(patch Patch) bool { return filepath.Ext(patch.File) != ".c" }) {
+		language, flags = "CXX", "CXXFLAGS"
+	}
+	if text, err := os.ReadFile(p.Path("CMakeLists.txt")); err == nil {
+		target := "<target>"
+		if targets := cmakeTarget.FindAllSubmatch(text, 2); len(targets) == 1 {
+			target = string(targets[0][1])
+		}
+		return fmt.Sprintf("Your own build needs OpenMP: in CMakeLists.txt, `find_package(OpenMP REQUIRED)` and "+
+			"`target_link_libraries(%s PRIVATE OpenMP::OpenMP_%s)`.", target, language) + why
+	}
+	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
+		if text, err := os.ReadFile(p.Path(name)); err == nil {
+			if strings.Contains(string(text), "CFLAGS") && !strings.Contains(string(text), "CXXFLAGS") {
+				flags = "CFLAGS"
+			}
+			return fmt.Sprintf("Your own build needs -fopenmp to compile and to link: in %s, `%s += -fopenmp` and `LDFLAGS += -fopenmp`.", name, flags) + why
+		}
+	}
+	return "Your own build needs -fopenmp to compile and to link." + why
+}

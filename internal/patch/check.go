@@ -1,0 +1,179 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"lathe/internal/analysis"
+	"lathe/internal/proc"
+	"lathe/internal/project"
+	"lathe/internal/toolchain"
+)
+
+// Unit is a translation unit of a scratch copy, with the patches in the files that it compiles.
+type Unit struct {
+	Source, Dir string
+	CXX         bool
+	Flags       []string
+	Patches     []Patch
+}
+
+// Checker compiles patches in a scratch copy that has been built.
+type Checker struct {
+	Scratch *project.Scratch
+	Clang   toolchain.Clang
+	Env     proc.Env
+	Timeout time.Duration
+	// Sources holds the unpatched text, by file.
+	Sources map[string]*Source
+}
+
+// trial is one unit under one compiler.
+type trial struct {
+	Unit
+	compiler string
+	// optional is set for gcc, which has no say about a unit that it rejects even unpatched.
+	optional bool
+	// complaint is the compiler's first error with all patches in place, or empty.
+	complaint string
+}
+
+// Check returns a refusal for each patch that does not compile. Every unit is compiled once per
+// compiler with all patches in place, and again only to narrow a failure down.
+func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.Reason, error) {
+	var trials []*trial
+	var all []Patch
+	seen := map[Patch]bool{}
+	for _, unit := range units {
+		clang, gcc := c.Clang.CC, "gcc"
+		if unit.CXX {
+			clang, gcc = c.Clang.CXX, "g++"
+		}
+		trials = append(trials, &trial{Unit: unit, compiler: clang})
+		if path, err := c.Env.LookPath(gcc); err == nil {
+			trials = append(trials, &trial{Unit: unit, compiler: path, optional: true})
+		}
+		for _, p := range unit.Patches {
+			if !seen[p] {
+				seen[p], all = true, append(all, p)
+			}
+		}
+	}
+	err := c.with(all, func() error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(runtime.NumCPU())
+		for _, t := range trials {
+			group.Go(func() (err error) {
+				t.complaint, err = c.compile(ctx, t)
+				return err
+			})
+		}
+		return group.Wait()
+	})
+	if err != nil {
+		return nil, err
+	}
+	refusals := map[Patch]*analysis.Reason{}
+	for _, t := range trials {
+		if t.complaint != "" {
+			if err := c.blame(ctx, t, refusals); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return refusals, nil
+}
+
+// blame finds the patches that made a trial fail.
+func (c Checker) blame(ctx context.Context, t *trial, refusals map[Patch]*analysis.Reason) error {
+	suspects := slices.DeleteFunc(slices.Clone(t.Patches), func(p Patch) bool { return refusals[p] != nil })
+	if len(suspects) == 0 {
+		return nil
+	}
+	compiler := filepath.Base(t.compiler)
+	complaint, err := c.compile(ctx, t)
+	if err != nil || complaint != "" && t.optional {
+		return err
+	}
+	if complaint != "" {
+		for _, p := range suspects {
+			refusals[p] = Refusal(fmt.Sprintf("%s -fopenmp rejects the file even without the pragma: %s", compiler, complaint), "")
+		}
+		return nil
+	}
+	for queue := [][]Patch{suspects}; len(queue) > 0; queue = queue[1:] {
+		patches := queue[0]
+		if err := c.with(patches, func() (err error) {
+			complaint, err = c.compile(ctx, t)
+			return err
+		}); err != nil {
+			return err
+		}
+		if half := len(patches) / 2; complaint != "" && half > 0 {
+			queue = append(queue, patches[:half], patches[half:])
+		} else if complaint != "" {
+			refusals[patches[0]] = Refusal(fmt.Sprintf("`%s` does not compile with %s: %s", patches[0].Directive, compiler, complaint), "")
+		}
+	}
+	return nil
+}
+
+// with runs action while patches are in the scratch copy.
+func (c Checker) with(patches []Patch, action func() error) (err error) {
+	byFile := map[string][]Patch{}
+	for _, p := range patches {
+		byFile[p.File] = append(byFile[p.File], p)
+	}
+	defer func() {
+		for file := range byFile {
+			err = errors.Join(err, c.Scratch.Write(file, c.Sources[file].Bytes()))
+		}
+	}()
+	for file, patches := range byFile {
+		patched, err := c.Sources[file].Render(patches...)
+		if err != nil {
+			return err
+		}
+		if err := c.Scratch.Write(file, patched); err != nil {
+			return err
+		}
+	}
+	return action()
+}
+
+// compile returns the compiler's first error, or "" if it accepts the unit.
+func (c Checker) compile(ctx context.Context, t *trial) (string, error) {
+	args := slices.Concat(t.Flags, []string{"-fopenmp", "-fsyntax-only", "-fdiagnostics-color=never"})
+	if !t.optional {
+		// The flags may be meant for gcc, or for a link as well.
+		args = append(args, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
+	}
+	language := "c"
+	if t.CXX {
+		language = "c++"
+	}
+	dir := t.Dir
+	if _, err := filepath.EvalSymlinks(dir); err != nil {
+		dir = c.Scratch.Root // The build removed its own folder.
+	}
+	result, err := proc.Run(ctx, proc.Command{
+		Path: t.compiler, Args: append(args, "-x", language, t.Source), Dir: dir, Env: c.Env.With("LC_ALL", "C"), Timeout: c.Timeout,
+	})
+	if err != nil || result.Code == 0 {
+		return "", err
+	}
+	for line := range strings.Lines(result.Stderr) {
+		if strings.Contains(line, "error: ") {
+			return c.Scratch.Original(strings.ReplaceAll(strings.TrimSpace(line), c.Scratch.Root+"/", "")), nil
+		}
+	}
+	return "the compiler " + result.Ending(), nil
+}
