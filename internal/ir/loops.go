@@ -144,3 +144,14 @@ func newLoop(header *Block, latches []*Block) *Loop {
 	}
 	return loop
 }
+
+// Walk visits each block once, starting from some, and goes on to those that visit returns.
+func Walk(from []*Block, visit func(*Block) []*Block) {
+	seen := map[*Block]bool{}
+	for pending := slices.Clone(from); len(pending) > 0; pending = pending[1:] {
+		if block := pending[0]; !seen[block] {
+			seen[block] = true
+			pending = append(pending, visit(block)...)
+		}
+	}
+}

@@ -189,3 +189,16 @@ func (m *Module) parseAggregate(bracket string, c cursor, depth int) *Type {
 }
 
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
+
+// MemberOffset reduces a byte offset into the type to the same member of the first element of each array.
+func (t *Type) MemberOffset(offset int64) int64 {
+	if t.Elem != nil && t.Elem.Size > 0 {
+		return t.Elem.MemberOffset(offset % t.Elem.Size)
+	}
+	for i := len(t.Fields) - 1; i >= 0; i-- {
+		if t.Offsets[i] <= offset {
+			return t.Offsets[i] + t.Fields[i].MemberOffset(offset-t.Offsets[i])
+		}
+	}
+	return 0
+}

@@ -152,3 +152,15 @@ func (m *Model) fits(call *ir.Instr) bool {
 	}
 	return true
 }
+
+// TouchesMemory reports whether the function uses the memory behind any argument, or allocates.
+func (m *Model) TouchesMemory() bool {
+	return len(m.Accesses) > 0 || m.Allocates != nil || m.Frees != None || m.Callback != None
+}
+
+// AlwaysWrites reports whether the function stores a result behind an argument whatever its input, as frexp does.
+func (m *Model) AlwaysWrites(arg int) bool {
+	return m.scans == None && !m.Has(IO) && slices.ContainsFunc(m.Accesses, func(a Access) bool {
+		return a.Arg == arg && a.Write && a.Size.Measure == Fixed
+	})
+}

@@ -1,0 +1,131 @@
+package analysis
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lathe/internal/flow"
+	"lathe/internal/ir"
+	"lathe/internal/probe"
+	"lathe/internal/profile"
+)
+
+// instance is one function's copy of a source loop, while it is being judged.
+type instance struct {
+	*analyzer
+	verdict
+	loop  *ir.Loop
+	fn    *flow.Function
+	start Place
+	// instrs are those of the loop itself, without its callees.
+	instrs []*ir.Instr
+	form   form
+	symbols
+
+	// root is the frame of the loop's function. The scan adds those of the callees.
+	root     *frame
+	frameOf  map[*profile.Context]*frame
+	frames   []*frame
+	accesses []access
+	// thrower is a call of the loop in which an exception was seen to be thrown.
+	thrower *ir.Instr
+
+	variables []*variable
+	// outgoing, memory and threadScratch remember answers.
+	outgoing      []*profile.Dependency
+	memory        map[locatedSite]flow.Origins
+	threadScratch map[flow.Root]bool
+	// explained holds the names for which a dependency has been reported.
+	explained map[string]bool
+}
+
+type locatedSite struct {
+	frame *frame
+	site  *probe.Site
+}
+
+var openMPDirective = regexp.MustCompile(`#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp\b`)
+
+func (a *analyzer) judgeInstance(loop *ir.Loop) verdict {
+	function := loop.Header.Function
+	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.placeOf(function, loop.Start),
+		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, symbols: newSymbols(),
+		memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
+	for _, block := range loop.Blocks {
+		l.instrs = append(l.instrs, block.Instrs...)
+	}
+	if l.isAlreadyParallel() {
+		return l.verdict
+	}
+	if a.OnOtherThreads[function] {
+		l.refuse(NotProfiled, "", "its function also ran on another thread, which was not profiled")
+	}
+	l.root = &frame{fn: l.fn}
+	for _, run := range a.runs[loop] {
+		l.root.contexts = append(l.root.contexts, run.Context)
+	}
+	l.readForm()
+	l.scan()
+	l.checkExits()
+	l.checkErrno()
+	l.checkRegisters()
+	l.checkObserved()
+	l.checkUnobserved()
+	l.checkAliases()
+	l.checkThreadLocals()
+	l.checkHeader()
+	l.collectClauses()
+	return l.verdict
+}
+
+func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {
+	l.reasons = append(l.reasons, Reason{Kind: kind, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// text is the loop's source, from its keyword to the end of its last line.
+func (l *instance) text() string {
+	return l.sources.from(l.start, l.loop.Start.Column, max(l.loop.End.Line, l.start.Line))
+}
+
+func (l *instance) isAlreadyParallel() bool {
+	switch {
+	case strings.HasPrefix(l.loop.Header.Name, "omp."), openMPDirective.MatchString(l.sources.before(l.start, l.loop.Start.Column)):
+		l.refuse(AlreadyParallel, "", "the loop already has an OpenMP directive")
+	case strings.Contains(l.fn.Name, "omp_outlined"):
+		l.refuse(AlreadyParallel, "", "the loop lies inside an OpenMP parallel region")
+	case openMPDirective.MatchString(l.text()):
+		l.refuse(AlreadyParallel, "", "the loop contains an OpenMP directive")
+	}
+	return len(l.reasons) > 0
+}
+
+func (l *instance) contains(in *ir.Instr) bool { return l.loop.Contains(in.Block) }
+
+// lineOf returns the place of an instruction of the loop's function.
+func (l *instance) lineOf(in *ir.Instr) Place {
+	for _, near := range slices.Concat([]*ir.Instr{in}, in.Users) {
+		if at := l.placeOf(in.Function(), near.Location()); at.Line != 0 {
+			return at
+		}
+	}
+	return l.start
+}
+
+// where spells a place for a message about this loop.
+func (l *instance) where(at Place) string {
+	if at.File == l.start.File {
+		return fmt.Sprintf("line %d", at.Line)
+	}
+	return fmt.Sprintf("%s:%d", at.File, at.Line)
+}
+
+// isIterationLocal reports whether memory of the loop's function is born anew in each iteration.
+func (l *instance) isIterationLocal(o flow.Origin) bool {
+	if o.Instr != nil && o.Instr.Op == ir.Alloca {
+		// Unnamed registers are the compiler's own, such as the one that steers cleanups.
+		return l.loop.Contains(o.Instr.Home()) || o.Instr.Register && l.fn.Variable(o.Instr.Name) == nil
+	}
+	return o.Instr != nil && l.contains(o.Instr)
+}

@@ -1,0 +1,93 @@
+package analysis
+
+import (
+	"slices"
+
+	"lathe/internal/flow"
+	"lathe/internal/ir"
+)
+
+// search visits the instructions that may run after one, and goes past those for which visit is true.
+func search(after *ir.Instr, visit func(*ir.Instr) bool) {
+	rest := after.Block.Instrs[after.Index-after.Block.Instrs[0].Index+1:]
+	if !slices.ContainsFunc(rest, func(in *ir.Instr) bool { return !visit(in) }) {
+		searchFrom(after.Block.Succs, visit)
+	}
+}
+
+// searchFrom is search, from the start of some blocks.
+func searchFrom(blocks []*ir.Block, visit func(*ir.Instr) bool) {
+	ir.Walk(blocks, func(block *ir.Block) []*ir.Block {
+		if slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return !visit(in) }) {
+			return nil
+		}
+		return block.Succs
+	})
+}
+
+// searchBack visits the instructions that may run before one, and goes past those for which
+// visit is true. It reports whether it reached the function's entry.
+func searchBack(before *ir.Instr, visit func(*ir.Instr) bool) (reachedEntry bool) {
+	scan := func(block *ir.Block, instrs []*ir.Instr) []*ir.Block {
+		for _, in := range slices.Backward(instrs) {
+			if !visit(in) {
+				return nil
+			}
+		}
+		reachedEntry = reachedEntry || block.Index == 0
+		return block.Preds
+	}
+	preds := scan(before.Block, before.Block.Instrs[:before.Index-before.Block.Instrs[0].Index])
+	ir.Walk(preds, func(block *ir.Block) []*ir.Block { return scan(block, block.Instrs) })
+	return reachedEntry
+}
+
+func reads(f *flow.Function, in *ir.Instr, root flow.Root) bool {
+	read, _ := f.Touches(in)
+	return read.Includes(root)
+}
+
+func writes(f *flow.Function, in *ir.Instr, root flow.Root) bool {
+	_, written := f.Touches(in)
+	return written.Includes(root)
+}
+
+// firstInIteration returns an instruction that passes a test and that an iteration can reach
+// without passing one that stops the search, or nil.
+func (l *instance) firstInIteration(wanted, stops func(*ir.Instr) bool) (found *ir.Instr) {
+	searchFrom([]*ir.Block{l.loop.Header}, func(in *ir.Instr) bool {
+		if found == nil && l.contains(in) && wanted(in) {
+			found = in
+		}
+		return found == nil && l.contains(in) && !stops(in)
+	})
+	return found
+}
+
+// onEveryPath reports whether each iteration runs an instruction that passes the test.
+func (l *instance) onEveryPath(test func(*ir.Instr) bool) bool {
+	endsIteration := func(in *ir.Instr) bool { return slices.Contains(in.Targets, l.loop.Header) && in.Op != ir.Phi }
+	return l.firstInIteration(endsIteration, test) == nil
+}
+
+// runsOnce reports whether an instruction runs exactly once in each iteration.
+func (l *instance) runsOnce(in *ir.Instr) bool {
+	return l.onEveryPath(func(other *ir.Instr) bool { return other == in }) && !reaches(in, in, l.loop.Header.Instrs[0])
+}
+
+// isPure reports whether an instruction of the loop's function changes nothing that a later statement could see.
+func (l *instance) isPure(in *ir.Instr) bool {
+	if in.IsMarker() {
+		return true
+	}
+	_, written := l.fn.Touches(in)
+	return l.HazardOf(in) == nil && !l.EndsProgram(in) && !slices.ContainsFunc(written, func(o flow.Origin) bool {
+		isTemporary := o.Instr != nil && (o.Instr.Op != ir.Alloca && o.Instr == in ||
+			o.Instr.Op == ir.Alloca && l.fn.Variable(o.Instr.Name) == nil && o.Instr.Name != "%cleanup.dest.slot")
+		return !isTemporary
+	})
+}
+
+func (l *instance) allPure(instrs []*ir.Instr, except ...*ir.Instr) bool {
+	return !slices.ContainsFunc(instrs, func(in *ir.Instr) bool { return !slices.Contains(except, in) && !l.isPure(in) })
+}

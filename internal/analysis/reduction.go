@@ -1,0 +1,335 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"lathe/internal/flow"
+	"lathe/internal/ir"
+)
+
+// update is a value that is the variable's old one combined with others by one operator.
+type update struct {
+	// operator is empty while the value is still the old one.
+	operator string
+	// parts are the instructions that carry the old value. Nothing else may use their results.
+	parts []*ir.Instr
+}
+
+// then returns the update with one more operation, or nil if the two do not go together.
+func (u *update) then(operator string, parts ...*ir.Instr) *update {
+	if u == nil || u.operator != "" && operator != "" && u.operator != operator {
+		return nil
+	}
+	if operator == "" {
+		operator = u.operator
+	}
+	return &update{operator, slices.Concat(u.parts, parts)}
+}
+
+func (u *update) and(other *update) *update {
+	if other == nil {
+		return nil
+	}
+	return u.then(other.operator, other.parts...)
+}
+
+// accumulation matches one store to a variable.
+type accumulation struct {
+	*variable
+	store *ir.Instr
+}
+
+// reduction returns the clause if the loop only ever combines the variable with other values, by one operator.
+func (v *variable) reduction() *clause {
+	element := v.typ.Innermost()
+	if !element.IsArithmetic() || !v.findSection() {
+		return nil
+	}
+	if operator := v.flagOperator(); operator != "" {
+		return &clause{operator: operator}
+	}
+	all := &update{}
+	for _, store := range v.uses {
+		if store.Op != ir.Store {
+			continue
+		}
+		if !v.isAt(store.Args[1]) || !isOfType(store.AccessType(), element) {
+			return nil
+		}
+		a := accumulation{v, store}
+		u := a.derive(store.Args[0])
+		if u == nil {
+			u = a.guardedExtremum()
+		}
+		if all = all.and(u.then("", store)); all == nil || a.isInterrupted(u) {
+			return nil
+		}
+	}
+	isPart := func(in *ir.Instr) bool { return slices.Contains(all.parts, in) }
+	leaks := func(in *ir.Instr) bool {
+		return slices.ContainsFunc(in.Users, func(user *ir.Instr) bool { return !isPart(user) })
+	}
+	if all.operator == "" || slices.ContainsFunc(all.parts, leaks) || slices.ContainsFunc(v.uses, func(in *ir.Instr) bool { return !isPart(in) }) {
+		return nil
+	}
+	if (all.operator == "&&" || all.operator == "||") && element.Kind != ir.Bool && !v.startsAsTruthValue() &&
+		!v.loop.onEveryPath(v.isOverwrittenBy) {
+		return nil // the clause would turn a 5 that no iteration touched into a 1
+	}
+	v.uses = all.parts
+	return &clause{operator: all.operator, rounds: element.Kind == ir.Floating && (all.operator == "+" || all.operator == "*")}
+}
+
+func isOfType(t *ir.Type, source *ir.DebugType) bool {
+	return t.Size == source.Size && (t.Kind == ir.FloatType) == (source.Kind == ir.Floating) && t.IsScalar()
+}
+
+// isInterrupted reports whether another store to the variable lies between an update's load and its store.
+func (a accumulation) isInterrupted(u *update) bool {
+	return slices.ContainsFunc(u.parts, func(part *ir.Instr) bool {
+		return part.Block.Loop != a.store.Block.Loop || slices.ContainsFunc(a.uses, func(other *ir.Instr) bool {
+			return other.Op == ir.Store && other.Index > part.Index && other.Index < a.store.Index
+		})
+	})
+}
+
+// isOldAddress reports whether an address is the one being stored to.
+func (a accumulation) isOldAddress(address ir.Value) bool {
+	return a.isAt(address) && (a.isScalar() || a.loop.sameValue(address, a.store.Args[1]))
+}
+
+var arithmetic = map[ir.Op]struct {
+	operator string
+	commutes bool
+}{
+	"add": {"+", true}, "fadd": {"+", true}, "sub": {"+", false}, "fsub": {"+", false},
+	"mul": {"*", true}, "fmul": {"*", true}, "and": {"&", true}, "or": {"|", true}, "xor": {"^", true},
+}
+
+// derive returns how a value is made from the variable's old one, or nil.
+func (a accumulation) derive(v ir.Value) *update {
+	in := v.Instr
+	if in == nil || !a.loop.contains(in) {
+		return nil
+	}
+	element := a.typ.Innermost()
+	switch operation, isArithmetic := arithmetic[in.Op]; {
+	case in.Op == ir.Load:
+		return a.deriveLoad(in)
+	case in.Op == "sext", in.Op == "zext", in.Op == "fpext",
+		(in.Op == "trunc" || in.Op == "fptrunc") && (in.Type.Size >= element.Size),
+		element.Kind == ir.Bool && isTruthTest(in):
+		return a.derive(in.Args[0]).then("", in)
+	case isArithmetic:
+		operator, operand := operation.operator, in.Args[1]
+		u := a.derive(in.Args[0])
+		if u == nil && operation.commutes {
+			u, operand = a.derive(in.Args[1]), in.Args[0]
+		}
+		if element.Kind == ir.Bool {
+			if operator = map[string]string{"&": "&&", "|": "||", "^": "^"}[operator]; operator == "" ||
+				operator == "^" && !(operand.Is("zext") && operand.Instr.Args[0].Type.Bits == 1) {
+				return nil
+			}
+		}
+		return u.then(operator, in)
+	case in.CallsIntrinsic("llvm.fmuladd"), in.CallsIntrinsic("llvm.fma"):
+		return a.derive(in.Args[2]).then("+", in)
+	case in.Op == ir.Call:
+		return a.deriveSelection(in)
+	case in.Op == ir.Phi && in.Type.Bits == 1 && slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return arg.IsInt }):
+		return a.deriveLogical(in)
+	case in.Op == ir.Phi || in.Op == ir.Select:
+		return a.deriveChoice(in)
+	default:
+		return nil
+	}
+}
+
+func isTruthTest(in *ir.Instr) bool {
+	return in.Op == ir.ICmp && in.Predicate == "ne" && in.Args[1].IsInt && in.Args[1].Int == 0
+}
+
+func (a accumulation) deriveLoad(load *ir.Instr) *update {
+	address := load.Args[0]
+	if a.isOldAddress(address) {
+		if !isOfType(load.Type, a.typ.Innermost()) {
+			return nil
+		}
+		return &update{parts: []*ir.Instr{load}}
+	}
+	if address.Is(ir.Call) {
+		return a.deriveReference(address).then("", load)
+	}
+	// A temporary of the body that is set once and read once: t = s + x; s = t.
+	if register := load.Value().LoadedRegister(); register != nil && a.isScalar() && a.loop.loop.Contains(register.Home()) {
+		stores := register.Stores()
+		loads := slices.DeleteFunc(slices.Clone(register.Users), func(in *ir.Instr) bool { return in.Op != ir.Load })
+		if len(stores) == 1 && len(loads) == 1 && stores[0].Dominates(load) {
+			return a.derive(stores[0].Args[0]).then("", stores[0], load)
+		}
+	}
+	return nil
+}
+
+// deriveChoice matches a ?: that is a min or max, or whose arms are both updates.
+func (a accumulation) deriveChoice(in *ir.Instr) *update {
+	if c, ok := choiceOf(in); ok {
+		if u := a.extremumChoice(c); u != nil {
+			return u.then("", in)
+		}
+	}
+	arms := in.Args
+	if in.Op == ir.Select {
+		arms = arms[1:]
+	}
+	u := &update{parts: []*ir.Instr{in}}
+	for _, arm := range arms {
+		u = u.and(a.derive(arm))
+	}
+	return u
+}
+
+// truthOf matches the old value, taken as a condition.
+func (a accumulation) truthOf(v ir.Value) *update {
+	var u *update
+	if v.Instr != nil && isTruthTest(v.Instr) {
+		u = a.derive(v.Instr.Args[0]).then("", v.Instr)
+	} else {
+		u = a.derive(v)
+	}
+	if u != nil && u.operator != "" && u.operator != "&&" && u.operator != "||" {
+		return nil
+	}
+	return u
+}
+
+// deriveLogical matches && and ||, which clang spells as a phi with constants for the shortcuts.
+func (a accumulation) deriveLogical(phi *ir.Instr) *update {
+	last := len(phi.Args) - 1
+	shortcut := phi.Args[0].Int
+	if len(phi.Targets) != len(phi.Args) || slices.ContainsFunc(phi.Args[:last], func(v ir.Value) bool { return !v.IsInt || v.Int != shortcut }) {
+		return nil
+	}
+	operator := [...]string{"&&", "||"}[shortcut&1]
+	if u := a.truthOf(phi.Args[last]); u != nil {
+		return u.then(operator, phi)
+	}
+	for _, from := range phi.Targets[:last] {
+		branch := from.Terminator()
+		if branch.Op != ir.Br || len(branch.Targets) != 2 || branch.Targets[1-shortcut&1] != phi.Block || !from.Dominates(phi.Targets[last]) {
+			continue
+		}
+		// With a private accumulator the rest is evaluated more often than it was.
+		u := a.truthOf(branch.Args[0])
+		if u != nil && a.loop.allPure(a.loop.fn.Body().Instrs[branch.Index:max(phi.Index, branch.Index)]) {
+			return u.then(operator, branch, phi)
+		}
+	}
+	return nil
+}
+
+// startValues returns the constants that a register may hold when the loop starts; ok is false if it may hold others.
+func (v *variable) startValues() (values []int64, ok bool) {
+	if !v.isRegister() {
+		return nil, false
+	}
+	ok = true
+	reachedEntry := searchBack(v.loop.loop.Header.Instrs[0], func(in *ir.Instr) bool {
+		if !v.isOverwrittenBy(in) || v.loop.contains(in) {
+			return true
+		}
+		values, ok = append(values, in.Args[0].Int), ok && in.Args[0].IsInt
+		return false
+	})
+	return values, ok && !reachedEntry
+}
+
+func (v *variable) startsAsTruthValue() bool {
+	values, ok := v.startValues()
+	return ok && !slices.ContainsFunc(values, func(n int64) bool { return n != 0 && n != 1 })
+}
+
+// flagOperator matches a flag that the loop only ever sets, always to true or always to false.
+func (v *variable) flagOperator() string {
+	if len(v.uses) == 0 || v.uses[0].Op != ir.Store || !v.isScalar() {
+		return ""
+	}
+	value := v.uses[0].Args[0]
+	if !value.IsInt || value.Int != 0 && value.Int != 1 || v.typ.Kind != ir.Bool && !v.startsAsTruthValue() ||
+		slices.ContainsFunc(v.uses, func(in *ir.Instr) bool { return in.Op != ir.Store || in.Args[0].Text != value.Text }) {
+		return ""
+	}
+	return [...]string{"&&", "||"}[value.Int]
+}
+
+// findSection works out which elements a reduction must name.
+func (v *variable) findSection() bool {
+	v.section = ""
+	for t := v.typ; t.Kind == ir.Array; t = t.Elem() {
+		for _, extent := range t.Extents {
+			v.section += fmt.Sprintf("[:%d]", extent)
+		}
+	}
+	if v.kind != sectionVariable {
+		return true
+	}
+	if index, ok := v.onlyIndex(); ok && index == "0" {
+		v.section = "[:1]"
+	} else if ok {
+		v.section = "[" + index + ":1]"
+	} else if v.bytes = v.loop.blockSize(v.register); v.bytes > 0 && v.typ.Size > 0 {
+		v.section = fmt.Sprintf("[:%d]", v.bytes/v.typ.Size)
+	}
+	return v.section != ""
+}
+
+// onlyIndex spells the one element through which the loop uses a pointer.
+func (v *variable) onlyIndex() (index string, ok bool) {
+	for _, use := range v.uses {
+		for _, address := range use.Args {
+			if !v.isAt(address) {
+				continue
+			}
+			spelled := "0"
+			if gep := address.Instr; address.Is(ir.GEP) {
+				if len(gep.Args) != 2 || gep.Args[0].Is(ir.GEP) || gep.Elem.Size != v.typ.Size || gep.Args[1].Int < 0 {
+					return "", false
+				}
+				spelled = v.loop.stepText(gep.Args[1])
+			}
+			if spelled == "" || index != "" && index != spelled {
+				return "", false
+			}
+			index = spelled
+		}
+	}
+	// Compilers disagree on sections that start elsewhere than at a constant.
+	_, err := strconv.Atoi(index)
+	return index, err == nil
+}
+
+// blockSize returns the size of the one block of constant size that a register is ever given, or 0.
+func (l *instance) blockSize(register *ir.Instr) int64 {
+	stores := register.Stores()
+	if len(stores) != 1 || !stores[0].Args[0].Is(ir.Call) {
+		return 0
+	}
+	call := stores[0].Args[0].Instr
+	model := l.Target(call).Model
+	if model == nil || model.Allocates == nil {
+		return 0
+	}
+	size := int64(1)
+	for _, arg := range []int{model.Allocates.Arg, model.Allocates.Times} {
+		if arg >= 0 {
+			size *= call.Args[arg].Int
+		}
+	}
+	if model.Allocates.Arg < 0 || len(l.fn.Holders(flow.Root{Instr: call})) != 1 {
+		return 0
+	}
+	return size
+}

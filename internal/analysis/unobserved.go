@@ -1,0 +1,134 @@
+package analysis
+
+import (
+	"slices"
+
+	"lathe/internal/flow"
+	"lathe/internal/ir"
+)
+
+// checkRegisters requires a clause for each local scalar that the loop changes. They have no hooks, so the code decides.
+func (l *instance) checkRegisters() {
+	if l.form.counter != (flow.Root{}) {
+		if counter := l.namedVariable(l.form.counter); counter != nil && counter.objection != "" {
+			l.refuse(StaticDependency, counter.hint, "the counter `%s` cannot be private: %s", counter.name, counter.objection)
+			l.explained[counter.name] = true
+		}
+	}
+	for _, in := range l.instrs {
+		if in.Op != ir.Store || !in.Args[1].IsRegister() {
+			continue
+		}
+		origin := flow.Origin{Root: flow.Root{Instr: in.Args[1].Instr}}
+		if l.isIterationLocal(origin) {
+			continue
+		}
+		if v := l.namedVariable(origin.Root); v != nil && v.objection != "" {
+			l.reportRegister(v)
+		}
+	}
+}
+
+// checkUnobserved looks for the conflicts that another input could bring out: a write that
+// every iteration would aim at the same place, and accesses that never ran.
+func (l *instance) checkUnobserved() {
+	addresses := make([]expr, len(l.accesses))
+	byBase := map[string][]int{}
+	for i, acc := range l.accesses {
+		addresses[i] = l.eval(acc.frame, acc.address)
+		base := addresses[i].base().String()
+		byBase[base] = append(byBase[base], i)
+	}
+	for i, acc := range l.accesses {
+		address, neighbours := addresses[i], byBase[addresses[i].base().String()]
+		if l.isPerThread(acc.shared) || l.isCovered(acc) {
+			continue
+		}
+		if acc.ran {
+			if acc.writes && address.change() == invariant && !l.isForOneIteration(acc) {
+				l.requireClause(acc, acc)
+			}
+			if address.fromData() && slices.ContainsFunc(neighbours, func(n int) bool { return l.accesses[n].writes }) {
+				l.dataDependent = appendNew(l.dataDependent, l.nameAccess(acc.frame, acc.in, acc.address).name)
+			}
+			continue
+		}
+		// The run speaks for an access that only repeats one that ran.
+		if slices.ContainsFunc(neighbours, func(n int) bool {
+			twin := l.accesses[n]
+			return twin.ran && (twin.writes || !acc.writes) && addresses[n].equals(address) && twin.size >= acc.size &&
+				acc.size > 0 && (address.change() != invariant || !acc.writes)
+		}) {
+			continue
+		}
+		if acc.writes && !address.isOwn() {
+			l.requireClause(acc, acc)
+			continue
+		}
+		for _, n := range neighbours {
+			if other := l.accesses[n]; (acc.writes || other.writes) && !acc.behind && !other.behind && mayCollide(address, acc.size, addresses[n], other.size) &&
+				slices.ContainsFunc(acc.shared, func(o flow.Origin) bool { return slices.ContainsFunc(other.shared, o.Overlaps) }) {
+				l.requireClause(acc, other)
+				break
+			}
+		}
+	}
+	l.dataDependent = slices.DeleteFunc(l.dataDependent, func(name string) bool { return name == "" })
+}
+
+// isCovered reports whether an access is to a variable that has been dealt with.
+func (l *instance) isCovered(acc access) bool {
+	root, named := acc.shared.Only()
+	return slices.ContainsFunc(l.variables, func(v *variable) bool {
+		return v.objection == "" && (named && root == v.root ||
+			v.root == flow.Root{} && slices.Contains(v.uses, acc.frame.outermost(acc.in)) && v.overlaps(acc.shared))
+	})
+}
+
+func (l *instance) requireClause(acc, other access) {
+	v := l.variableOf(acc.frame, acc.address, acc.shared)
+	if v == nil || v.objection != "" {
+		l.reportUnobserved(acc, other, v)
+	}
+}
+
+// mayCollide reports whether two addresses with one base may meet in different iterations.
+func mayCollide(a expr, aSize int64, b expr, bSize int64) bool {
+	if len(a.base().part(owned).terms) > 0 {
+		return false
+	}
+	steps := a.part(counting)
+	if !a.isOwn() || !b.isOwn() || !steps.equals(b.part(counting)) || !a.part(invariant).equals(b.part(invariant)) {
+		return true
+	}
+	distance := b.constant - a.constant
+	for step, stride := range steps.terms {
+		stride = max(stride, -stride)
+		if step.product || len(steps.terms) > 1 || distance == 0 {
+			continue // rows of unknown length: a small constant stays in its row
+		}
+		// With more indexes, a distance below the stride is within one row; without, it may be another field.
+		if apart := (distance%stride + stride) % stride; max(distance, -distance) >= stride &&
+			(a.change() != counting || len(a.part(inner).terms)+len(b.part(inner).terms) > 0 || aSize == 0 || bSize == 0 || apart < aSize || stride-apart < bSize) {
+			return true
+		}
+	}
+	return false
+}
+
+// isForOneIteration reports whether an access is guarded by a test such as `i == 0`.
+func (l *instance) isForOneIteration(acc access) bool {
+	for block := acc.frame.outermost(acc.in).Block; l.loop.Contains(block) && block != l.loop.Header; block = block.Dominator() {
+		branch := block.Preds[0].Terminator()
+		if len(block.Preds) != 1 || branch.Op != ir.Br || len(branch.Args) == 0 || !branch.Args[0].Is(ir.ICmp) {
+			continue
+		}
+		test := branch.Args[0].Instr
+		difference := l.eval(l.root, test.Args[0]).plus(-1, l.eval(l.root, test.Args[1]))
+		if test.Predicate == [...]string{"eq", "ne"}[slices.Index(branch.Targets, block)] &&
+			difference.change() == counting && len(difference.part(inner).terms) == 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,70 @@
+package analysis
+
+import (
+	"slices"
+
+	"lathe/internal/ir"
+	"lathe/internal/profile"
+)
+
+// addWork fills in how much each loop does, and which loops are around it.
+func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
+	index := map[*ir.Loop]int{}
+	for i, loop := range loops {
+		for _, instance := range loop.instances {
+			index[instance] = i
+		}
+	}
+	// enclosing returns the source loops around a block and, through calls, around its context.
+	around := map[*profile.Context][]int{}
+	enclosing := func(c *profile.Context, innermost *ir.Loop) []int {
+		found := slices.Clip(around[c])
+		for loop := innermost; loop != nil; loop = loop.Parent {
+			if i, ok := index[loop]; ok {
+				found = appendNew(found, i)
+			}
+		}
+		return found
+	}
+	charge := func(work uint64, to []int) {
+		result.Work += work
+		for _, i := range to {
+			result.Loops[i].Work += work
+		}
+	}
+	for _, c := range a.Contexts {
+		if c.Parent != nil {
+			around[c] = enclosing(c.Parent, c.Call.Block.Loop)
+		}
+		charge(c.Entries*ownInstructions(c.Function.Body().Blocks, nil), around[c])
+		for loop, run := range c.Loops {
+			charge(run.Iterations*ownInstructions(loop.Blocks, loop), enclosing(c, loop))
+			i, ok := index[loop]
+			for _, outer := range enclosing(c, loop.Parent) {
+				if ok && outer != i {
+					result.Loops[i].Inside = appendNew(result.Loops[i].Inside, outer)
+				}
+			}
+		}
+	}
+	for i := range result.Loops {
+		slices.Sort(result.Loops[i].Inside)
+	}
+}
+
+// ownInstructions counts what an optimizer would leave of the blocks directly in a loop, or in none.
+func ownInstructions(blocks []*ir.Block, loop *ir.Loop) uint64 {
+	count := uint64(1)
+	for _, block := range blocks {
+		if block.Loop != loop {
+			continue
+		}
+		for _, in := range block.Instrs {
+			if in.IsBinary() || (in.Op == ir.Load || in.Op == ir.Store) && !in.Address().IsRegister() ||
+				in.Op == ir.Call && !in.IsMarker() {
+				count++
+			}
+		}
+	}
+	return count
+}

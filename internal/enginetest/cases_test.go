@@ -1,0 +1,118 @@
+package enginetest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"lathe/internal/analysis"
+)
+
+var (
+	labelComment  = regexp.MustCompile(` *// expect: (\w+) ?(.*)`)
+	clausePattern = regexp.MustCompile(`(\w+)\((?:([-+*&|^]+|min|max):)?([^)]*)\)`)
+)
+
+// labelledCase is a program that has been analysed.
+type labelledCase struct {
+	*project
+	name, labelled, source string
+	// output is that of the profiled run.
+	output string
+	result *analysis.Result
+}
+
+func buildCommand(name, cc, cxx, flags string) string {
+	if filepath.Ext(name) == ".c" {
+		return fmt.Sprintf("%s %s %s -o prog -lm", cc, flags, name)
+	}
+	return fmt.Sprintf("%s -std=c++17 %s %s -o prog", cxx, flags, name)
+}
+
+func forEachCase(t *testing.T, check func(*testing.T, labelledCase)) {
+	paths := must(filepath.Glob("testdata/*/*.c*"))(t)
+	if len(paths) == 0 {
+		t.Fatal("no labelled programs")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			c := labelledCase{name: filepath.Base(path), labelled: string(must(os.ReadFile(path))(t))}
+			c.source = labelComment.ReplaceAllString(c.labelled, "")
+			c.project = newProject(t, map[string]string{c.name: c.source})
+			c.output = c.instrumented(buildCommand(c.name, "$CC", "$CXX", "-O2") + "; ./prog")
+			c.result = c.analyze()
+			check(t, c)
+		})
+	}
+}
+
+func TestLabelledLoops(t *testing.T) {
+	forEachCase(t, func(t *testing.T, c labelledCase) { checkLabels(t, c.name, c.labelled, c.result) })
+}
+
+func checkLabels(t *testing.T, file, labelled string, result *analysis.Result) {
+	t.Helper()
+	if len(result.Warnings) > 0 && !strings.Contains(labelled, "pthread") {
+		t.Errorf("warnings: %q", result.Warnings)
+	}
+	for i, line := range strings.Split(labelled, "\n") {
+		label := labelComment.FindStringSubmatch(line)
+		if label == nil {
+			continue
+		}
+		at := slices.IndexFunc(result.Loops, func(l analysis.Loop) bool { return l.File == file && l.Line == i+1 })
+		if at < 0 {
+			t.Errorf("%s:%d has no verdict", file, i+1)
+			continue
+		}
+		loop := result.Loops[at]
+		t.Logf("%s:%d: %s", file, i+1, describe(loop))
+		if fault := labelFault(loop, label[1], label[2]); fault != "" {
+			t.Errorf("%s:%d %s: %s", file, i+1, fault, describe(loop))
+		}
+	}
+}
+
+func describe(loop analysis.Loop) string {
+	if loop.Pragma != nil {
+		return strings.TrimSpace(loop.Pragma.Prelude + " parallel " + strings.Join(loop.Pragma.Clauses, " "))
+	}
+	var reasons []string
+	for _, reason := range loop.Reasons {
+		reasons = append(reasons, strings.TrimSuffix(reason.Message+" / "+reason.Hint, " / "))
+	}
+	return strings.Join(reasons, " // ")
+}
+
+func labelFault(loop analysis.Loop, verdict, detail string) string {
+	switch {
+	case verdict == "sequential" && loop.Pragma != nil:
+		return "is UNSAFE"
+	case verdict == "sequential" && !regexp.MustCompile(`\b(`+detail+`)\b`).MatchString(describe(loop)):
+		return "should name " + detail
+	case verdict == "parallel" && loop.Pragma == nil:
+		return "is missed"
+	case verdict == "parallel":
+		if want, got := clauseItems(detail), clauseItems(strings.Join(loop.Pragma.Clauses, " ")); !slices.Equal(want, got) {
+			return fmt.Sprintf("should have %q", want)
+		}
+	}
+	return ""
+}
+
+// clauseItems lists what clauses do to each variable.
+func clauseItems(clauses string) []string {
+	var items []string
+	for _, clause := range clausePattern.FindAllStringSubmatch(clauses, -1) {
+		for _, name := range strings.Split(clause[3], ",") {
+			items = append(items, clause[1]+clause[2]+" "+strings.TrimSpace(name))
+		}
+	}
+	slices.Sort(items)
+	return items
+}

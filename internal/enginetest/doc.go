@@ -1,0 +1,8 @@
+// Package enginetest holds the tests that take C and C++ programs through the whole engine.
+//
+// The programs in testdata are model-labelled, by a comment on each loop's first line:
+//
+//	// expect: parallel CLAUSES   suggested, with exactly these clauses
+//	// expect: sequential A|B     refused, and a reason or its hint names A or B
+//	// expect: either             anything, as long as a suggestion is right
+package enginetest

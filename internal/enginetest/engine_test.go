@@ -1,0 +1,107 @@
+package enginetest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"lathe/internal/analysis"
+	"lathe/internal/instrument"
+	"lathe/internal/proc"
+	"lathe/internal/profile"
+	"lathe/internal/toolchain"
+)
+
+// home is shared by all tests, so that the runtime is compiled once.
+var home string
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
+		os.Exit(instrument.RunWrapper(os.Args[2:]))
+	}
+	var err error
+	if home, err = os.MkdirTemp("", "lathe-engine-"); err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	if err := os.RemoveAll(home); err != nil {
+		panic(err)
+	}
+	os.Exit(code)
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// project is a folder of sources with an instrumented build.
+type project struct {
+	t       *testing.T
+	root    string
+	env     proc.Env
+	clang   toolchain.Clang
+	session *instrument.Session
+}
+
+// newProject writes the files. LATHE_TEST_CLANG may name the clang to use.
+func newProject(t *testing.T, files map[string]string) *project {
+	t.Helper()
+	// The race detector would otherwise make each compiler wrapper wait a second before it exits.
+	env := proc.Env(os.Environ()).With("HOME", home).With("GORACE", "atexit_sleep_ms=0")
+	p := &project{t: t, root: must(filepath.EvalSymlinks(t.TempDir()))(t), env: env}
+	for name, text := range files {
+		p.write(name, text)
+	}
+	p.clang = must(toolchain.FindClang(t.Context(), env, os.Getenv("LATHE_TEST_CLANG")))(t)
+	p.session = must(instrument.NewSession(t.Context(), instrument.Options{
+		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(), CacheDir: home, Env: env,
+	}))(t)
+	return p
+}
+
+func (p *project) write(name, text string) {
+	p.t.Helper()
+	path := filepath.Join(p.root, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		p.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *project) try(env proc.Env, script string) proc.Result {
+	p.t.Helper()
+	return must(proc.Run(p.t.Context(), proc.Command{Path: "bash", Args: []string{"-ec", script}, Dir: p.root, Env: env}))(p.t)
+}
+
+// shell runs a script that must succeed, and returns what it printed.
+func (p *project) shell(env proc.Env, script string) string {
+	p.t.Helper()
+	result := p.try(env, script)
+	if result.Code != 0 {
+		p.t.Fatalf("%s %s:\n%s", script, result.Ending(), result.Stderr)
+	}
+	return result.Stdout
+}
+
+func (p *project) instrumented(script string) string {
+	p.t.Helper()
+	return p.shell(p.session.Env(p.env), script)
+}
+
+func (p *project) profile() *profile.Profile {
+	p.t.Helper()
+	return must(p.session.Profile())(p.t)
+}
+
+func (p *project) analyze() *analysis.Result {
+	p.t.Helper()
+	return must(analysis.Analyze(p.t.Context(), p.profile()))(p.t)
+}
