@@ -50,7 +50,8 @@ func (s *Source) Patch(loop analysis.Loop) (Patch, *analysis.Reason) {
 		Prelude:   strings.TrimSpace(loop.Pragma.Prelude),
 	}
 	index, found := s.tokenAt(p.Line, p.Column)
-	if !found || !isWordByte(s.tokens[index].text[0]) {
+	// A line break after a stray backslash would be spliced away.
+	if !found || !isWordByte(s.tokens[index].text[0]) || index > 0 && s.tokens[index-1].text == `\` {
 		return Patch{}, Refusal(fmt.Sprintf("line %d does not spell the loop out, so a pragma has no place", p.Line),
 			"write the loop outside the macro or #line directive")
 	}
