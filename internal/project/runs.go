@@ -17,8 +17,8 @@ import (
 	"lathe/internal/proc"
 )
 
-// maxRecordedOutput is how much of the end of each stream a record keeps.
-const maxRecordedOutput = 256 << 10
+// MaxRecordedOutput is how much of the end of each stream a record keeps.
+const MaxRecordedOutput = 64 << 10
 
 // Run is an entry of execution_results.json. The fields are in the order of their keys,
 // which DiscoPoP sorts. Suggestion ids are strings in one list and integers in the others.
@@ -77,7 +77,7 @@ func NewRun(label string, threads int, ids []int, timing Timing, repetitions ...
 	}
 	result := repetitions[chosen]
 	run.Code, run.TimedOut = result.Code, result.TimedOut
-	run.Stdout, run.Stderr = Tail(result.Stdout, maxRecordedOutput), Tail(result.Stderr, maxRecordedOutput)
+	run.Stdout, run.Stderr = Tail(result.Stdout, MaxRecordedOutput), Tail(result.Stderr, MaxRecordedOutput)
 	run.Time, run.TimeSource, run.WallClockTime = run.Times[chosen], run.TimeSources[chosen], run.WallClockTimes[chosen]
 	return run
 }

@@ -21,7 +21,7 @@ type Scratch struct {
 	// Root is the copy of the project's root. It is the original's path under a prefix, so that
 	// paths that climb out of the project keep their shape.
 	Root string
-	// Spare is an empty folder outside Root, whose path needs no quoting.
+	// Spare is an empty folder outside Root.
 	Spare string
 
 	project    *Project
@@ -57,8 +57,8 @@ func (p *Project) NewScratch(ctx context.Context, config string, overlay map[str
 	return s, nil
 }
 
-// makeScratchDir prefers the caller's state folder. Builds expand $CC unquoted, and compiler
-// wrappers live here, so a path with spaces gives way to the temporary folder.
+// makeScratchDir prefers the caller's state folder. The copy's path takes the place of the
+// project's in scripts, quoted or not, so one with spaces gives way to the temporary folder.
 func makeScratchDir(env proc.Env) (string, error) {
 	home, err := Home(env)
 	if err != nil {

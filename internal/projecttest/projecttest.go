@@ -17,6 +17,7 @@ func Env(t testing.TB) proc.Env {
 	return proc.Env{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "LATHE_HOME=" + filepath.Join(home, "state"),
 		"LATHE_GODBOLT_URL=http://127.0.0.1:1", "OMP_WAIT_POLICY=passive",
+		"GORACE=atexit_sleep_ms=0", // The test binary is also the compiler wrapper, and would linger a second per file.
 	}
 }
 

@@ -1,0 +1,143 @@
+// Package pipeline takes a project from its sources to stored suggestions: it builds and runs an
+// instrumented copy, has the profile analysed, and checks a patch for every parallel loop.
+// It also says whether stored results still describe the project.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lathe/internal/analysis"
+	"lathe/internal/patch"
+	"lathe/internal/project"
+)
+
+const analysisFile = "analysis.json"
+
+// ErrNoAnalysis is for a project without stored results.
+var ErrNoAnalysis = errors.New("the project has not been analysed yet: call gather_data")
+
+// Analysis is the stored outcome of Gather.
+type Analysis struct {
+	analysis.Result
+	Config   string              `json:"config"`
+	At       time.Time           `json:"at"`
+	Compiler string              `json:"compiler"`
+	Inputs   project.Fingerprint `json:"inputs"`
+	// Suggestions has an entry for each loop with a pragma, by id.
+	Suggestions []Suggestion `json:"suggestions"`
+}
+
+// Suggestion is a checked patch for the loop with an index in Analysis.Loops.
+type Suggestion struct {
+	patch.Patch
+	Loop int `json:"loop"`
+}
+
+// Load returns the project's last analysis, or ErrNoAnalysis.
+func Load(p *project.Project) (*Analysis, error) {
+	var a Analysis
+	found, err := p.Load(analysisFile, &a)
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, ErrNoAnalysis
+	}
+	return &a, nil
+}
+
+// Suggestion returns the suggestion with an id.
+func (a *Analysis) Suggestion(id int) (Suggestion, bool) {
+	i, found := slices.BinarySearchFunc(a.Suggestions, id, func(s Suggestion, id int) int { return cmp.Compare(s.ID, id) })
+	if !found {
+		return Suggestion{}, false
+	}
+	return a.Suggestions[i], true
+}
+
+// Lookup is Suggestion for an id as a caller wrote it.
+func (a *Analysis) Lookup(id string) (Suggestion, error) {
+	if number, err := strconv.Atoi(strings.TrimSpace(id)); err == nil {
+		if s, found := a.Suggestion(number); found {
+			return s, nil
+		}
+	}
+	return Suggestion{}, fmt.Errorf("there is no suggestion %q: get_parallelization_patches lists the ids", id)
+}
+
+// SuggestionsByLoop maps indexes in Loops to their suggestions.
+func (a *Analysis) SuggestionsByLoop() map[int]Suggestion {
+	byLoop := make(map[int]Suggestion, len(a.Suggestions))
+	for _, s := range a.Suggestions {
+		byLoop[s.Loop] = s
+	}
+	return byLoop
+}
+
+// Share returns the part of the profiled run's work that a loop did, from 0 to 1.
+func (a *Analysis) Share(loop analysis.Loop) float64 {
+	return min(1, float64(loop.Work)/float64(max(a.Work, 1)))
+}
+
+// Freshness compares an analysis with the project as it is now.
+type Freshness struct {
+	// Changed lists the files whose content differs, apart from applied patches.
+	Changed         []string
+	SourcesModified time.Time
+}
+
+// Freshness reads the project's files to see what has changed.
+func (a *Analysis) Freshness(ctx context.Context, p *project.Project) (Freshness, error) {
+	tree, err := patch.OpenTree(p)
+	if err != nil {
+		return Freshness{}, err
+	}
+	_, _ = tree.RollbackEach(tree.Applied()) // A patch that will not come off shows as a change.
+	now, err := p.Inputs(ctx, a.Config, slices.Collect(maps.Keys(a.Inputs)), tree.Overlay())
+	if err != nil {
+		return Freshness{}, err
+	}
+	return Freshness{Changed: a.Inputs.Changes(now.Files), SourcesModified: now.SourcesModified}, nil
+}
+
+// Stale reports whether anything has changed.
+func (f Freshness) Stale() bool {
+	return len(f.Changed) > 0
+}
+
+// Warning describes stale results, and is empty for current ones.
+func (f Freshness) Warning() string {
+	const named = 3
+	if !f.Stale() {
+		return ""
+	}
+	files := strings.Join(f.Changed[:min(named, len(f.Changed))], ", ")
+	if more := len(f.Changed) - named; more > 0 {
+		files += fmt.Sprintf(" and %d more", more)
+	}
+	return "These results are stale: " + files + " changed since the analysis. Call gather_data again."
+}
+
+// AppliedIn returns the applied patches in the files that a configuration covers.
+func AppliedIn(p *project.Project, tree *patch.Tree, config string) ([]patch.Patch, error) {
+	scope, err := p.Scope(config)
+	return slices.DeleteFunc(tree.Applied(), func(applied patch.Patch) bool {
+		return scope != nil && !slices.Contains(scope, applied.File)
+	}), err
+}
+
+// Patches returns the suggestions' patches.
+func Patches(suggestions []Suggestion) []patch.Patch {
+	patches := make([]patch.Patch, len(suggestions))
+	for i, s := range suggestions {
+		patches[i] = s.Patch
+	}
+	return patches
+}

@@ -1,0 +1,135 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lathe/internal/analysis"
+	"lathe/internal/patch"
+	"lathe/internal/profile"
+	"lathe/internal/project"
+)
+
+// readSources returns the text of each file with loops, as it was compiled. A file is patchable
+// only if that is also the user's text, and does not lie outside the project behind a link.
+func (g *gathering) readSources(a *Analysis) (sources map[string]*patch.Source, patchable map[string]bool) {
+	sources, patchable = map[string]*patch.Source{}, map[string]bool{}
+	for _, loop := range a.Loops {
+		if sources[loop.File] != nil {
+			continue
+		}
+		// A file that cannot be read is empty here, and so not patchable.
+		compiled, _ := os.ReadFile(filepath.Join(g.scratch.Root, loop.File))
+		sources[loop.File] = patch.NewSource(compiled)
+		path, _ := filepath.EvalSymlinks(g.project.Path(loop.File))
+		if _, inside := g.project.Relative(path); !inside {
+			continue
+		}
+		if a.Inputs[loop.File] == "" {
+			if own, err := os.ReadFile(path); err == nil && bytes.Equal(own, compiled) {
+				a.Inputs[loop.File] = project.Hash(own)
+			}
+		}
+		patchable[loop.File] = a.Inputs[loop.File] == project.Hash(compiled)
+	}
+	return sources, patchable
+}
+
+// suggest gives every parallel loop a compiled patch and an id, or else turns its verdict into a refusal.
+func (g *gathering) suggest(ctx context.Context, a *Analysis, units []profile.Unit) error {
+	sources, patchable := g.readSources(a)
+	patches := place(a.Loops, sources, patchable)
+
+	byUnit := map[string][]patch.Patch{}
+	for i, loop := range a.Loops {
+		if loop.Pragma != nil {
+			for _, unit := range loop.Units {
+				byUnit[unit] = append(byUnit[unit], patches[i])
+			}
+		}
+	}
+	var toCheck []patch.Unit
+	for _, u := range units {
+		if len(byUnit[u.ID]) > 0 {
+			toCheck = append(toCheck, patch.Unit{Source: u.Source, Dir: u.Dir, CXX: u.CXX, Flags: u.Flags, Patches: byUnit[u.ID]})
+		}
+	}
+	checker := patch.Checker{Scratch: g.scratch, Clang: g.clang, Env: g.project.Env, Timeout: g.Timeout, Sources: sources}
+	refusals, err := checker.Check(ctx, toCheck)
+	if err != nil {
+		return err
+	}
+	identities := make([]identity, len(a.Loops))
+	for i, loop := range a.Loops {
+		if reason := refusals[patches[i]]; reason != nil {
+			refuse(&a.Loops[i], reason)
+		}
+		source := sources[loop.File]
+		identities[i] = identity{
+			File: loop.File, Function: loop.Function,
+			Header: source.Digest(loop.Line, loop.Column, loop.Line), Body: source.Digest(loop.Line, loop.Column, loop.EndLine),
+		}
+	}
+
+	var registry idRegistry
+	if _, err := g.project.Load(idsFile, &registry); err != nil {
+		return err
+	}
+	ids := registry.assign(identities, func(i int) bool { return a.Loops[i].Pragma != nil }, func(file string) bool {
+		_, err := os.Stat(g.project.Path(file))
+		return err == nil
+	})
+	stored := map[string]bool{}
+	for i, loop := range a.Loops {
+		if loop.Pragma == nil {
+			continue
+		}
+		patches[i].ID = ids[i]
+		a.Suggestions = append(a.Suggestions, Suggestion{Patch: patches[i], Loop: i})
+		if !stored[loop.File] {
+			stored[loop.File] = true
+			if err := g.project.StoreSnapshot(sources[loop.File].Bytes()); err != nil {
+				return err
+			}
+		}
+	}
+	slices.SortFunc(a.Suggestions, func(a, b Suggestion) int { return cmp.Compare(a.ID, b.ID) })
+	return g.project.Store(idsFile, registry)
+}
+
+// place returns each loop's patch, and refuses the loops whose pragma has no place.
+func place(loops []analysis.Loop, sources map[string]*patch.Source, patchable map[string]bool) []patch.Patch {
+	type position struct {
+		analysis.Place
+		column int
+	}
+	loopsAt := map[position]int{}
+	for _, loop := range loops {
+		loopsAt[position{loop.Place, loop.Column}]++
+	}
+	patches := make([]patch.Patch, len(loops))
+	for i, loop := range loops {
+		var reason *analysis.Reason
+		switch {
+		case loop.Pragma == nil:
+		case !patchable[loop.File]:
+			reason = patch.Refusal(loop.File+" is written by the build or lies outside the project, so a patch would not last", "")
+		case loopsAt[position{loop.Place, loop.Column}] > 1:
+			reason = patch.Refusal("one macro spells several loops here, and a pragma could not pick this one", "write the loops out")
+		default:
+			patches[i], reason = sources[loop.File].Patch(loop)
+		}
+		if reason != nil {
+			refuse(&loops[i], reason)
+		}
+	}
+	return patches
+}
+
+func refuse(loop *analysis.Loop, reason *analysis.Reason) {
+	loop.Pragma, loop.Reasons = nil, []analysis.Reason{*reason}
+}
