@@ -1,0 +1,51 @@
+package tune
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+// wins races a program with the given time against one that takes a second, under noise
+// that only ever slows a run down, as a busy machine's does.
+func wins(random *rand.Rand, s standard, seconds, noise float64) bool {
+	var challenger, incumbent []float64
+	for {
+		challenger = append(challenger, seconds*(1+noise*random.ExpFloat64()))
+		incumbent = append(incumbent, 1+noise*random.ExpFloat64())
+		if v := s.judge(challenger, incumbent); v != undecided {
+			return v == faster
+		}
+	}
+}
+
+func TestSelectionRates(t *testing.T) {
+	const trials = 400
+	for name, c := range map[string]struct{ seconds, noise, least, most float64 }{
+		"equal, quiet":         {1, 0.02, 0, 0},
+		"equal, noisy":         {1, 0.2, 0, 0.01},
+		"1% faster":            {0.99, 0.001, 0, 0},
+		"slower, noisy":        {1.2, 0.2, 0, 0},
+		"10% faster, quiet":    {0.9, 0.02, 0.95, 1},
+		"twice as fast, noisy": {0.5, 0.2, 0.95, 1},
+	} {
+		random, selected := rand.New(rand.NewPCG(7, 7)), 0.0
+		for range trials {
+			if wins(random, searching, c.seconds, c.noise) && wins(random, confirming, c.seconds, c.noise) {
+				selected++
+			}
+		}
+		if rate := selected / trials; rate < c.least || rate > c.most {
+			t.Errorf("%s: selected at a rate of %.3f, want %v to %v", name, rate, c.least, c.most)
+		}
+	}
+}
+
+func TestChanceOfLosses(t *testing.T) {
+	// Of the 20 orders of three runs each, 1 has no loss and 4 have at most two.
+	for losses, want := range map[int]float64{0: 0.05, 2: 0.2, 9: 1} {
+		if got := chanceOfLosses(3, losses); math.Abs(got-want) > 1e-9 {
+			t.Errorf("%d losses: got %v, want %v", losses, got, want)
+		}
+	}
+}

@@ -1,0 +1,256 @@
+// Package tune measures suggestions and picks the set that pays. It selects nothing that is
+// slower than the unpatched program or changes its output, and counts noise as no gain.
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"lathe/internal/patch"
+	"lathe/internal/pipeline"
+	"lathe/internal/progress"
+	"lathe/internal/project"
+)
+
+const searchFile = "tuning.json"
+
+// Options says what Run is to do.
+type Options struct {
+	Config string
+	// Selection, if not nil, is the one set to measure instead of searching.
+	Selection []string
+	// Apply leaves the resulting set, and no other patch, in the user's sources.
+	Apply bool
+	// Timeout limits the whole run.
+	Timeout  time.Duration
+	Progress progress.Func
+}
+
+// Outcome says whether a set of suggestions works.
+type Outcome string
+
+// The outcomes.
+const (
+	Valid Outcome = "valid"
+	// Invalid is for a changed output or a failed validate.sh.
+	Invalid Outcome = "invalid"
+	// Failed is for a build or a run that failed or ran out of time.
+	Failed Outcome = "failed"
+	// NotApplied is for a patch that no longer fits its file.
+	NotApplied Outcome = "not_applied"
+)
+
+// Trial is one set of suggestions that was tried.
+type Trial struct {
+	IDs     []int   `json:"ids"`
+	Outcome Outcome `json:"outcome"`
+	// Code and Detail explain an outcome other than Valid.
+	Code   int    `json:"code,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Result is what Run found. Times are medians, in seconds.
+type Result struct {
+	// Trial is the best set of a search, which may be empty, or else the selection.
+	Trial
+	Config string    `json:"config"`
+	At     time.Time `json:"at"`
+	// AnalysedAt identifies the analysis that the suggestions came from.
+	AnalysedAt time.Time `json:"analysed_at"`
+	// Complete is false when the search ran out of time.
+	Complete bool `json:"complete"`
+	// Runtime is zero for a set that is not Valid.
+	Runtime  float64 `json:"runtime"`
+	Baseline float64 `json:"baseline"`
+	Threads  int     `json:"threads"`
+	// Verified is false when the program has no steady output and no validate.sh.
+	Verified bool `json:"verified"`
+	// Trials starts with the unpatched program.
+	Trials  []Trial       `json:"trials"`
+	Elapsed time.Duration `json:"elapsed"`
+	// Cleared were applied before, and were left out of the measurements.
+	Cleared []int `json:"-"`
+	// Applied is the set's patches once they are in the user's sources, and ApplyError why they are not.
+	Applied    []patch.Patch `json:"-"`
+	ApplyError error         `json:"-"`
+	Warnings   []string      `json:"-"`
+}
+
+// Speedup is the baseline's time over the set's, and zero for a set that is not Valid.
+func (r *Result) Speedup() float64 {
+	if r.Runtime == 0 {
+		return 0
+	}
+	return r.Baseline / r.Runtime
+}
+
+// LastSearch returns the stored result of the last search, or nil.
+func LastSearch(p *project.Project) (*Result, error) {
+	var result Result
+	if found, err := p.Load(searchFile, &result); !found {
+		return nil, err
+	}
+	return &result, nil
+}
+
+// Run tunes the project in scratch copies, on all CPUs.
+func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
+	config, err := p.Configuration(o.Config)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := p.Lock(ctx, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	b, err := newBench(p, config)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := lookUp(b.analysis, o.Selection)
+	if err != nil {
+		return nil, err
+	}
+	freshness, err := b.analysis.Freshness(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+
+	result, chosen, err := b.run(ctx, o, selection)
+	if err = errors.Join(err, b.close(ctx)); err != nil {
+		return nil, err
+	}
+	if freshness.Stale() {
+		result.Warnings = append(result.Warnings, freshness.Warning())
+	}
+	if selection == nil {
+		if err := p.Store(searchFile, result); err != nil {
+			return nil, err
+		}
+	}
+	if o.Apply && result.Outcome == Valid && len(chosen) > 0 {
+		result.Applied, result.ApplyError = b.apply(chosen)
+	}
+	return result, nil
+}
+
+func newBench(p *project.Project, config project.Configuration) (*bench, error) {
+	b := &bench{project: p, config: config, timing: p.Timing(config.Name), threads: runtime.NumCPU()}
+	var err error
+	if b.analysis, err = pipeline.Load(p); err != nil {
+		return nil, err
+	}
+	if b.settings, err = p.Settings(project.Parallel); err != nil {
+		return nil, err
+	}
+	tree, err := patch.OpenTree(p)
+	if err != nil {
+		return nil, err
+	}
+	b.cleared, err = pipeline.AppliedIn(p, tree, config.Name)
+	return b, err
+}
+
+func lookUp(a *pipeline.Analysis, ids []string) ([]pipeline.Suggestion, error) {
+	if ids != nil && len(ids) == 0 {
+		return nil, errors.New("suggestion_ids is empty: give at least one id, or leave it out to search")
+	}
+	var suggestions []pipeline.Suggestion
+	for _, id := range ids {
+		s, err := a.Lookup(id)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(suggestions, s) {
+			suggestions = append(suggestions, s)
+		}
+	}
+	return suggestions, nil
+}
+
+// run does the measuring, and returns the result with its set.
+func (b *bench) run(parent context.Context, o Options, selection []pipeline.Suggestion) (*Result, []pipeline.Suggestion, error) {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(parent, o.Timeout)
+	defer cancel()
+	timedOut := func(err error) bool { return errors.Is(err, context.DeadlineExceeded) && parent.Err() == nil }
+
+	o.Progress.Report(0, 0, "measuring the unpatched program")
+	var advice string
+	b.compilers, advice = findCompilers(ctx, b.project.Env, b.settings)
+	switch err := b.measureBaseline(ctx); {
+	case timedOut(err):
+		return nil, nil, fmt.Errorf("the unpatched program was not measured within %v: use a longer timeout or a smaller input", o.Timeout)
+	case err != nil && advice != "":
+		return nil, nil, fmt.Errorf("%w; %s", err, advice)
+	case err != nil:
+		return nil, nil, err
+	}
+
+	var best *variant
+	var r race
+	var err error
+	if selection == nil {
+		best, r, err = b.greedy(ctx, o.Progress)
+	} else if best, r, err = b.measureSelection(ctx, selection, o.Progress); timedOut(err) {
+		return nil, nil, fmt.Errorf("the suggestions were not measured within %v: use a longer timeout or a smaller input", o.Timeout)
+	}
+	if err != nil && !timedOut(err) {
+		return nil, nil, err
+	}
+	if b.baseline.Outcome != Valid {
+		return nil, nil, fmt.Errorf("the unpatched program fails on some runs, so nothing can be compared: %w", b.baseline.fault)
+	}
+	result := &Result{
+		Trial: best.Trial, Config: b.config.Name, At: time.Now(), AnalysedAt: b.analysis.At, Complete: err == nil,
+		Baseline: median(b.baseline.times), Threads: b.threads, Verified: b.config.Validate != "" || b.reference.verifies(),
+		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared),
+	}
+	if best.Outcome == Valid {
+		result.Runtime, result.Baseline = median(r.challenger), median(r.incumbent)
+	}
+	for _, v := range b.variants {
+		if v.Outcome != Valid || len(v.runs) > 0 {
+			result.Trials = append(result.Trials, v.Trial)
+		}
+	}
+	result.Warnings = b.warnings(result, selection != nil && !r.won)
+	return result, best.suggestions, nil
+}
+
+func (b *bench) warnings(r *Result, noGain bool) []string {
+	const shortRun = 0.05
+	var warnings []string
+	add := func(condition bool, format string, args ...any) {
+		if condition {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	add(!r.Verified, "The result is unverified: the program prints nothing steady to compare, and the configuration has no validate.sh.")
+	add(len(b.reference.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.reference.unstable, ", "))
+	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
+	add(r.Threads == 1, "Only one CPU is available, so no pragma can pay here.")
+	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
+	add(noGain && r.Outcome == Valid, "These suggestions are not measurably faster than the unpatched program.")
+	return warnings
+}
+
+// apply puts a set into the user's sources in place of what was applied, all or nothing.
+func (b *bench) apply(suggestions []pipeline.Suggestion) ([]patch.Patch, error) {
+	tree, err := b.patched(suggestions)
+	if err != nil {
+		return nil, err
+	}
+	if err := tree.Commit(); err != nil {
+		return nil, err
+	}
+	patches := pipeline.Patches(suggestions)
+	slices.SortFunc(patches, func(x, y patch.Patch) int { return x.ID - y.ID })
+	return patches, nil
+}
