@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"lathe/internal/parallelize"
+	"lathe/internal/patch"
+	"lathe/internal/pipeline"
+	"lathe/internal/report"
+)
+
+func rollbackCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rollback FILE|DIR",
+		Short: "Take the pragmas that lathe applied out of the sources",
+		Args:  oneTarget,
+		RunE:  action(rollback),
+	}
+}
+
+func rollback(command *cobra.Command, c caller, args []string) error {
+	p, file, err := parallelize.Open(c.env, c.dir, args[0])
+	if err != nil {
+		return err
+	}
+	tree, err := patch.OpenTree(p)
+	if err != nil {
+		return err
+	}
+	applied := tree.Applied()
+	if file != "" {
+		// A lone file's pragmas may be in the headers that it includes.
+		needed, err := parallelize.NeededFiles(command.Context(), p, file, nil, nil)
+		if err != nil {
+			return err
+		}
+		applied = slices.DeleteFunc(applied, func(one patch.Patch) bool { return !slices.Contains(needed, one.File) })
+	}
+	var change pipeline.Change
+	if len(applied) > 0 {
+		ids := pipeline.IDStrings(patch.IDs(applied))
+		if change, err = pipeline.Rollback(command.Context(), p, ids, report.Progress(command.ErrOrStderr())); err != nil {
+			return err
+		}
+	}
+	report.Rollback(command.OutOrStdout(), change)
+	return errors.Join(change.Faults...)
+}

@@ -1,0 +1,88 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lathe/internal/analysis"
+	"lathe/internal/pipeline"
+	"lathe/internal/project"
+)
+
+// openAnalysis returns the stored analysis, and an answer that warns if it is stale.
+func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, object, error) {
+	a, err := pipeline.Load(r.project)
+	if err != nil {
+		return nil, nil, err
+	}
+	freshness, err := a.Freshness(ctx, r.project)
+	if err != nil {
+		return nil, nil, err
+	}
+	fields := object{}
+	fields.setIf(freshness.Stale(), "stale", true)
+	fields.setText("warning", freshness.Warning())
+	return a, fields, nil
+}
+
+// resolveFile returns the project-relative name of a source. A relative path may start at the
+// project's root or the caller's directory, or be the end of just one source's path.
+func (r request) resolveFile(a *pipeline.Analysis, path string) (string, error) {
+	known := map[string]bool{}
+	for file := range a.Inputs {
+		if project.IsSource(file) {
+			known[file] = true
+		}
+	}
+	for _, loop := range a.Loops {
+		known[loop.File] = true
+	}
+	for _, dir := range []string{r.project.Root, r.Dir} {
+		absolute := project.Absolute(r.Env, dir, path)
+		resolved, _ := filepath.EvalSymlinks(absolute) // A file deleted since the analysis still has results.
+		for _, spelling := range []string{resolved, absolute} {
+			if file, inside := r.project.Relative(spelling); inside && known[file] {
+				return file, nil
+			}
+		}
+	}
+	files := slices.Sorted(maps.Keys(known))
+	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(file, "/"+filepath.Clean(path)) })
+	if len(matches) == 1 {
+		return matches[0], nil
+	} else if len(matches) > 1 {
+		return "", fmt.Errorf("%s could be any of %s: give more of the path", path, excerpt(matches))
+	}
+	return "", fmt.Errorf("%s is not a source of the analysed program, whose files are %s", path, excerpt(files))
+}
+
+func excerpt(items []string) string {
+	const shown = 10
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}
+
+func suggestionType(pragma *analysis.Pragma) string {
+	if pragma.Reduces {
+		return "reduction"
+	}
+	return "doall"
+}
+
+// describeEvidence says what a verdict rests on.
+func describeEvidence(a *pipeline.Analysis, loop analysis.Loop) object {
+	const shownLines = 20
+	e := loop.Evidence
+	fields := object{"entries": e.Entries, "iterations": e.Iterations, "work_share": round(a.Share(loop))}
+	fields.setIf(len(e.UnrunLines) > 0, "unrun_lines", e.UnrunLines[:min(len(e.UnrunLines), shownLines)])
+	fields.setIf(len(e.UnrunLines) > shownLines, "num_unrun_lines", len(e.UnrunLines))
+	fields.setIf(len(e.DataDependent) > 0, "rests_on_input_data", e.DataDependent)
+	fields.setIf(loop.Pragma != nil && loop.Pragma.Rounds, "may_change_rounding", true)
+	return fields
+}

@@ -1,0 +1,110 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lathe/internal/patch"
+	"lathe/internal/pipeline"
+	"lathe/internal/tune"
+)
+
+func timestamp(t time.Time) string {
+	return t.Local().Format(time.DateTime)
+}
+
+func statusTool() Tool {
+	return define("get_project_status",
+		"Show how far a project has come: setup, analysis and whether it is stale, applied patches, the last tuning, and the next step.",
+		reads, nil, status)
+}
+
+func status(ctx context.Context, r request, _ struct{}) (object, error) {
+	p := r.project
+	fields := object{"initialized": p.Initialized()}
+	if p.Initialized() {
+		fields["compile_script_configured"], fields["configurations"] = p.CanCompile(), p.RunnableNames()
+	}
+	if next := missingSetup(p); next != "" {
+		fields["next_step"] = next
+		return fields, nil
+	}
+
+	notDone := object{"done": false}
+	steps := object{"hotspot_detection": notDone}
+	setSteps := func(state object) {
+		for _, name := range []string{pipeline.Instrumentation, pipeline.Profiling, pipeline.PatternDetection, "patch_generation"} {
+			steps[name] = state
+		}
+	}
+	setSteps(notDone)
+	fields["pipeline"], fields["hotspot_results"], fields["applied_suggestions"] = steps, false, []string{}
+	tree, err := patch.OpenTree(p)
+	if err != nil {
+		fields["applied_suggestions_error"] = err.Error()
+		fields["next_step"] = "Call initialize_discopop_directory with reset."
+		return fields, nil
+	}
+	applied := tree.Applied()
+	fields["applied_suggestions"] = pipeline.IDStrings(patch.IDs(applied))
+
+	a, err := pipeline.Load(p)
+	if err != nil {
+		fields.setIf(!errors.Is(err, pipeline.ErrNoAnalysis), "warning", err.Error())
+		fields["next_step"] = "Call gather_data with a configuration that has a small input."
+		return fields, nil
+	}
+	freshness, err := a.Freshness(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	setSteps(object{"at": timestamp(a.At), "stale": freshness.Stale()})
+	fields["suggestions"] = len(a.Suggestions)
+	fields.setIf(!freshness.SourcesModified.IsZero(), "sources_modified_at", timestamp(freshness.SourcesModified))
+	fields.setText("warning", freshness.Warning())
+
+	search, err := tune.LastSearch(p)
+	if err != nil {
+		return nil, err
+	}
+	if search != nil {
+		tuning := object{
+			"at": timestamp(search.At), "config": search.Config, "complete": search.Complete,
+			"suggestion_ids": pipeline.IDStrings(search.IDs), "speedup": round(search.Speedup()), "thread_count": search.Threads,
+		}
+		if fields["auto_tuning"] = tuning; !search.AnalysedAt.Equal(a.At) {
+			tuning["stale"], search = true, nil
+		}
+	}
+
+	switch {
+	case len(applied) > 0:
+		fields["next_step"] = "Patches are applied. " + patch.BuildAdvice(p, applied) + " To analyse again, first call manage_patches with action clear."
+	case freshness.Stale():
+		fields["next_step"] = "Call gather_data again."
+	case len(a.Suggestions) == 0:
+		fields["next_step"] = noSuggestions
+	case search == nil:
+		fields["next_step"] = tuneNext
+	case !search.Complete:
+		fields["next_step"] = "The last search ran out of time: call run_auto_tuning with a larger timeout_seconds."
+	case len(search.IDs) > 0:
+		fields["next_step"] = applyNext(search.IDs)
+	default:
+		fields["next_step"] = nothingFaster
+	}
+	return fields, nil
+}
+
+// The next steps that several tools share.
+const (
+	noSuggestions = "No loop can run in parallel as it stands: explain_parallelization says why, and which edit would free a loop."
+	tuneNext      = "Call run_auto_tuning with a realistic configuration and apply=true, and let it choose."
+	nothingFaster = "No suggestion made the program faster. Tune on a larger input, or ask explain_parallelization what blocks the hot loops."
+)
+
+func applyNext(ids []int) string {
+	return fmt.Sprintf("Call manage_patches with action apply and suggestion_ids %q.", pipeline.IDStrings(ids))
+}

@@ -1,0 +1,161 @@
+// Package tools is the registry of lathe's tools: arguments in, JSON out. It knows nothing of
+// MCP's transport, and takes environment and directory from each Call, so any process can serve any caller.
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"lathe/internal/proc"
+	"lathe/internal/progress"
+	"lathe/internal/project"
+)
+
+// Instructions tells an agent how the tools fit together. Some clients cut it at 2048 characters.
+const Instructions = `lathe finds the loops of a sequential C or C++ program that can run in parallel, writes OpenMP patches for them, measures the patches and applies those that pay.
+
+Workflow:
+1. initialize_discopop_directory.
+2. set_compile_script: shell commands that build with $CC/$CXX and $CFLAGS/$CXXFLAGS.
+3. create_execution_configuration, twice: a small input for profiling (a plain run well under a second that still reaches the hot loops) and a realistic one for tuning (a second or more).
+4. gather_data with the small configuration.
+5. get_parallelization_patches for the suggestions; explain_parallelization for why a loop was refused and which edit would free it.
+6. run_auto_tuning with the realistic configuration and apply=true. Then add the flag that its answer names to the project's own build.
+
+Rules:
+- Use the tools. Never read or edit .discopop yourself.
+- Let the tuner choose and apply. Do not pick suggestions by eye: many correct pragmas make a program slower.
+- Builds and runs happen in a scratch copy. Only applying or rolling back changes the sources.
+- A verdict holds for the profiled input. Read its evidence: lines that never ran, and independence that rests on input data.
+- After editing sources, call gather_data again, first clearing applied patches with manage_patches. Suggestion ids stay the same.
+- get_project_status names the next step. If the project is inconsistent, initialize_discopop_directory with reset=true mends it and keeps the configurations.`
+
+// Call is the caller's side of one tool call.
+type Call struct {
+	Env proc.Env
+	// Dir is the directory that relative project paths start from.
+	Dir      string
+	Progress progress.Func
+}
+
+// Annotations are MCP's hints about a tool's effects.
+type Annotations struct {
+	ReadOnly, Destructive, Idempotent bool
+}
+
+// Answer is the text of a tool's one content block.
+type Answer struct {
+	Text    string
+	IsError bool
+}
+
+// Tool is one entry of the registry.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema      json.RawMessage
+	Annotations Annotations
+	// Handler accepts sloppy arguments, and turns every failure, a panic included, into an Answer.
+	Handler func(ctx context.Context, call Call, arguments json.RawMessage) Answer
+}
+
+// All returns the tools in the order of the workflow.
+func All() []Tool {
+	return []Tool{
+		initializeTool(), compileScriptTool(), createConfigurationTool(), deleteConfigurationTool(),
+		configurationsTool(), statusTool(), gatherTool(), patchesTool(), explainTool(),
+		managePatchesTool(), executionResultsTool(), tuningTool(),
+	}
+}
+
+var (
+	reads    = Annotations{ReadOnly: true}
+	replaces = Annotations{Destructive: true, Idempotent: true}
+)
+
+// request is a Call with its project.
+type request struct {
+	Call
+	project *project.Project
+}
+
+// object is a JSON object of an answer.
+type object map[string]any
+
+// setIf adds an optional field.
+func (o object) setIf(condition bool, key string, value any) {
+	if condition {
+		o[key] = value
+	}
+}
+
+// setText adds a field unless its text is empty.
+func (o object) setText(key, text string) {
+	o.setIf(text != "", key, text)
+}
+
+// setOutput adds the end of a script's output, and its full length if that is more.
+func (o object) setOutput(key, text string) {
+	const shown = 2000
+	o[key] = project.Tail(text, shown)
+	o.setIf(len(text) > shown, key+"_length", len(text))
+}
+
+// define makes a tool of a handler whose arguments A has a JSON field for each parameter.
+// Fields that the handler returns along with an error go into the error's answer.
+func define[A any](name, description string, hints Annotations, own []parameter, handle func(context.Context, request, A) (object, error)) Tool {
+	params := append(parameters{{name: "project_path", kind: text, required: true, about: "The project's root folder."}}, own...)
+	run := func(ctx context.Context, call Call, raw json.RawMessage) (object, error) {
+		var common struct {
+			ProjectPath string `json:"project_path"`
+		}
+		var arguments A
+		if err := params.decode(raw, &common, &arguments); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		p, err := project.Open(call.Env, call.Dir, common.ProjectPath)
+		if err != nil {
+			return nil, err
+		}
+		fields, err := handle(ctx, request{call, p}, arguments)
+		if fields != nil {
+			fields["project_path"] = common.ProjectPath
+		}
+		return fields, err
+	}
+	handler := func(ctx context.Context, call Call, raw json.RawMessage) (answer Answer) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				answer = newAnswer(object{"stack": string(debug.Stack())}, fmt.Errorf("%s failed through a fault in lathe: %v", name, cause))
+			}
+		}()
+		return newAnswer(run(ctx, call, raw))
+	}
+	return Tool{Name: name, Description: description, Schema: params.schema(), Annotations: hints, Handler: handler}
+}
+
+func newAnswer(fields object, err error) Answer {
+	if fields == nil {
+		fields = object{}
+	}
+	if err != nil {
+		fields["status"], fields["message"] = "error", err.Error()
+	} else if fields["status"] == nil {
+		fields["status"] = "success"
+	}
+	if script := (*project.ScriptError)(nil); errors.As(err, &script) && fields["steps"] == nil {
+		fields.setOutput("stderr", script.Output())
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fields); err != nil {
+		return newAnswer(nil, fmt.Errorf("encoding the answer: %w", err))
+	}
+	return Answer{Text: strings.TrimSpace(text.String()), IsError: err != nil}
+}

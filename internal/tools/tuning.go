@@ -1,0 +1,114 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lathe/internal/patch"
+	"lathe/internal/pipeline"
+	"lathe/internal/tune"
+)
+
+type tuningArguments struct {
+	Config    string   `json:"config_name"`
+	Algorithm string   `json:"algorithm"`
+	IDs       []string `json:"suggestion_ids"`
+	Apply     bool     `json:"apply"`
+	Timeout   int      `json:"timeout_seconds"`
+}
+
+func tuningTool() Tool {
+	return define("run_auto_tuning",
+		"Measure the suggestions in scratch copies on all CPUs, and find the set that makes the program faster with the same output. "+
+			"Runs the program several times per hot loop, so use an input that takes about a second or more.",
+		Annotations{}, []parameter{
+			configName,
+			{name: "algorithm", kind: text, about: "greedy, the default: hottest loops first, keeping each that helps."},
+			{name: "suggestion_ids", kind: list, about: "Measure exactly this set instead of searching."},
+			{name: "apply", kind: boolean, fallback: false, about: "Apply the resulting set to the sources, in place of any applied before."},
+			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for the whole run, after which the best set so far is the answer."},
+		}, runTuning)
+}
+
+func runTuning(ctx context.Context, r request, args tuningArguments) (object, error) {
+	const greedyNumber = "4"
+	algorithm := strings.ToLower(strings.TrimSpace(args.Algorithm))
+	if algorithm != "" && args.IDs != nil {
+		return nil, errors.New("algorithm searches and suggestion_ids measures one set: give only one of them")
+	} else if !slices.Contains([]string{"", "greedy", greedyNumber}, algorithm) {
+		return nil, fmt.Errorf("algorithm %q is not available: use greedy, or leave it out", args.Algorithm)
+	}
+	result, err := tune.Run(ctx, r.project, tune.Options{
+		Config: args.Config, Selection: args.IDs, Apply: args.Apply, Timeout: time.Duration(args.Timeout) * time.Second, Progress: r.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ids := pipeline.IDStrings(result.IDs)
+	fields := object{
+		"config_name": args.Config, "suggestion_ids": ids, "thread_count": result.Threads, "applied": false,
+		"speedup": nil, "runtime": nil, "baseline_runtime": round(result.Baseline),
+	}
+	if result.Outcome == tune.Valid {
+		fields["speedup"], fields["runtime"] = round(result.Speedup()), round(result.Runtime)
+		fields["efficiency"] = round(result.Speedup() / float64(result.Threads))
+		fields["message"] = fmt.Sprintf("Suggestions %s give %.2fx on %d threads.", strings.Join(ids, ", "), result.Speedup(), result.Threads)
+		fields["next_step"] = applyNext(result.IDs)
+	}
+	if args.IDs == nil {
+		describeSearch(fields, result, algorithm == "")
+	} else {
+		describeSelection(fields, result)
+	}
+
+	warnings := result.Warnings
+	switch {
+	case result.ApplyError != nil:
+		fields["status"], fields["not_applied"], fields["next_step"] = "partial", ids, "Call gather_data, then tune again."
+		warnings = append(warnings, "Nothing was applied: "+result.ApplyError.Error())
+	case len(result.Applied) > 0:
+		fields["applied"], fields["next_step"] = ids, patch.BuildAdvice(r.project, result.Applied)
+	case len(result.Cleared) > 0:
+		warnings = append(warnings, "The patches applied earlier are still in the sources: manage_patches with action clear removes them.")
+	}
+	fields.setIf(len(result.Cleared) > 0, "cleared_before_tuning", pipeline.IDStrings(result.Cleared))
+	fields.setIf(len(warnings) > 0, "warnings", warnings)
+	return fields, nil
+}
+
+func describeSearch(fields object, result *tune.Result, byDefault bool) {
+	fields["algorithm"], fields["evaluated_configurations"] = "greedy", len(result.Trials)
+	fields.setIf(byDefault, "algorithm_selection", "greedy is the default")
+	counts := map[tune.Outcome]int{}
+	var rejections []string
+	for _, trial := range result.Trials {
+		if counts[trial.Outcome]++; trial.Outcome != tune.Valid {
+			rejections = append(rejections, fmt.Sprintf("%v: %s", trial.IDs, trial.Detail))
+		}
+	}
+	for _, outcome := range []tune.Outcome{tune.Valid, tune.Invalid, tune.Failed, tune.NotApplied} {
+		fields[string(outcome)+"_count"] = counts[outcome]
+	}
+	fields["optimization_time_s"] = round(result.Elapsed.Seconds())
+	fields.setIf(len(rejections) > 0, "diagnosis_hint", "Rejected "+excerpt(rejections))
+	if len(result.IDs) == 0 {
+		fields["message"], fields["next_step"] = "No set of suggestions was measurably faster than the unpatched program.", nothingFaster
+	}
+	if !result.Complete {
+		fields["status"], fields["partial"] = "timeout", true
+		fields["next_step"] = "This is the best set so far: raise timeout_seconds to finish the search."
+	}
+}
+
+func describeSelection(fields object, result *tune.Result) {
+	fields["mode"], fields["outcome"], fields["return_code"], fields["result_valid"] = "selection", result.Outcome, result.Code, nil
+	fields.setIf(result.Outcome == tune.Invalid || result.Outcome == tune.Valid && result.Verified, "result_valid", result.Outcome == tune.Valid)
+	fields.setIf(result.Outcome == tune.NotApplied, "not_applied", pipeline.IDStrings(result.IDs))
+	if result.Outcome != tune.Valid {
+		fields["status"], fields["message"], fields["diagnosis_hint"] = "rejected", "This set must not be applied.", result.Detail
+	}
+}
