@@ -1,0 +1,29 @@
+version: "2"
+
+run:
+  build-tags: [long]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - errorlint
+    - forbidigo
+    - unconvert
+  settings:
+    forbidigo:
+      forbid:
+        - pattern: ^os\.(Getenv|LookupEnv|Environ|Getwd|Chdir|Setenv)$
+          msg: use the caller's environment and directory, which a daemon does not share
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # These start processes, or are one: the compiler wrapper runs in the build's environment.
+      - path: ^cmd/|_test\.go$|^internal/\w+test/|^internal/instrument/wrapper
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Installs the system packages that a task needs and that are missing.
+#   deps.sh run    clang with OpenMP, to use lathe
+#   deps.sh test   that, and the other compilers and build tools that the tests drive
+#   deps.sh lint   clang-format and clang-tidy
+set -euo pipefail
+
+# The version that is installed when the distribution has it comes first.
+readonly versions=(19 22 21 20 18 17 16 15)
+
+have() { command -v "$1" >/dev/null; }
+
+# Prints the suffix, such as "-19" or "", of the first clang 15 or newer for which a check passes.
+find_clang() {
+  local suffix
+  for suffix in "${versions[@]/#/-}" ""; do
+    if have "clang$suffix" && (($("clang$suffix" -dumpversion | cut -d. -f1) >= 15)) && "$1" "clang$suffix"; then
+      echo "$suffix"
+      return
+    fi
+  done
+  return 1
+}
+
+links_openmp() {
+  printf '#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n' |
+    "$1" -fopenmp -x c - -o /dev/null 2>/dev/null
+}
+
+links_openmp_and_sanitizers() {
+  links_openmp "$1" && echo 'int main(void) { return 0; }' | "$1" -fsanitize=thread -x c - -o /dev/null 2>/dev/null
+}
+
+# In package names, N stands for the LLVM version, which is chosen once apt knows what exists.
+missing=()
+case "${1:-}" in
+run)
+  find_clang links_openmp >/dev/null || missing+=(clang-N libomp-N-dev)
+  ;;
+test)
+  find_clang links_openmp_and_sanitizers >/dev/null || missing+=(clang-N libomp-N-dev libclang-rt-N-dev)
+  for tool in gcc g++ cmake patch; do
+    have "$tool" || missing+=("$tool")
+  done
+  ;;
+lint)
+  for tool in clang-format clang-tidy; do
+    "$(dirname "$0")/llvm-tool.sh" "$tool" --version >/dev/null 2>&1 || missing+=("$tool-N")
+  done
+  ;;
+*)
+  echo "usage: $0 run|test|lint" >&2
+  exit 2
+  ;;
+esac
+((${#missing[@]})) || exit 0
+
+advise() {
+  echo "Missing: ${missing[*]//-N/}. $1" >&2
+  exit 1
+}
+
+if ! have apt-get; then
+  have brew && advise 'Run: brew install llvm gcc cmake, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake patch"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake patch"
+  advise "Install them, from LLVM 15 or newer, with your package manager."
+fi
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+  have sudo || advise "Run as root: apt-get update && apt-get install ${missing[*]//-N/-${versions[0]}}"
+  as_root=(sudo "${as_root[@]}")
+fi
+
+echo "Installing with apt: ${missing[*]//-N/}"
+"${as_root[@]}" apt-get update -qq
+# Versions of libomp exclude each other, so one that works already must stay.
+current=$(find_clang links_openmp) || current=
+for version in ${current#-} "${versions[@]}"; do
+  packages=("${missing[@]//-N/-$version}")
+  # Before it had a package of its own, the sanitizers' runtime came with clang.
+  if ! apt-cache show "libclang-rt-$version-dev" >/dev/null 2>&1; then
+    packages=("${packages[@]/libclang-rt-/libclang-common-}")
+  fi
+  if apt-get install --simulate "${packages[@]}" >/dev/null 2>&1; then
+    exec "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  fi
+done
+advise "apt offers no LLVM 15 or newer here: install one from LLVM's own packages."
