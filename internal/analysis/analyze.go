@@ -33,6 +33,9 @@ type analyzer struct {
 type sourceLoop struct {
 	key       loopKey
 	instances []*ir.Loop
+	// copiedArrays and privateRoots are what the clauses of all instances name.
+	copiedArrays []copiedArray
+	privateRoots []flow.Root
 }
 
 // loopKey tells source loops apart. The loops of one macro share a position, and differ in ordinal.
@@ -53,6 +56,7 @@ func Analyze(ctx context.Context, p *profile.Profile) (*Result, error) {
 		result.Loops[i] = a.judge(loop)
 	}
 	a.addWork(result, loops)
+	refuseRacingCopies(result, loops)
 	return result, nil
 }
 
@@ -145,14 +149,20 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 		loop.Units = appendNew(loop.Units, a.ModuleOf(f).ID)
 		repeated[f.Name] = repeated[f.Name] || a.longestRun(instance) >= 2
 	}
+	anyRepeated := slices.Contains(slices.Collect(maps.Values(repeated)), true)
 	var verdicts []verdict
 	for _, instance := range source.instances {
-		// Another unit's copy of a function adds nothing unless it ran.
-		if len(a.runs[instance]) > 0 || !repeated[instance.Header.Function.Name] && loop.Evidence.Entries > 0 {
-			verdicts = append(verdicts, a.judgeInstance(instance))
+		// Another unit's copy of a function adds nothing unless it ran. A template instance that
+		// hardly ran gets the pragma too, so it must pass on its code alone.
+		isWitnessed := repeated[instance.Header.Function.Name]
+		if len(a.runs[instance]) > 0 || anyRepeated && !isWitnessed {
+			v := a.judgeInstance(instance, isWitnessed || !anyRepeated)
+			verdicts = append(verdicts, v)
+			source.copiedArrays = append(source.copiedArrays, v.copiedArrays...)
+			source.privateRoots = append(source.privateRoots, v.privateRoots...)
 		}
 	}
-	if !slices.Contains(slices.Collect(maps.Values(repeated)), true) {
+	if !anyRepeated {
 		loop.Reasons = append(loop.Reasons, tooFewIterations(loop.Evidence))
 	}
 	if source.key.ordinal > 0 {

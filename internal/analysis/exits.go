@@ -18,7 +18,9 @@ func (l *instance) checkExits() {
 	for _, block := range l.loop.Blocks {
 		last := block.Terminator()
 		for i, succ := range block.Succs {
-			if !l.loop.Contains(succ) && !(last == l.form.exit && i == 1) && !l.onlyEndsProgram(succ) {
+			// Where an exception goes that no handler here takes is for checkThrows to say.
+			isExpected := last == l.form.exit && i == 1 || block.Is("catch.dispatch") || block.Is("catch.fallthrough")
+			if !l.loop.Contains(succ) && !isExpected && !l.onlyEndsProgram(succ) {
 				outside = append(outside, succ)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/flow"
 	"lathe/internal/ir"
 	"lathe/internal/probe"
 	"lathe/internal/profile"
@@ -27,15 +28,13 @@ func (l *instance) describe(f *frame, in *ir.Instr) end {
 		e.text += " by `" + e.call + "`"
 	}
 	if f != l.root {
-		e.text += " in `" + calleeOf(f) + "`"
+		e.text += " in `" + flow.DisplayName(f.fn.Function) + "`"
 		if f.parent != l.root && calleeName(f.outermost(in)) != "" {
 			e.text += " (under `" + calleeName(f.outermost(in)) + "`)"
 		}
 	}
 	return e
 }
-
-func calleeOf(f *frame) string { return cmp.Or(f.fn.QualifiedName(), f.fn.Name) }
 
 // frameFor also places an access that recursion has folded out of the loop's frames.
 func (l *instance) frameFor(access profile.Access) *frame {
@@ -165,9 +164,11 @@ func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, hi
 	if l.explained[name.name] {
 		return
 	}
-	l.explained[name.name] = true
+	for _, alias := range append(name.aliases, name.name) {
+		l.explained[alias] = true
+	}
 	// That an array's elements depend on each other needs no word on clauses.
-	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type != "RAW" && hint == "") {
+	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type == "WAW" && hint == "") {
 		message, hint = message+"; no clause helps: "+v.objection, cmp.Or(v.hint, hint)
 	}
 	d.Variable, d.Element = name.name, name.element

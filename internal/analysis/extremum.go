@@ -124,14 +124,9 @@ func (a accumulation) extremumTest(test *ir.Instr, takenWhenTrue bool) (u *updat
 
 // isCandidate reports whether a value is the compared candidate again, perhaps converted.
 func (a accumulation) isCandidate(v, candidate ir.Value) bool {
-	if v.Is("trunc") || v.Is("fptrunc") {
-		if v.Type.Size < a.typ.Innermost().Size {
-			return false
-		}
-		v = v.Instr.Args[0]
-	}
 	l := a.loop
-	return l.sameValue(v, candidate) || !isWidening(v) && l.sameValue(v, narrowest(candidate))
+	isNarrowed := (v.Is("trunc") || v.Is("fptrunc")) && v.Type.Size >= a.typ.Innermost().Size
+	return l.sameValue(v, candidate) || l.sameValue(v, narrowest(candidate)) || isNarrowed && a.isCandidate(v.Instr.Args[0], candidate)
 }
 
 func (a accumulation) extremumChoice(c choice) *update {
@@ -187,10 +182,7 @@ func (a accumulation) storesCandidate(candidate ir.Value, test *ir.Instr) bool {
 			}
 		}
 	}
-	if first := a.loop.firstOperand(test); !a.isCandidate(value, candidate) || !a.loop.allPure(instrs[first:test.Index]) {
-		return false
-	}
-	return true
+	return a.isCandidate(value, candidate) && a.loop.allPure(instrs[a.loop.firstOperand(test):test.Index])
 }
 
 // onlyStores reports whether the store is all that tells one way out of a branch from the other.
@@ -198,8 +190,8 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 	l := a.loop
 	// Both ways must meet at a block to which the second leads without doing anything.
 	meetings := []*ir.Block{skipped}
-	for last := skipped; len(last.Succs) == 1 && last != l.loop.Header && l.allPure(last.Instrs) && !slices.Contains(meetings, last.Succs[0]); {
-		last = last.Succs[0]
+	for last := skipped; len(last.Succs) == 1 && last != l.loop.Header && l.allPure(last.Instrs) && len(meetings) <= len(l.loop.Blocks); {
+		last = destination(last.Terminator())
 		meetings = append(meetings, last)
 	}
 	only := !slices.ContainsFunc(meetings, func(block *ir.Block) bool { return block.Instrs[0].Op == ir.Phi })
@@ -207,8 +199,11 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 		if slices.Contains(meetings, block) || block.Instrs[0].Op == ir.LandingPad && !l.loop.Contains(block) {
 			return nil
 		}
-		if only = only && taken.Dominates(block) && l.loop.Contains(block) && l.allPure(block.Instrs, a.store); !only {
+		if only = only && (taken.Dominates(block) || block.Instrs[0].Op != ir.Phi) && l.loop.Contains(block) && l.allPure(block.Instrs, a.store); !only {
 			return nil
+		}
+		if len(block.Succs) == 1 {
+			return []*ir.Block{destination(block.Terminator())}
 		}
 		return block.Succs
 	})
@@ -217,6 +212,9 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 
 // deriveSelection matches a call of a function that returns the lesser or greater of two values.
 func (a accumulation) deriveSelection(call *ir.Instr) *update {
+	if operator, ok := listSelectors[calleeName(call)]; ok && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
+		return a.deriveFromList(call.Args[0]).then(operator, call)
+	}
 	selector := a.loop.selectorOf(call)
 	if selector.operator == "" || call.Type.Kind == ir.PointerType {
 		return nil
@@ -224,6 +222,24 @@ func (a accumulation) deriveSelection(call *ir.Instr) *update {
 	for side, arg := range call.Args {
 		if u := a.derive(arg); u != nil && a.comparesFaithfully(selector.kind, call.Args[1-side]) {
 			return u.then(selector.operator, call)
+		}
+	}
+	return nil
+}
+
+var listSelectors = map[string]string{"std::max": "max", "std::min": "min"}
+
+// deriveFromList matches an initializer list of the variable's own type that has it as an element.
+func (a accumulation) deriveFromList(elements ir.Value) *update {
+	list, ok := a.loop.fn.Origins(elements).Only()
+	if !ok || list.Instr == nil || a.loop.fn.Variable(list.Instr.Name) != nil || len(a.loop.fn.Holders(list)) > 1 {
+		return nil
+	}
+	for _, in := range a.loop.instrs {
+		if in.Op == ir.Store && writes(a.loop.fn, in, list) && in.Args[0].Is(ir.Load) {
+			if u := a.derive(in.Args[0]); u != nil {
+				return u.then("", in)
+			}
 		}
 	}
 	return nil

@@ -41,6 +41,9 @@ type instance struct {
 	explained map[string]bool
 }
 
+// maxBodyStackBytes is the default stack of a new thread in glibc, where the main thread's is unlimited.
+const maxBodyStackBytes = 2 << 20
+
 type locatedSite struct {
 	frame *frame
 	site  *probe.Site
@@ -48,7 +51,8 @@ type locatedSite struct {
 
 var openMPDirective = regexp.MustCompile(`#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp\b`)
 
-func (a *analyzer) judgeInstance(loop *ir.Loop) verdict {
+// judgeInstance judges from the code alone unless useRuns is set.
+func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	function := loop.Header.Function
 	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.placeOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, symbols: newSymbols(),
@@ -64,12 +68,15 @@ func (a *analyzer) judgeInstance(loop *ir.Loop) verdict {
 	}
 	l.root = &frame{fn: l.fn}
 	for _, run := range a.runs[loop] {
-		l.root.contexts = append(l.root.contexts, run.Context)
+		if useRuns {
+			l.root.contexts = append(l.root.contexts, run.Context)
+		}
 	}
 	l.readForm()
 	l.scan()
 	l.checkExits()
 	l.checkErrno()
+	l.checkStack()
 	l.checkRegisters()
 	l.checkObserved()
 	l.checkUnobserved()
@@ -119,6 +126,24 @@ func (l *instance) where(at Place) string {
 		return fmt.Sprintf("line %d", at.Line)
 	}
 	return fmt.Sprintf("%s:%d", at.File, at.Line)
+}
+
+// checkStack refuses a loop whose locals may not fit on a worker thread's stack.
+func (l *instance) checkStack() {
+	used := map[*frame]int64{}
+	for _, f := range l.frames {
+		used[f] = used[f.parent]
+		for _, in := range f.fn.Body().Instrs {
+			if in.Op != ir.Alloca || f == l.root && !l.loop.Contains(in.Home()) {
+				continue
+			}
+			if used[f] += in.Elem.Size; used[f] > maxBodyStackBytes {
+				l.refuse(SideEffect, "allocate it on the heap", "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",
+					l.originName(f.fn, flow.Origin{Root: flow.Root{Instr: in}, Offset: flow.AnyOffset}), maxBodyStackBytes>>20)
+				return
+			}
+		}
+	}
 }
 
 // isIterationLocal reports whether memory of the loop's function is born anew in each iteration.

@@ -126,8 +126,8 @@ func (l *instance) variableOf(f *frame, address ir.Value, memory flow.Origins) *
 // checkObserved requires a clause for every dependency that the loop was seen to carry.
 func (l *instance) checkObserved() {
 	var carried []*profile.Dependency
-	for _, run := range l.runs[l.loop] {
-		carried = append(carried, l.byCarrier[run]...)
+	for _, c := range l.root.contexts {
+		carried = append(carried, l.byCarrier[c.Loops[l.loop]]...)
 	}
 	// A flow of values explains more than a reuse of memory.
 	slices.SortStableFunc(carried, func(a, b *profile.Dependency) int { return int(a.Type) - int(b.Type) })

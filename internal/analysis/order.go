@@ -83,7 +83,7 @@ func (l *instance) isPure(in *ir.Instr) bool {
 	_, written := l.fn.Touches(in)
 	return l.HazardOf(in) == nil && !l.EndsProgram(in) && !slices.ContainsFunc(written, func(o flow.Origin) bool {
 		isTemporary := o.Instr != nil && (o.Instr.Op != ir.Alloca && o.Instr == in ||
-			o.Instr.Op == ir.Alloca && l.fn.Variable(o.Instr.Name) == nil && o.Instr.Name != "%cleanup.dest.slot")
+			o.Instr.Op == ir.Alloca && l.fn.Variable(o.Instr.Name) == nil)
 		return !isTemporary
 	})
 }

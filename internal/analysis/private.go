@@ -103,6 +103,9 @@ func (v *variable) decidePrivate() {
 	case v.seenToFlow(func(d *profile.Dependency) bool { return l.carries(d) }):
 		v.object("", "its value flows from one iteration to another")
 		return
+	case v.mixesOldAndNew():
+		v.object("", "some iterations read older elements that others overwrite")
+		return
 	case v.typ.Innermost().Kind == ir.Record && !v.typ.Innermost().Plain:
 		v.object("declare `"+v.name+"` inside the loop's body", "copying it for each thread would run its constructors")
 		return
@@ -118,6 +121,19 @@ func (v *variable) decidePrivate() {
 	default:
 		v.object("", "it is read %s, and which iteration writes it last depends on the data", later)
 	}
+}
+
+// mixesOldAndNew reports whether the loop reads values from before it, and writes different elements each time.
+func (v *variable) mixesOldAndNew() bool {
+	l := v.loop
+	if v.isScalar() || !slices.ContainsFunc(l.accesses, func(acc access) bool {
+		return acc.writes && v.overlaps(acc.shared) && l.eval(acc.frame, acc.address).change() > inner
+	}) {
+		return false
+	}
+	return len(l.gather(l.bySink, func(d *profile.Dependency) bool {
+		return d.Type == profile.RAW && v.isAccessedBy(d.Sink) && !l.staysInOneRun(d) && (d.Source.Site == nil || !d.Source.IsBirth())
+	})) > 0
 }
 
 func (v *variable) decideCounter() {

@@ -276,6 +276,9 @@ func (v *variable) findSection() bool {
 	if v.kind != sectionVariable {
 		return true
 	}
+	if slices.ContainsFunc(v.uses, v.loop.isOptional) {
+		return false // the pointer may be null whenever the update is switched off
+	}
 	if index, ok := v.onlyIndex(); ok && index == "0" {
 		v.section = "[:1]"
 	} else if ok {
@@ -284,6 +287,17 @@ func (v *variable) findSection() bool {
 		v.section = fmt.Sprintf("[:%d]", v.bytes/v.typ.Size)
 	}
 	return v.section != ""
+}
+
+// isOptional reports whether an instruction depends on a condition that is the same in all iterations.
+func (l *instance) isOptional(in *ir.Instr) bool {
+	for block := in.Block; l.loop.Contains(block) && block != l.loop.Header; block = block.Dominator() {
+		branch := block.Preds[0].Terminator()
+		if len(block.Preds) == 1 && branch.Op != ir.Call && len(branch.Args) > 0 && l.eval(l.root, branch.Args[0]).change() == invariant {
+			return true
+		}
+	}
+	return false
 }
 
 // onlyIndex spells the one element through which the loop uses a pointer.

@@ -51,7 +51,7 @@ type variable struct {
 }
 
 func (v *variable) isScalar() bool {
-	return v.section == "" && v.typ.Kind != ir.Array && v.typ.Kind != ir.Record
+	return v.kind != sectionVariable && v.typ.Kind != ir.Array && v.typ.Kind != ir.Record
 }
 
 func (v *variable) isRegister() bool { return v.root.Instr != nil && v.root.Instr.Register }
@@ -258,7 +258,7 @@ func (v *variable) isOnlyReachedByName() bool {
 		})
 		if namesGlobal || v.kind > globalVariable && !slices.Contains(v.uses, call) && (v.isReadBy(call) || v.isWrittenBy(call)) && !v.isSelectedBy(call) {
 			v.object("pass it to the callee as an argument, or return the change and apply it in the loop's body",
-				"the callee `%s` uses it directly, where no clause reaches", calleeName(call))
+				"the callee `%s` uses it without going through the loop's copy", calleeName(call))
 			return false
 		}
 	}
@@ -334,7 +334,10 @@ func (l *instance) collectClauses() {
 		if slices.ContainsFunc(l.clauses, func(other clause) bool { return other.item == c.item }) {
 			l.refuse(NotPatchable, "rename one of them", "two variables named `%s` would each need a clause", v.name)
 		}
-		l.clauses = append(l.clauses, c)
+		l.clauses, l.privateRoots = append(l.clauses, c), append(l.privateRoots, v.root)
+		if !v.isScalar() && v.bytes > v.typ.Innermost().Size && (c.operator != "" || c.first || c.last) {
+			l.copiedArrays = append(l.copiedArrays, v.asCopiedArray())
+		}
 	}
 	if total > maxPrivateBytes {
 		l.refuse(StaticDependency, "", "the private copies would take more than %d KiB of each thread's stack", maxPrivateBytes>>10)

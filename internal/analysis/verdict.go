@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lathe/internal/flow"
 )
 
 // maxReasons is how many obstacles are kept for one loop.
@@ -16,6 +18,8 @@ type verdict struct {
 	clauses       []clause
 	prelude       string
 	dataDependent []string
+	copiedArrays  []copiedArray
+	privateRoots  []flow.Root
 }
 
 // clause is how one variable is shared out among the threads.

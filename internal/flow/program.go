@@ -132,7 +132,7 @@ func (p *Program) hooked(g *ir.Global) *ir.Function {
 }
 
 func (p *Program) resolve(call *ir.Instr) Target {
-	if call.Direct() == nil {
+	if call.Direct() == nil && probe.ModelOf(call) == nil {
 		return p.resolveIndirect(call)
 	}
 	if f := p.hooked(call.Callee.Global); f != nil {

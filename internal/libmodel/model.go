@@ -96,6 +96,9 @@ func (m *Model) Has(traits Trait) bool { return m != nil && m.Traits&traits != 0
 // library's function would be.
 func For(call *ir.Instr) *Model {
 	name := call.CalleeName()
+	if name == "" {
+		name = "via:" + call.Function().ShortName()
+	}
 	model := Named(name)
 	if model == nil && strings.HasPrefix(name, "llvm.") && !slices.ContainsFunc(call.Args, holdsPointer) {
 		return pure

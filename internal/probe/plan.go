@@ -61,7 +61,7 @@ func HasHooks(f *ir.Function, isUser bool) bool {
 // ModelOf returns the model of a call to a function that this unit does not define, or nil.
 func ModelOf(call *ir.Instr) *libmodel.Model {
 	callee := call.Direct()
-	if callee == nil || callee.Defined && !callee.AvailableExternally {
+	if callee != nil && callee.Defined && !callee.AvailableExternally {
 		return nil
 	}
 	return libmodel.For(call)
