@@ -12,6 +12,8 @@ import (
 	"lathe/internal/profile"
 )
 
+const secondArrayHint = "write the results to a second array"
+
 // end is one side of a dependency, as the user would point at it.
 type end struct {
 	at Place
@@ -50,6 +52,9 @@ func (l *instance) frameFor(access profile.Access) *frame {
 func (l *instance) reportObserved(d *profile.Dependency, v *variable) {
 	sinkFrame, sourceFrame := l.frameFor(d.Sink), l.frameFor(d.Source)
 	name := l.nameAccess(sinkFrame, d.Sink.Instr, d.Sink.Address)
+	if l.explained[name.name] {
+		return
+	}
 	sink := l.describe(sinkFrame, d.Sink.Instr)
 	source := sink
 	if d.Source.Site != nil && d.Source.Instr != nil {
@@ -88,7 +93,7 @@ func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
 	case d.Type != profile.RAW && !address.isOwn() && l.isScratch(d.Sink):
 		return "`" + name.name + "` is only scratch space: allocate it inside the loop's body"
 	case d.Type == profile.WAR && address.isOwn():
-		return "write the results to a second array"
+		return secondArrayHint
 	case d.Type == profile.RAW && f == l.root && address.change() == invariant && d.Source.Instr.Op == ir.Store && d.Sink.Instr.Op == ir.Load &&
 		isComputedFrom(d.Source.Instr, d.Sink.Instr):
 		return "if it is a sum, accumulate in a local variable and store that after the loop"
@@ -168,7 +173,7 @@ func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, hi
 		l.explained[alias] = true
 	}
 	// That an array's elements depend on each other needs no word on clauses.
-	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type == "WAW" && hint == "") {
+	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type != "RAW" && hint != secondArrayHint && v.kind != sectionVariable) {
 		message, hint = message+"; no clause helps: "+v.objection, cmp.Or(v.hint, hint)
 	}
 	d.Variable, d.Element = name.name, name.element

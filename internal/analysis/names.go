@@ -51,9 +51,19 @@ func (l *instance) nameAccess(f *frame, in *ir.Instr, address ir.Value) label {
 	if address.Type == nil { // a call's access to a global
 		_, origins = f.fn.Touches(in)
 	}
+	var candidates []string
 	for _, o := range l.sharedPart(f.lift(origins)) {
-		n.add(l.originName(l.fn, o))
+		if name := l.originName(l.fn, o); name != "" {
+			candidates = appendNew(candidates, name)
+		}
 		element = element || o.Depth > 0
+	}
+	// Where the pointer may come from several variables, what the source spells is the better guide.
+	if userFrame, call := l.userView(f, in); len(candidates) > 1 && spelled == "" && call.Op == ir.Call && len(call.Args) > 0 {
+		spelled, _ = l.spelledName(userFrame.fn, call.Args[0])
+	}
+	if len(candidates) == 1 || len(candidates) > 1 && spelled == "" {
+		n.add(candidates[0])
 	}
 	n.add(spelled)
 	n.element = element

@@ -72,7 +72,15 @@ func (l *instance) onEveryPath(test func(*ir.Instr) bool) bool {
 
 // runsOnce reports whether an instruction runs exactly once in each iteration.
 func (l *instance) runsOnce(in *ir.Instr) bool {
-	return l.onEveryPath(func(other *ir.Instr) bool { return other == in }) && !reaches(in, in, l.loop.Header.Instrs[0])
+	return l.onEveryPath(func(other *ir.Instr) bool { return other == in }) && !l.repeatsInIteration(in)
+}
+
+func (l *instance) repeatsInIteration(in *ir.Instr) (repeats bool) {
+	search(in, func(next *ir.Instr) bool {
+		repeats = repeats || next == in
+		return !repeats && next.Block != l.loop.Header && l.contains(next)
+	})
+	return repeats
 }
 
 // isPure reports whether an instruction of the loop's function changes nothing that a later statement could see.

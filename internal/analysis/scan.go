@@ -254,7 +254,7 @@ func calleeName(call *ir.Instr) string {
 func (l *instance) through(f *frame, in *ir.Instr) string {
 	outer := f.outermost(in)
 	if name := calleeName(outer); name != "" && outer != in {
-		return fmt.Sprintf(", reached through `%s` at %s", name, l.where(l.lineOf(outer)))
+		return fmt.Sprintf(" (reached through `%s` at %s)", name, l.where(l.lineOf(outer)))
 	}
 	return ""
 }

@@ -155,9 +155,8 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 		return unknown
 	}
 	value, steps := l.eval(f, assigned.Args[0]), invariant
-	for _, store := range stores {
+	for _, store := range storesBetween(assigned, load, stores) {
 		switch {
-		case store == assigned || !mayFollow(assigned, store, load):
 		case !isIncrement(store):
 			return unknown
 		case store.Block.Is("for.inc") && l.eval(f, store.Args[0].Instr.Args[1]).change() <= inner:
@@ -172,18 +171,25 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 	return value.plus(1, l.leaf(steps, nil, "steps %p %d", f, assigned.Index))
 }
 
-// mayFollow reports whether middle can run after first and before last, with first not running again.
-func mayFollow(first, middle, last *ir.Instr) bool {
-	return reaches(first, middle, first) && reaches(middle, last, first)
-}
-
-func reaches(from, to, avoiding *ir.Instr) bool {
-	found := false
-	search(from, func(in *ir.Instr) bool {
-		found = found || in == to
-		return !found && in != avoiding
+// storesBetween returns the stores that may run after first, which dominates last, and before last.
+func storesBetween(first, last *ir.Instr, stores []*ir.Instr) []*ir.Instr {
+	passed := map[*ir.Block]bool{}
+	if first.Block != last.Block && len(stores) > 1 {
+		ir.Walk(last.Block.Preds, func(block *ir.Block) []*ir.Block {
+			if block == first.Block {
+				return nil
+			}
+			passed[block] = true
+			return block.Preds
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(stores), func(store *ir.Instr) bool {
+		afterFirst, beforeLast := store.Block == first.Block && store.Index > first.Index, store.Block == last.Block && store.Index < last.Index
+		if first.Block == last.Block {
+			return !afterFirst || !beforeLast
+		}
+		return !afterFirst && !beforeLast && !passed[store.Block]
 	})
-	return found
 }
 
 // isIncrement reports whether a store adds to or subtracts from what its address held.
@@ -205,17 +211,18 @@ func (l *instance) evalLoad(f *frame, load *ir.Instr) expr {
 	if forwarded, ok := l.onlyStoredValue(f, load); ok {
 		return forwarded
 	}
-	if len(origins) == 0 || slices.ContainsFunc(origins, l.isIterationLocal) || l.isWrittenByName(origins) {
-		return l.leaf(irregular, load.Type, "load %s", address).marked(address.fromData())
+	c, isPointer := address.change(), load.Type.Kind == ir.PointerType
+	isLocal := len(origins) == 0 || slices.ContainsFunc(origins, l.isIterationLocal)
+	fromData := address.fromData() || c != invariant && !isPointer && !isLocal
+	switch {
+	case isLocal:
+		c = irregular
+	case c > inner && c != owned && isPointer && address.isOwn():
+		c = owned
+	case c > inner || l.isWrittenByName(origins):
+		c = irregular
 	}
-	c := address.change()
-	isPointer := load.Type.Kind == ir.PointerType
-	if c > inner {
-		if c = irregular; isPointer && address.change() != owned && address.isOwn() {
-			c = owned
-		}
-	}
-	return l.leaf(c, load.Type, "load %s", address).marked(address.fromData() || c != invariant && !isPointer)
+	return l.leaf(c, load.Type, "load %s", address).marked(fromData)
 }
 
 // onlyStoredValue sees through a local that is stored once and then only read, such as an argument passed by reference.

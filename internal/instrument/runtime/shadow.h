@@ -168,7 +168,8 @@ HOT void renumber_cell(Cell *cell)
 {
     uint64_t read_at = span_of((Time)(cell->read >> READ_TIME_SHIFT)) - spans;
     cell->written_at = (Time)(span_of(cell->written_at) - spans);
-    cell->read = (read_at << READ_TIME_SHIFT) | (cell->read & READ_ORIGIN_MASK);
+    if (cell->read)
+        cell->read = (read_at << READ_TIME_SHIFT) | (cell->read & READ_ORIGIN_MASK);
 }
 
 /* Only the span of a time matters, so when the clock runs out each time becomes its span's index. */

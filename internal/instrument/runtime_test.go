@@ -1,0 +1,33 @@
+package instrument
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// testdata/model.c drives the hooks with seeded random loop nests, and compares what the
+// runtime recorded with a model that keeps every access of every byte.
+func TestRuntimeAgreesWithTheSlowModel(t *testing.T) {
+	const seeds = 400
+	for name, flags := range map[string][]string{
+		"as shipped":        {"-O2"},
+		"renumbering often": {"-O1", "-DLATHE_LAST_TIME=90", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			program := filepath.Join(t.TempDir(), "model")
+			build := exec.CommandContext(t.Context(), testClang(t).CC, append(flags, "testdata/model.c", "-pthread", "-o", program)...)
+			if output, err := build.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			output, err := exec.CommandContext(t.Context(), program, fmt.Sprint(seeds)).CombinedOutput()
+			if err != nil || !strings.HasPrefix(string(output), fmt.Sprintf("%d nests agree", seeds)) {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			t.Log(string(output))
+		})
+	}
+}
