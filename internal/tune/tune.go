@@ -225,7 +225,8 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 }
 
 func (b *bench) warnings(r *Result, noGain bool) []string {
-	const shortRun = 0.05
+	const shortRun, wideSpread = 0.05, 1.3
+	fastest, slowest := slices.Min(b.baseline.times), slices.Max(b.baseline.times)
 	var warnings []string
 	add := func(condition bool, format string, args ...any) {
 		if condition {
@@ -235,6 +236,8 @@ func (b *bench) warnings(r *Result, noGain bool) []string {
 	add(!r.Verified, "The result is unverified: the program prints nothing steady to compare, and the configuration has no validate.sh.")
 	add(len(b.reference.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.reference.unstable, ", "))
 	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
+	add(r.Baseline >= shortRun && slowest > wideSpread*fastest,
+		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
 	add(r.Threads == 1, "Only one CPU is available, so no pragma can pay here.")
 	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
 	add(noGain && r.Outcome == Valid, "These suggestions are not measurably faster than the unpatched program.")

@@ -90,6 +90,13 @@ func TestTuning(t *testing.T) {
 		})
 	}
 
+	t.Run("noise is no gain, and is pointed out", func(t *testing.T) {
+		scripted(t, p, "echo >>../runs; t=$((100 + 50 * ($(wc -l <../runs) % 2)))")
+		if r := run(t, Options{}); len(r.IDs) > 0 || !strings.Contains(strings.Join(r.Warnings, " "), "from 100.00 to 150.00 s") {
+			t.Errorf("got %+v", r)
+		}
+	})
+
 	t.Run("a search that is cut short keeps the best so far", func(t *testing.T) {
 		scripted(t, p, "on one && t=50; on three && t=25")
 		b := pt.Must(newBench(p, pt.Must(p.Configuration("timed"))))
