@@ -1,0 +1,210 @@
+package buildlog
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// maxNotes is how many of a diagnostic's notes are kept.
+const maxNotes = 3
+
+var (
+	diagnosticLine = regexp.MustCompile(`^` + placePattern + `: (fatal error|error|warning|note|Error|Warning): (.*)`)
+	driverLine     = regexp.MustCompile(`^(\S+): (fatal error|error|warning): (.*)`)
+	trailLine      = regexp.MustCompile(`^` + placePattern + `:   (?:recursively )?(?:required |in .constexpr. expansion)`)
+	inlinedLine    = regexp.MustCompile(`^ +inlined from .* at ` + placePattern + `[,:]$`)
+	includeLine    = regexp.MustCompile(`^(?:In file included| +) from ` + placePattern + `[,:]$`)
+	gutter         = regexp.MustCompile(`^ *(\d*|\+\+\+) \|`)
+)
+
+// diagnostic is an error or warning of gcc or clang, with what was said around it.
+type diagnostic struct {
+	place
+	severity, message string
+	// trail has the user's innermost and outermost lines among the instantiations that led here.
+	trail    trail
+	included place
+	// mentioned is the first of the user's lines in a note.
+	mentioned   place
+	quoted, fix string
+	notes       []string
+}
+
+type trail struct{ inner, outer place }
+
+// compiler reads the diagnostics of gcc and clang.
+type compiler struct {
+	*locator
+	report *Report
+	// errors counts repeats too.
+	errors int
+
+	open *diagnostic
+	// gcc names the trail before a diagnostic, and neither compiler repeats it for the next one.
+	trail            trail
+	included, blamed place
+	// below counts the lines since the last diagnostic or note, and caret is the one that had a caret.
+	below, caret int
+	inNote       bool
+}
+
+// read reports whether the line was the compiler's.
+func (c *compiler) read(line string) bool {
+	c.below++
+	if c.open != nil && c.readSnippet(line) || c.readContext(line) || c.readDiagnostic(line) {
+		return true
+	}
+	// Before version 17, clang quotes source without a gutter.
+	if c.open != nil && (c.below == 1 || indented(line)) {
+		return true
+	}
+	if !indented(line) {
+		c.flush()
+		c.trail, c.included, c.blamed = trail{}, place{}, place{}
+	}
+	return false
+}
+
+func (c *compiler) readSnippet(line string) bool {
+	text, numbered := line, false
+	m := gutter.FindStringSubmatch(line)
+	if m != nil {
+		text, numbered = line[len(m[0]):], m[1] != ""
+	}
+	text = strings.TrimSpace(text)
+	switch {
+	case numbered:
+		if m[1] == c.open.line() && !c.inNote {
+			c.open.quoted = text
+		}
+	case strings.Contains(text, "^") && strings.Trim(text, "^~ ") == "":
+		c.caret = c.below
+	case c.caret > 0 && c.below == c.caret+1 && indented(line) && !c.inNote && !hasPrefix(text, "|", "•", "*", "from "):
+		c.open.fix = text // gcc's labels, which start with a bar, stand in the same place.
+	default:
+		return m != nil
+	}
+	return true
+}
+
+func (c *compiler) readContext(line string) bool {
+	match := func(clue string, pattern *regexp.Regexp) place {
+		if strings.Contains(line, clue) {
+			if m := pattern.FindStringSubmatch(line); m != nil {
+				return place{m[1], m[2]}
+			}
+		}
+		return place{}
+	}
+	if from := match(" from ", includeLine); from.known() {
+		// gcc lists includes from the inside out, and clang from the outside in.
+		if c.own(from) && (!indented(line) || !c.included.known()) {
+			c.included = from
+		} else if !indented(line) && strings.HasSuffix(line, ",") {
+			c.included = place{}
+		}
+		return true
+	}
+	if from := cmp.Or(match(":   ", trailLine), match("inlined from", inlinedLine)); from.known() {
+		c.extend(&c.trail, from)
+		return true
+	}
+	if (strings.HasSuffix(line, ":") || strings.HasSuffix(line, ",")) && !contains(line, "error: ", "warning: ", "note: ") &&
+		(contains(line, ": In ", ": At ") || hasPrefix(line, "In function", "In member", "In static", "In constructor", "In destructor")) {
+		c.trail = trail{}
+		return true
+	}
+	return false
+}
+
+func (c *compiler) extend(t *trail, from place) {
+	if c.own(from) {
+		t.inner, t.outer = cmp.Or(t.inner, from), from
+	}
+}
+
+func (c *compiler) readDiagnostic(line string) bool {
+	if indented(line) || !contains(line, "rror: ", "arning: ", "note: ") {
+		return false
+	}
+	next := diagnostic{trail: c.trail, included: c.included}
+	if m := diagnosticLine.FindStringSubmatch(line); m != nil {
+		next.place, next.severity, next.message = place{m[1], m[2]}, strings.ToLower(m[3]), m[4]
+	} else if m := driverLine.FindStringSubmatch(line); m != nil {
+		next = diagnostic{severity: m[2], message: m[3] + " (" + m[1] + ")"}
+	} else {
+		return false
+	}
+	c.below, c.caret, c.inNote = 0, 0, next.severity == "note"
+	if c.inNote {
+		c.note(next.place, next.message)
+		return true
+	}
+	c.flush()
+	c.open = &next
+	if next.severity != "warning" {
+		c.errors++
+	}
+	return true
+}
+
+func (c *compiler) note(p place, message string) {
+	d := c.open
+	switch {
+	case d == nil:
+	case contains(message, "requested here", "required here", "while substituting", "while checking"):
+		c.extend(&d.trail, p)
+	case indented(message): // Why one more candidate does not match.
+	case strings.HasPrefix(message, "each undeclared identifier"):
+	case c.own(p) || strings.Contains(message, "did you "):
+		d.mentioned = cmp.Or(d.mentioned, c.firstOwn(p))
+		if p.file == d.file {
+			p.file = c.pin(d.place, d.quoted).file
+		}
+		if len(d.notes) < maxNotes {
+			d.notes = append(d.notes, "note: "+c.at(p, Clip(message, maxName)))
+		}
+	}
+}
+
+func (c *compiler) flush() {
+	d := c.open
+	if c.open = nil; d == nil {
+		return
+	}
+	list := c.report.list(d.severity)
+	message := d.severity + ": " + Clip(d.message, maxEntry/2)
+	if !d.known() {
+		list.Add(message)
+		return
+	}
+	where := c.pin(d.place, d.quoted)
+	key := c.show(where)
+	if d.severity == "warning" {
+		key += message
+	}
+	if blamed := c.blame(d); blamed.known() {
+		// One misused template fails in many places of its library, so the user's line alone is the key.
+		message += "\nin " + c.show(where)
+		where, key, c.blamed = blamed, c.show(place{blamed.file, blamed.line()}), blamed
+	} else if d.fix != "" {
+		message += "\nsuggested: `" + Clip(d.fix, maxName) + "`"
+	}
+	if outer := d.trail.outer; outer.known() && outer != where {
+		message += "\ninstantiated from " + c.show(outer)
+	}
+	list.addOnce(key, c.at(where, lines(message, lines(d.notes...))))
+}
+
+// blame returns the user's line that caused a diagnostic in a library, if there is one.
+func (c *compiler) blame(d *diagnostic) place {
+	switch {
+	case c.own(d.place):
+		return place{}
+	case contains(d.file, "/usr/", "/include/c++/", "/lib/clang/", ".sdk/"): // The system's headers are not at fault.
+		return cmp.Or(d.trail.inner, d.mentioned, c.blamed, d.included)
+	default:
+		return cmp.Or(d.trail.inner, c.blamed)
+	}
+}
