@@ -37,8 +37,8 @@ type Command struct {
 	Timeout time.Duration
 	// Stdin is empty when nil.
 	Stdin io.Reader
-	// StdoutCopy, if set, also receives all of standard output, whatever its size.
-	StdoutCopy io.Writer
+	// StdoutCopy and StderrCopy, if set, also receive all of their stream, whatever its size.
+	StdoutCopy, StderrCopy io.Writer
 	// OutputLimit is how many of each stream's last bytes are kept. Zero means DefaultOutputLimit.
 	OutputLimit int
 }
@@ -94,6 +94,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	if c.StdoutCopy != nil {
 		cmd.Stdout = io.MultiWriter(stdout, c.StdoutCopy)
+	}
+	if c.StderrCopy != nil {
+		cmd.Stderr = io.MultiWriter(stderr, c.StderrCopy)
 	}
 
 	start := time.Now()
