@@ -1,0 +1,32 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+
+	"lathe/internal/buildlog"
+	"lathe/internal/proc"
+)
+
+// maxCommandLine is how much of a command a result or a progress update repeats.
+const maxCommandLine = 200
+
+// words splits a command as a shell would, but expands nothing.
+func words(command string) ([]string, error) {
+	split, err := shellquote.Split(command)
+	if err != nil {
+		return nil, fmt.Errorf("command %.100q: %w: close the quote, or pass that word in args", command, err)
+	}
+	for _, operator := range []string{"&&", "||", "|", ";", ">", "2>&1"} {
+		if slices.Contains(split, operator) {
+			return nil, fmt.Errorf("command has %q, but no shell runs it: make one call for each command", operator)
+		}
+	}
+	return split, nil
+}
+
+func commandLine(c proc.Command) string {
+	return buildlog.Clip(shellquote.Join(append([]string{c.Path}, c.Args...)...), maxCommandLine)
+}
