@@ -31,6 +31,8 @@ links_openmp_and_sanitizers() {
   links_openmp "$1" && echo 'int main(void) { return 0; }' | "$1" -fsanitize=thread -x c - -o /dev/null 2>/dev/null
 }
 
+has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | g++ -E -x c++ - >/dev/null 2>&1; }
+
 # In package names, N stands for the LLVM version, which is chosen once apt knows what exists.
 missing=()
 case "${1:-}" in
@@ -39,9 +41,12 @@ run)
   ;;
 test)
   find_clang links_openmp_and_sanitizers >/dev/null || missing+=(clang-N libomp-N-dev libclang-rt-N-dev)
-  for tool in gcc g++ cmake patch; do
+  for tool in gcc g++ cmake patch cargo; do
     have "$tool" || missing+=("$tool")
   done
+  have ninja || missing+=(ninja-build)
+  has_header gtest/gtest.h || missing+=(libgtest-dev)
+  has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
   ;;
 lint)
   for tool in clang-format clang-tidy; do
@@ -61,9 +66,9 @@ advise() {
 }
 
 if ! have apt-get; then
-  have brew && advise 'Run: brew install llvm gcc cmake, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake patch"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake patch"
+  have brew && advise 'Run: brew install llvm gcc cmake ninja rust googletest catch2, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake patch ninja rust gtest catch2"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)
