@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -68,7 +69,7 @@ func TestToolListSuitsEveryClient(t *testing.T) {
 		t.Errorf("the instructions have %d characters", n)
 	}
 	tools := pt.Must(a.ListTools(t.Context(), nil)).Tools
-	if len(tools) != 12 {
+	if len(tools) != 14 {
 		t.Errorf("there are %d tools", len(tools))
 	}
 	for _, tool := range tools {
@@ -86,7 +87,7 @@ func TestToolListSuitsEveryClient(t *testing.T) {
 			}
 		}
 		isQuery := strings.HasPrefix(tool.Name, "get_") || strings.HasPrefix(tool.Name, "explain_")
-		if schema.Required[0] != "project_path" || tool.Annotations.ReadOnlyHint != isQuery {
+		if _, hasPath := schema.Properties["project_path"]; hasPath != slices.Contains(schema.Required, "project_path") || tool.Annotations.ReadOnlyHint != isQuery {
 			t.Errorf("%s requires %q, with %+v", tool.Name, schema.Required, tool.Annotations)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"lathe/internal/buildlog"
 	"lathe/internal/proc"
 )
 
@@ -17,24 +18,35 @@ type ScriptError struct {
 	Remedy string
 }
 
-var errorLine = regexp.MustCompile(`(?m)^.*(error: |Error at |undefined reference|not found|cannot find).*$`)
+// shellComplaint matches a cause that is no compiler's, such as a missing program.
+var shellComplaint = regexp.MustCompile(`(?m)^.*(error: |not found|cannot find).*$`)
 
-// Error quotes the line of output that most likely names the cause.
+// Error quotes the first error of the build, or else the line of output that most likely names the cause.
 func (e *ScriptError) Error() string {
 	const maxQuote = 300
 	message := filepath.Base(e.Script) + " " + e.Result.Ending()
 	output := strings.TrimSpace(e.Output())
-	cause := errorLine.FindString(output)
-	if cause == "" {
-		cause = output[strings.LastIndexByte(output, '\n')+1:]
+	var cause string
+	if errors := e.BuildErrors(); errors.Total > 0 {
+		cause, _, _ = strings.Cut(errors.Entries[0], "\n")
+	} else if cause = shellComplaint.FindString(output); cause == "" {
+		cause = Tail(output[strings.LastIndexByte(output, '\n')+1:], maxQuote)
 	}
 	if cause != "" {
-		message += fmt.Sprintf(" (%s)", Tail(strings.TrimSpace(cause), maxQuote))
+		message += fmt.Sprintf(" (%s)", buildlog.Clip(cause, maxQuote))
 	}
 	if e.Remedy != "" {
 		message += ": " + e.Remedy
 	}
 	return message
+}
+
+// BuildErrors returns what compilers, linkers and build tools reported, each at the user's own line.
+func (e *ScriptError) BuildErrors() buildlog.List {
+	root, _, _ := strings.Cut(e.Script, "/"+Folder+"/")
+	log := buildlog.Log{Stdout: strings.NewReader(e.Result.Stdout), Stderr: strings.NewReader(e.Result.Stderr)}
+	report, _ := buildlog.ReadNative(log, buildlog.Paths{Dir: root, Root: root, Bases: []string{root}}) // Reading strings cannot fail.
+	return report.Errors
 }
 
 // Output returns the script's standard error, or its standard output if that is all it wrote.

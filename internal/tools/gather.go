@@ -87,7 +87,7 @@ func describeStep(step pipeline.Step) object {
 	}
 	if script := (*project.ScriptError)(nil); errors.As(step.Err, &script) {
 		fields["returncode"] = script.Result.Code
-		fields.setOutput("stderr", script.Output())
+		fields.setScriptFailure(script)
 	}
 	return fields
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/kballard/go-shellquote"
 )
 
 // kind is a parameter's JSON Schema type. The only arrays are of strings.
@@ -33,6 +34,8 @@ type parameter struct {
 	// fallback is the default value, or nil.
 	fallback any
 	choices  []string
+	// verbatim marks a list of a program's arguments, in which spaces, commas and empty items count.
+	verbatim bool
 }
 
 type parameters []parameter
@@ -119,6 +122,9 @@ func (p parameter) expected() string {
 }
 
 func (p parameter) coerce(value any) (any, bool) {
+	if p.verbatim {
+		return coerceWords(value)
+	}
 	if p.kind == list {
 		return coerceList(value)
 	}
@@ -180,6 +186,23 @@ func coerceList(value any) ([]string, bool) {
 		}
 	}
 	return texts, true
+}
+
+// coerceWords also takes a string, as a JSON array or as words with the shell's quoting.
+func coerceWords(value any) ([]string, bool) {
+	items, isList := value.([]any)
+	if spelled, isText := value.(string); !isList && (!isText || decodeJSON([]byte(spelled), &items) != nil) {
+		words, err := shellquote.Split(spelled)
+		return words, isText && err == nil
+	}
+	words := make([]string, len(items))
+	for i, item := range items {
+		var ok bool
+		if words[i], ok = spell(item); !ok {
+			return nil, false
+		}
+	}
+	return words, true
 }
 
 // closest returns the name that a wrong one most likely stands for: the one that shares the most

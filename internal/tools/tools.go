@@ -70,6 +70,7 @@ func All() []Tool {
 		initializeTool(), compileScriptTool(), createConfigurationTool(), deleteConfigurationTool(),
 		configurationsTool(), statusTool(), gatherTool(), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), tuningTool(),
+		cargoTool(), buildTool(),
 	}
 }
 
@@ -128,6 +129,11 @@ func define[A any](name, description string, hints Annotations, own []parameter,
 		}
 		return fields, err
 	}
+	return newTool(name, description, hints, params, run)
+}
+
+// newTool makes a tool of a handler that decodes its own arguments and needs no project.
+func newTool(name, description string, hints Annotations, params parameters, run func(context.Context, Call, json.RawMessage) (object, error)) Tool {
 	handler := func(ctx context.Context, call Call, raw json.RawMessage) (answer Answer) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -149,7 +155,7 @@ func newAnswer(fields object, err error) Answer {
 		fields["status"] = "success"
 	}
 	if script := (*project.ScriptError)(nil); errors.As(err, &script) && fields["steps"] == nil {
-		fields.setOutput("stderr", script.Output())
+		fields.setScriptFailure(script)
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
