@@ -1,47 +1,91 @@
-// Package forwarder is the MCP server that an agent starts. It runs the registry's tools in
-// this process, with the environment and directory that the agent gave it.
+// Package forwarder is the MCP server that an agent starts. It sends calls to the user's daemon if
+// there is one, and otherwise runs the same tools in this process. It never starts a daemon.
 package forwarder
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"lathe/cache"
 	"lathe/internal/proc"
+	"lathe/internal/progress"
+	"lathe/internal/rpc"
 	"lathe/internal/tools"
+)
+
+// MaxLine is the longest message from a client. A longer one ends the session, so it leaves room
+// to refuse oversized arguments with an answer.
+const MaxLine = 2 * tools.MaxPayload
+
+// ServedBy is the key in a result's _meta whose value is Daemon or InProcess.
+const (
+	ServedBy  = "lathe/served_by"
+	Daemon    = "daemon"
+	InProcess = "in_process"
 )
 
 // Options describes one agent session.
 type Options struct {
-	Version string
-	Env     proc.Env
-	Dir     string
+	Env        proc.Env
+	Dir        string
+	Tools      []tools.Tool
+	Set        tools.Set
+	DaemonPort uint16
+	// Log is told when a daemon cannot be used and, with Debug, of every call.
+	Log   *log.Logger
+	Debug bool
 }
 
-// Serve answers one client until it disconnects or ctx is done. It returns once every call has
-// ended its processes and removed its scratch copies.
+type forwarder struct {
+	Options
+	// ctx ends with the session.
+	ctx    context.Context
+	host   *tools.Host
+	finder *finder
+	// Calls hold running for reading, so that taking it waits for them.
+	running sync.RWMutex
+}
+
+// Serve answers one client until it disconnects or ctx is done. It returns once every call and job
+// in this process has ended its processes and removed its scratch copies.
 func Serve(ctx context.Context, transport mcp.Transport, o Options) error {
-	server := mcp.NewServer(&mcp.Implementation{Name: "lathe", Version: o.Version}, &mcp.ServerOptions{Instructions: tools.Instructions})
-	// Calls hold this for reading, so that taking it waits for them.
-	var running sync.RWMutex
 	ctx, stop := context.WithCancel(ctx)
-	for _, tool := range tools.All() {
-		server.AddTool(describe(tool), func(callCtx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			running.RLock()
-			defer running.RUnlock()
-			callCtx, cancel := context.WithCancel(callCtx)
-			defer cancel()
-			defer context.AfterFunc(ctx, cancel)()
-			return call(callCtx, tool, request, o), nil
+	f := &forwarder{Options: o, ctx: ctx, host: tools.NewHost(o.Tools, cache.InMemory()), finder: &finder{ctx: ctx, options: o}}
+	server := mcp.NewServer(&mcp.Implementation{Name: "lathe", Version: rpc.Version()}, &mcp.ServerOptions{Instructions: o.Set.Instructions()})
+	hidden := map[string]tools.Tool{}
+	for _, tool := range o.Tools {
+		if !o.Set.Offers(tool) {
+			hidden[tool.Name] = tool
+			continue
+		}
+		server.AddTool(describe(tool), func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return f.handle(ctx, tool, request), nil
 		})
 	}
+	// The host refuses a hidden tool with the reason, where the SDK would call it unknown.
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if call, isCall := request.(*mcp.CallToolRequest); isCall && call.Params != nil {
+				if tool, isHidden := hidden[call.Params.Name]; isHidden {
+					return f.handle(ctx, tool, call), nil
+				}
+			}
+			return next(ctx, method, request)
+		}
+	})
+
 	err := server.Run(ctx, transport)
 	stop()
-	running.Lock()
-	defer running.Unlock()
+	f.running.Lock()
+	defer f.running.Unlock()
+	f.host.Close()
+	f.finder.search.Wait()
 	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return nil
 	}
@@ -56,17 +100,43 @@ func describe(tool tools.Tool) *mcp.Tool {
 	return &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, Annotations: hints}
 }
 
-func call(ctx context.Context, tool tools.Tool, request *mcp.CallToolRequest, o Options) *mcp.CallToolResult {
-	c := tools.Call{Env: o.Env, Dir: o.Dir}
+func (f *forwarder) handle(ctx context.Context, tool tools.Tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
+	f.running.RLock()
+	defer f.running.RUnlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(f.ctx, cancel)()
+
+	var report progress.Func
 	if token := request.Params.GetProgressToken(); token != nil {
 		r := startRelay(heartbeatInterval, func(params mcp.ProgressNotificationParams) {
 			params.ProgressToken = token
 			_ = request.Session.NotifyProgress(ctx, &params) // A client that has gone cancels the call.
 		})
 		defer r.stop()
-		c.Progress = r.update
+		report = r.update
 	}
-	answer := tool.Handler(ctx, c, request.Params.Arguments)
+	answer, servedBy := f.route(ctx, tool, request.Params.Arguments, report)
+	if f.Debug {
+		f.Log.Printf("%s with %.1000q, served by %s: %.1000q", tool.Name, request.Params.Arguments, servedBy, answer.Text)
+	}
 	// No structured content: given that, several clients hide the text from the model.
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer.Text}}, IsError: answer.IsError}
+	return &mcp.CallToolResult{Meta: mcp.Meta{ServedBy: servedBy}, Content: []mcp.Content{&mcp.TextContent{Text: answer.Text}}, IsError: answer.IsError}
+}
+
+// route runs a call here if the daemon does not, unless that might do its work twice.
+func (f *forwarder) route(ctx context.Context, tool tools.Tool, arguments []byte, report progress.Func) (answer tools.Answer, servedBy string) {
+	// Oversized arguments would break the stream, and the host here refuses them as well.
+	if daemon := f.finder.daemon(); daemon != nil && len(arguments) <= tools.MaxPayload {
+		switch answer, err := daemon.call(ctx, tool.Name, arguments, report); {
+		case err == nil:
+			return answer, Daemon
+		case ctx.Err() != nil:
+			return tools.Failure(ctx.Err()), Daemon
+		case !errors.Is(err, errNotSent) && !tool.Annotations.ReadOnly:
+			return tools.Failure(fmt.Errorf("the daemon stopped answering during %s (%w). The call may have done some or all of its work, "+
+				"and was not repeated: look at get_project_status, then call it again if need be", tool.Name, err)), Daemon
+		}
+	}
+	return f.host.Run(ctx, tools.Call{Env: f.Env, Dir: f.Dir, Set: f.Set, Progress: report}, tool.Name, arguments), InProcess
 }

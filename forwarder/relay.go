@@ -25,6 +25,8 @@ type relay struct {
 	mutex sync.Mutex
 	last  progress.Update
 	value float64
+	// stopped drops an update that was on its way from the daemon when the call was cancelled.
+	stopped bool
 }
 
 func startRelay(interval time.Duration, send func(mcp.ProgressNotificationParams)) *relay {
@@ -49,8 +51,10 @@ func startRelay(interval time.Duration, send func(mcp.ProgressNotificationParams
 func (r *relay) update(u progress.Update) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.last = u
-	r.notify()
+	if !r.stopped {
+		r.last = u
+		r.notify()
+	}
 }
 
 func (r *relay) notify() {
@@ -58,8 +62,11 @@ func (r *relay) notify() {
 	r.send(mcp.ProgressNotificationParams{Progress: r.value, Total: float64(r.last.Total), Message: r.last.Message})
 }
 
-// stop returns when no more heartbeats can be sent.
+// stop returns when nothing more can be sent.
 func (r *relay) stop() {
 	close(r.done)
 	r.beat.Wait()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.stopped = true
 }

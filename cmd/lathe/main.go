@@ -8,14 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"lathe/forwarder"
 	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/report"
@@ -25,8 +21,6 @@ const (
 	exitFailure     = 1
 	exitUsage       = 2
 	exitInterrupted = 130
-
-	defaultDaemonPort = 7777
 )
 
 // caller is the only place where the process's own environment and directory are read.
@@ -81,36 +75,4 @@ func action(work func(command *cobra.Command, c caller, args []string) error) fu
 		}
 		return nil
 	}
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "lathe",
-		Short: "Find, measure and apply OpenMP parallelism in C and C++ programs",
-		Long: "lathe finds the loops of a C or C++ program that can run in parallel, measures OpenMP patches\n" +
-			"for them and applies those that pay. Without a command it is an MCP server on standard input\n" +
-			"and output.",
-		Version:           version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
-		RunE:              action(serve),
-	}
-	root.Flags().Uint16("daemon-port", defaultDaemonPort, "accepted for compatibility; tools run in this process")
-	root.AddCommand(parallelizeCommand(), rollbackCommand())
-	return root
-}
-
-func serve(command *cobra.Command, c caller, _ []string) error {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		fmt.Fprintln(command.ErrOrStderr(), "lathe is waiting for an MCP client on standard input. For use by hand, see `lathe --help`.")
-	}
-	return forwarder.Serve(command.Context(), &mcp.StdioTransport{}, forwarder.Options{Version: version(), Env: c.env, Dir: c.dir})
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,20 +31,62 @@ func (p *Project) Lock(ctx context.Context, report progress.Func) (unlock func()
 			return nil, err
 		}
 	}
-	return acquire(ctx, filepath.Join(p.dataDir(), lockFile), func() {
-		report.Report(0, 0, "waiting for another call that is changing %s", p.Root)
-	})
+	return p.takeTurn(ctx, filepath.Join(p.dataDir(), lockFile), "changing", report)
 }
 
-func acquire(ctx context.Context, path string, onWait func()) (unlock func(), err error) {
-	lock := flock.New(path, flock.SetPermissions(0o666))
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		onWait()
-		_, err = lock.TryLockContext(ctx, lockRetry)
+// LockCPUs makes the timed measurements of all the user's projects take turns, since each needs
+// every CPU. A caller that needs Lock too takes that first.
+func (p *Project) LockCPUs(ctx context.Context, report progress.Func) (unlock func(), err error) {
+	home, err := Home(p.Env)
+	if err == nil {
+		err = os.MkdirAll(home, 0o700)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("locking %s: %w", path, err)
+		return nil, err
 	}
-	return func() { _ = lock.Close() }, nil
+	return p.takeTurn(ctx, filepath.Join(home, "measuring.lock"), "timing", report)
+}
+
+// takeTurn keeps a description of the holder in the lock file, for those who wait to report.
+func (p *Project) takeTurn(ctx context.Context, path, activity string, report progress.Func) (unlock func(), err error) {
+	var reported string
+	release, err := acquire(ctx, path, func() {
+		content, _ := os.ReadFile(path) // It is empty for a moment between two holders.
+		if holder := cmp.Or(string(content), reported, "another call"); holder != reported {
+			reported = holder
+			report.Report(0, 0, "waiting for %s", holder)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	holder := fmt.Appendf(nil, "%s in process %d, which is %s %s", cmp.Or(p.Purpose, "lathe"), os.Getpid(), activity, p.Root)
+	// The lock holds without its description. A link that came with the project is not followed.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return release, nil
+	}
+	_, _ = file.Write(holder)
+	return func() {
+		_, _ = file.Truncate(0), file.Close()
+		release()
+	}, nil
+}
+
+// acquire calls onWait each time it finds the lock taken.
+func acquire(ctx context.Context, path string, onWait func()) (unlock func(), err error) {
+	lock := flock.New(path, flock.SetPermissions(0o666))
+	for {
+		if held, err := lock.TryLock(); err != nil {
+			return nil, fmt.Errorf("locking %s: %w", path, err)
+		} else if held {
+			return func() { _ = lock.Close() }, nil
+		}
+		onWait()
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("locking %s: %w", path, ctx.Err())
+		case <-time.After(lockRetry):
+		}
+	}
 }

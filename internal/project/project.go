@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"lathe/cache"
 	"lathe/internal/proc"
 )
 
@@ -26,6 +27,10 @@ type Project struct {
 	Root string
 	// Env is the caller's environment, which the project's scripts inherit.
 	Env proc.Env
+	// Cache may be nil, which keeps nothing.
+	Cache *cache.Cache
+	// Purpose names the caller's work to those who wait for its locks. It may be empty.
+	Purpose string
 	// spelling is the absolute path by which the caller named Root.
 	spelling string
 }

@@ -34,6 +34,8 @@ type parameter struct {
 	// fallback is the default value, or nil.
 	fallback any
 	choices  []string
+	// mayBeZero is for an integer that does not start at 1.
+	mayBeZero bool
 	// verbatim marks a list of a program's arguments, in which spaces, commas and empty items count.
 	verbatim bool
 }
@@ -48,7 +50,7 @@ func (params parameters) schema() json.RawMessage {
 		property.setIf(p.fallback != nil, "default", p.fallback)
 		property.setIf(p.choices != nil, "enum", p.choices)
 		property.setIf(p.kind == list, "items", object{"type": text})
-		property.setIf(p.kind == integer, "minimum", 1)
+		property.setIf(p.kind == integer, "minimum", p.minimum())
 		properties[p.name] = property
 		if p.required {
 			required = append(required, p.name)
@@ -111,13 +113,20 @@ func decodeJSON(raw []byte, value any) error {
 	return decoder.Decode(value)
 }
 
+func (p parameter) minimum() int {
+	if p.mayBeZero {
+		return 0
+	}
+	return 1
+}
+
 func (p parameter) expected() string {
 	if p.choices != nil {
 		return "one of " + strings.Join(p.choices, ", ")
 	}
 	return map[kind]string{
 		text: "a string", boolean: "true or false", list: "an array of strings",
-		integer: fmt.Sprintf("an integer from 1 to %d", math.MaxInt32),
+		integer: fmt.Sprintf("an integer from %d to %d", p.minimum(), math.MaxInt32),
 	}[p.kind]
 }
 
@@ -136,7 +145,7 @@ func (p parameter) coerce(value any) (any, bool) {
 		return truth, known
 	case p.kind == integer:
 		number, err := strconv.ParseFloat(word, 64)
-		return int(number), err == nil && number == math.Trunc(number) && number >= 1 && number <= math.MaxInt32
+		return int(number), err == nil && number == math.Trunc(number) && number >= float64(p.minimum()) && number <= math.MaxInt32
 	case p.choices != nil:
 		return word, slices.Contains(p.choices, word)
 	default:

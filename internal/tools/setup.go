@@ -30,6 +30,20 @@ func afterSetup(p *project.Project, fields object) object {
 	return fields
 }
 
+// inTurn keeps a handler from changing scripts under a call that is running them.
+func inTurn[A any](handle func(context.Context, request, A) (object, error)) func(context.Context, request, A) (object, error) {
+	return func(ctx context.Context, r request, args A) (object, error) {
+		if r.project.Initialized() { // Otherwise the handler refuses, and the lock would leave a folder behind.
+			unlock, err := r.project.Lock(ctx, r.Progress)
+			if err != nil {
+				return nil, err
+			}
+			defer unlock()
+		}
+		return handle(ctx, r, args)
+	}
+}
+
 type initializeArguments struct {
 	Reset    bool   `json:"reset"`
 	CC       string `json:"base_cc"`
@@ -95,7 +109,7 @@ func compileScriptTool() Tool {
 			{name: "script_body", kind: text, required: true, about: "The script's text."},
 			{name: "config_name", kind: text, about: "An existing configuration that alone uses this script. Omit for the shared script."},
 			{name: "purpose", kind: text, fallback: "execute", choices: []string{"execute", "validate"}, about: "validate sets a separate build for validate.sh."},
-		}, setCompileScript)
+		}, inTurn(setCompileScript))
 }
 
 func setCompileScript(_ context.Context, r request, args compileScriptArguments) (object, error) {
@@ -142,7 +156,7 @@ func createConfigurationTool() Tool {
 			configName,
 			{name: "script_body", kind: text, required: true, about: "Bash commands, run from the project's root. They must exit with 0."},
 			{name: "validate_script_body", kind: text, about: "Bash commands that exit with 0 if the results are right. Without them the tuner compares outputs. Omit to keep the existing ones."},
-		}, createConfiguration)
+		}, inTurn(createConfiguration))
 }
 
 func createConfiguration(_ context.Context, r request, args configurationArguments) (object, error) {
@@ -163,13 +177,13 @@ func deleteConfigurationTool() Tool {
 	return define("delete_execution_configuration",
 		"Delete an execution configuration with its scripts. Recorded runs and the analysis stay.",
 		replaces, []parameter{configName},
-		func(_ context.Context, r request, args configurationArguments) (object, error) {
+		inTurn(func(_ context.Context, r request, args configurationArguments) (object, error) {
 			dir, err := r.project.DeleteConfiguration(args.Config)
 			if err != nil {
 				return nil, err
 			}
 			return afterSetup(r.project, object{"config_name": args.Config, "deleted": dir}), nil
-		})
+		}))
 }
 
 func configurationsTool() Tool {

@@ -4,24 +4,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"maps"
 
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
 	"lathe/internal/tune"
 )
 
-func timestamp(t time.Time) string {
-	return t.Local().Format(time.DateTime)
-}
-
 func statusTool() Tool {
 	return define("get_project_status",
-		"Show how far a project has come: setup, analysis and whether it is stale, applied patches, the last tuning, and the next step.",
-		reads, nil, status)
+		"Show how far a project has come: setup, analysis and whether it is stale, applied patches, the last tuning, and the next step. "+
+			"Also shows, awaits and cancels background jobs.",
+		reads, jobParameters, status)
 }
 
-func status(ctx context.Context, r request, _ struct{}) (object, error) {
+// status looks at the project after any wait, so that it shows what the job did.
+func status(ctx context.Context, r request, args jobArguments) (object, error) {
+	jobFields, err := followJob(ctx, r, args)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := projectStatus(ctx, r)
+	if err != nil {
+		return jobFields, err
+	}
+	maps.Copy(fields, jobFields)
+	return fields, nil
+}
+
+func projectStatus(ctx context.Context, r request) (object, error) {
 	p := r.project
 	fields := object{"initialized": p.Initialized()}
 	if p.Initialized() {

@@ -8,16 +8,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
+	"sync"
+	"time"
 
+	"lathe/cache"
+	"lathe/internal/jobs"
 	"lathe/internal/proc"
 	"lathe/internal/progress"
 	"lathe/internal/project"
 )
 
-// Instructions tells an agent how the tools fit together. Some clients cut it at 2048 characters.
-const Instructions = `lathe finds the loops of a sequential C or C++ program that can run in parallel, writes OpenMP patches for them, measures the patches and applies those that pay.
+// instructions tells an agent how the tools fit together. Some clients cut it at 2048 characters.
+const instructions = `lathe finds the loops of a sequential C or C++ program that can run in parallel, writes OpenMP patches for them, measures the patches and applies those that pay.
 
 Workflow:
 1. initialize_discopop_directory.
@@ -30,6 +33,7 @@ Workflow:
 Rules:
 - Use the tools. Never read or edit .discopop yourself.
 - Let the tuner choose and apply. Do not pick suggestions by eye: many correct pragmas make a program slower.
+- If your calls time out, give gather_data and run_auto_tuning background=true.
 - Builds and runs happen in a scratch copy. Only applying or rolling back changes the sources.
 - A verdict holds for the profiled input. Read its evidence: lines that never ran, and independence that rests on input data.
 - After editing sources, call gather_data again, first clearing applied patches with manage_patches. Suggestion ids stay the same.
@@ -41,6 +45,14 @@ type Call struct {
 	// Dir is the directory that relative project paths start from.
 	Dir      string
 	Progress progress.Func
+	Set      Set
+	// Log, if set, gets a line when the call ends, and when a job that it started does.
+	Log func(line string)
+	// Cache and jobs are the Host's.
+	Cache *cache.Cache
+	jobs  *jobs.Runner
+	// folder is where a handler notes, for the log, that it works elsewhere than in Dir.
+	folder *string
 }
 
 // Annotations are MCP's hints about a tool's effects.
@@ -52,6 +64,8 @@ type Annotations struct {
 type Answer struct {
 	Text    string
 	IsError bool
+	// folder and cause are for the log.
+	folder, cause string
 }
 
 // Tool is one entry of the registry.
@@ -60,16 +74,19 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments.
 	Schema      json.RawMessage
 	Annotations Annotations
-	// Handler accepts sloppy arguments, and turns every failure, a panic included, into an Answer.
+	// Handler accepts sloppy arguments. It is called through a Host.
 	Handler func(ctx context.Context, call Call, arguments json.RawMessage) Answer
+
+	params parameters
+	setup  bool
 }
 
 // All returns the tools in the order of the workflow.
 func All() []Tool {
 	return []Tool{
-		initializeTool(), compileScriptTool(), createConfigurationTool(), deleteConfigurationTool(),
-		configurationsTool(), statusTool(), gatherTool(), patchesTool(), explainTool(),
-		managePatchesTool(), executionResultsTool(), tuningTool(),
+		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
+		configurationsTool(), statusTool(), withBackground(gatherTool()), patchesTool(), explainTool(),
+		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
 		cargoTool(), buildTool(),
 	}
 }
@@ -123,6 +140,7 @@ func define[A any](name, description string, hints Annotations, own []parameter,
 		if err != nil {
 			return nil, err
 		}
+		p.Cache, p.Purpose, *call.folder = call.Cache, name, p.Root
 		fields, err := handle(ctx, request{call, p}, arguments)
 		if fields != nil {
 			fields["project_path"] = common.ProjectPath
@@ -134,23 +152,25 @@ func define[A any](name, description string, hints Annotations, own []parameter,
 
 // newTool makes a tool of a handler that decodes its own arguments and needs no project.
 func newTool(name, description string, hints Annotations, params parameters, run func(context.Context, Call, json.RawMessage) (object, error)) Tool {
-	handler := func(ctx context.Context, call Call, raw json.RawMessage) (answer Answer) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				answer = newAnswer(object{"stack": string(debug.Stack())}, fmt.Errorf("%s failed through a fault in lathe: %v", name, cause))
-			}
-		}()
-		return newAnswer(run(ctx, call, raw))
+	handler := func(ctx context.Context, call Call, raw json.RawMessage) Answer {
+		call.folder = new(call.Dir)
+		fields, err := run(ctx, call, raw)
+		fields.spellTimestamps(sync.OnceValue(func() *time.Location { return zoneOf(call.Env) }))
+		answer := newAnswer(fields, err)
+		answer.folder = *call.folder
+		return answer
 	}
-	return Tool{Name: name, Description: description, Schema: params.schema(), Annotations: hints, Handler: handler}
+	return Tool{Name: name, Description: description, Schema: params.schema(), Annotations: hints, Handler: handler, params: params}
 }
 
 func newAnswer(fields object, err error) Answer {
 	if fields == nil {
 		fields = object{}
 	}
+	var cause string
 	if err != nil {
-		fields["status"], fields["message"] = "error", err.Error()
+		cause = err.Error()
+		fields["status"], fields["message"] = "error", cause
 	} else if fields["status"] == nil {
 		fields["status"] = "success"
 	}
@@ -163,5 +183,5 @@ func newAnswer(fields object, err error) Answer {
 	if err := encoder.Encode(fields); err != nil {
 		return newAnswer(nil, fmt.Errorf("encoding the answer: %w", err))
 	}
-	return Answer{Text: strings.TrimSpace(text.String()), IsError: err != nil}
+	return Answer{Text: strings.TrimSpace(text.String()), IsError: err != nil, cause: cause}
 }

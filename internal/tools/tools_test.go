@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
 		os.Exit(instrument.RunWrapper(os.Args[2:]))
 	}
-	os.Exit(m.Run())
+	os.Exit(runInBothModes(m))
 }
 
 const program = `#include <stdio.h>
@@ -67,9 +67,7 @@ func (s session) expect(name string, arguments object, pairs ...string) {
 	s.Helper()
 	all := object{"project_path": "."}
 	maps.Copy(all, arguments)
-	tools := All()
-	tool := tools[slices.IndexFunc(tools, func(tool Tool) bool { return tool.Name == name })]
-	answer := tool.Handler(s.Context(), s.caller, pt.Must(json.Marshal(all)))
+	answer := callTool(s.T, s.caller, name, pt.Must(json.Marshal(all)))
 	var fields map[string]any
 	pt.Check(s, json.Unmarshal([]byte(answer.Text), &fields))
 	if answer.IsError != (fields["status"] == "error") {
@@ -232,7 +230,7 @@ func TestTuningAnswers(t *testing.T) {
 
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
 	tool := define("broken", "", reads, nil, func(context.Context, request, struct{}) (object, error) { panic("boom") })
-	if answer := tool.Handler(t.Context(), Call{Dir: t.TempDir()}, []byte(`{"project_path": "."}`)); !answer.IsError || !strings.Contains(answer.Text, "boom") {
+	if answer := NewHost([]Tool{tool}, nil).Run(t.Context(), Call{Dir: t.TempDir()}, "broken", []byte(`{"project_path": "."}`)); !answer.IsError || !strings.Contains(answer.Text, "boom") {
 		t.Errorf("got %+v", answer)
 	}
 }

@@ -122,6 +122,11 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 
+	unlockCPUs, err := p.LockCPUs(ctx, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	defer unlockCPUs()
 	result, chosen, err := b.run(ctx, o, selection)
 	if err = errors.Join(err, b.close(ctx)); err != nil {
 		return nil, err

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"time"
+
+	"lathe/daemon"
+	"lathe/internal/project"
+	"lathe/internal/rpc"
+	lathev1 "lathe/proto/lathe/v1"
+)
+
+// askTimeout is how long a command waits for the daemon's first answer.
+const askTimeout = 3 * time.Second
+
+func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer) error {
+	home, err := project.Home(c.env)
+	if err != nil {
+		return err
+	}
+	listener, err := daemon.Listen(o.port)
+	if err != nil {
+		return err
+	}
+	return daemon.Serve(ctx, listener, daemon.Options{
+		Home: home, CacheSize: int64(o.cacheSize), Tools: registry(), Log: log.New(stderr, "", log.Ltime), Debug: o.debug,
+	})
+}
+
+// askDaemon returns the daemon's status and a client to close. The error may be rpc.ErrNoDaemon.
+func askDaemon(ctx context.Context, c caller, port uint16) (*lathev1.StatusResponse, *rpc.Client, error) {
+	home, err := project.Home(c.env)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	client, err := rpc.Dial(ctx, home, port)
+	if err != nil {
+		return nil, nil, err
+	}
+	status, err := client.Status(ctx, &lathev1.StatusRequest{})
+	if err != nil {
+		client.Close()
+		return nil, nil, rpc.Stranger(port)
+	}
+	return status, client, nil
+}
+
+func showDaemon(ctx context.Context, c caller, port uint16, out io.Writer) {
+	status, client, err := askDaemon(ctx, c, port)
+	if errors.Is(err, rpc.ErrNoDaemon) {
+		fmt.Fprintf(out, "Daemon: not running on %s, so each agent runs the tools itself. `lathe --daemon` starts it.\n", rpc.Address(port))
+		return
+	} else if err != nil {
+		fmt.Fprintf(out, "Daemon: ✗ %v\n", err)
+		return
+	}
+	client.Close()
+	fmt.Fprintf(out, "Daemon: ✓ running on %s as process %d for %v\n", rpc.Address(port), status.ProcessId, time.Duration(status.UptimeSeconds)*time.Second)
+	fmt.Fprintf(out, "  sessions: %d, running jobs: %d, calls served: %d\n", status.Sessions, status.RunningJobs, status.CallsServed)
+	if status.Build != rpc.Build() {
+		fmt.Fprintf(out, "  ⚠ It is lathe %s, which this one will not use: restart it.\n", status.Build)
+	}
+	showCache(out, status.Cache, true)
+}

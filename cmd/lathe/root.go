@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"lathe/cache"
+	"lathe/forwarder"
+	"lathe/internal/agents"
+	"lathe/internal/rpc"
+	"lathe/internal/tools"
+)
+
+const portFlag = "daemon-port"
+
+// registry is a variable so that tests can add a faulty tool.
+var registry = tools.All
+
+// rootOptions holds the flags of lathe without a command.
+type rootOptions struct {
+	flags *pflag.FlagSet
+
+	daemon, setupAll, status, fullPath, debug bool
+	setup, verify                             agentValue
+	port                                      uint16
+	cacheSize                                 size
+	set                                       tools.Set
+}
+
+func rootCommand() *cobra.Command {
+	o := &rootOptions{cacheSize: cache.DefaultBudget, set: tools.AllTools}
+	root := &cobra.Command{
+		Use:   "lathe",
+		Short: "Find, measure and apply OpenMP parallelism in C and C++ programs",
+		Long: "lathe finds the loops of a C or C++ program that can run in parallel, measures OpenMP patches\n" +
+			"for them and applies those that pay. Without a command it is an MCP server on standard input\n" +
+			"and output, which uses the daemon if one is running.",
+		Version:           rpc.Version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		PreRunE:           func(*cobra.Command, []string) error { return o.check() },
+		RunE:              action(o.run),
+	}
+	o.flags = root.Flags()
+	o.flags.BoolVar(&o.daemon, "daemon", false, "serve all your agents from this terminal, with a lasting cache")
+	addPortFlag(o.flags, &o.port)
+	o.flags.Var(&o.cacheSize, "cache-size", "the most that the daemon's cache takes on disk")
+	o.flags.Var((*setValue)(&o.set), "tools", "what the agent is offered: all, analysis (no setup tools) or readonly")
+	o.flags.Var(&o.setup, "setup", "register lathe with one of "+agents.IDs())
+	o.flags.BoolVar(&o.setupAll, "setup-all", false, "register lathe with every agent that is installed")
+	o.flags.BoolVar(&o.fullPath, "full-path", false, "register the lathe on PATH instead of this executable")
+	o.flags.Var(&o.verify, "verify", "start an agent's entry and complete a handshake with it")
+	o.flags.BoolVar(&o.status, "status", false, "show the daemon and each agent's entry")
+	o.flags.BoolVar(&o.debug, "debug", false, "log each call with its arguments on standard error")
+	root.AddCommand(parallelizeCommand(), rollbackCommand(), cacheCommand())
+	return root
+}
+
+func addPortFlag(flags *pflag.FlagSet, port *uint16) {
+	flags.Uint16Var(port, portFlag, rpc.DefaultPort, "the daemon's port on 127.0.0.1")
+}
+
+// check refuses a flag that would silently do nothing.
+func (o *rootOptions) check() error {
+	switch {
+	case o.daemon && o.set != tools.AllTools:
+		return errors.New("--tools belongs to an agent's entry, not to the daemon: give it to --setup")
+	case !o.daemon && o.flags.Changed("cache-size"):
+		return errors.New("--cache-size needs --daemon")
+	case o.fullPath && o.setup.ID == "" && !o.setupAll:
+		return errors.New("--full-path needs --setup or --setup-all")
+	}
+	return nil
+}
+
+func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
+	ctx, out, stderr := command.Context(), command.OutOrStdout(), command.ErrOrStderr()
+	switch {
+	case o.status:
+		o.showStatus(ctx, c, out)
+		return nil
+	case o.setup.ID != "":
+		return o.setUp(c, []agents.Agent{o.setup.Agent}, out)
+	case o.setupAll:
+		return o.setUpAll(c, out)
+	case o.verify.ID != "":
+		return verify(ctx, c, o.verify.Agent, out)
+	case o.daemon:
+		return o.runDaemon(ctx, c, stderr)
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		fmt.Fprintln(stderr, "lathe is waiting for an MCP client on standard input. For use by hand, see `lathe --help`.")
+	}
+	return forwarder.Serve(ctx, &mcp.StdioTransport{MaxLineLength: forwarder.MaxLine}, forwarder.Options{
+		Env: c.env, Dir: c.dir, Tools: registry(), Set: o.set, DaemonPort: o.port, Log: log.New(stderr, "lathe: ", 0), Debug: o.debug,
+	})
+}
+
+// setValue is the value of --tools.
+type setValue tools.Set
+
+func (v *setValue) String() string { return string(*v) }
+func (*setValue) Type() string     { return "set" }
+
+func (v *setValue) Set(name string) error {
+	set, err := tools.ParseSet(name)
+	*v = setValue(set)
+	return err
+}

@@ -1,0 +1,57 @@
+package forwarder
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"lathe/internal/rpc"
+)
+
+// probeInterval is how often a forwarder without a daemon looks for one.
+const probeInterval = 2 * time.Second
+
+// finder keeps a session in the daemon whenever there is one. Only the first look delays a call.
+type finder struct {
+	ctx     context.Context
+	options Options
+	start   sync.Once
+	search  sync.WaitGroup
+	found   atomic.Pointer[remote]
+}
+
+// daemon returns nil when there is none.
+func (f *finder) daemon() *remote {
+	f.start.Do(func() {
+		looked := make(chan struct{})
+		f.search.Go(func() { f.keepLooking(sync.OnceFunc(func() { close(looked) })) })
+		<-looked
+	})
+	return f.found.Load()
+}
+
+func (f *finder) keepLooking(looked func()) {
+	defer looked()
+	for warned := false; ; {
+		r, err := connect(f.ctx, f.options)
+		if err == nil {
+			f.found.Store(r)
+			looked()
+			r.receive()
+			f.found.Store(nil)
+			warned, err = false, errors.New("lost the daemon: "+r.cause.Error())
+		}
+		if !warned && f.ctx.Err() == nil && !errors.Is(err, rpc.ErrNoDaemon) {
+			f.options.Log.Printf("running tools in this process: %v", err)
+			warned = r == nil
+		}
+		looked()
+		select {
+		case <-f.ctx.Done():
+			return
+		case <-time.After(probeInterval):
+		}
+	}
+}
