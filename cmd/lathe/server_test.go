@@ -69,7 +69,7 @@ func TestToolListSuitsEveryClient(t *testing.T) {
 		t.Errorf("the instructions have %d characters", n)
 	}
 	tools := pt.Must(a.ListTools(t.Context(), nil)).Tools
-	if len(tools) != 14 {
+	if len(tools) != 18 {
 		t.Errorf("there are %d tools", len(tools))
 	}
 	for _, tool := range tools {

@@ -45,7 +45,7 @@ type loopKey struct {
 }
 
 // Analyze judges every loop. It reads the project's sources under the profile's root.
-func Analyze(ctx context.Context, p *profile.Profile) (*Result, error) {
+func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	a := newAnalyzer(p)
 	loops := a.sourceLoops()
 	result := &Result{Loops: make([]Loop, len(loops)), Warnings: a.warnings()}
@@ -60,9 +60,9 @@ func Analyze(ctx context.Context, p *profile.Profile) (*Result, error) {
 	return result, nil
 }
 
-func newAnalyzer(p *profile.Profile) *analyzer {
+func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
-		Program: flow.NewProgram(p), sources: sources{p.Root, map[string][]string{}},
+		Program: p, sources: sources{p.Root, map[string][]string{}},
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
 		byCarrier: map[*profile.LoopRun][]*profile.Dependency{},
 		bySink:    map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},
@@ -95,14 +95,6 @@ func (a *analyzer) warnings() []string {
 	return warnings
 }
 
-// placeOf returns the project's file and line for a location in a function, or the zero Place.
-func (a *analyzer) placeOf(f *ir.Function, at ir.Location) Place {
-	if file := a.ModuleOf(f).Unit.Files[at.File]; file != "" && at.Line != 0 {
-		return Place{file, at.Line}
-	}
-	return Place{}
-}
-
 func (a *analyzer) sourceLoops() []*sourceLoop {
 	byKey := map[loopKey]*sourceLoop{}
 	for _, module := range a.Modules {
@@ -114,7 +106,7 @@ func (a *analyzer) sourceLoops() []*sourceLoop {
 			for _, loop := range slices.SortedFunc(slices.Values(f.Body().Loops), func(x, y *ir.Loop) int {
 				return x.Header.Index - y.Header.Index
 			}) {
-				key := loopKey{a.placeOf(f, loop.Start), loop.Start.Column, ordinals[loop.Start]}
+				key := loopKey{a.PlaceOf(f, loop.Start), loop.Start.Column, ordinals[loop.Start]}
 				ordinals[loop.Start]++
 				if key.File == "" {
 					continue

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lathe/internal/flow"
 	"lathe/internal/ir"
 	"lathe/internal/libmodel"
 )
@@ -79,12 +80,12 @@ func (l *instance) checkThrows(call *ir.Instr) {
 		}
 	}
 	if call.Op == ir.Call && !l.contains(call) && l.Target(call).Model.Has(libmodel.Jumps) {
-		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", calleeName(call), l.where(l.lineOf(call)))
+		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", flow.CalleeName(call), l.where(l.lineOf(call)))
 	}
 }
 
 func ofCallee(call *ir.Instr) string {
-	if name := calleeName(call); name != "" {
+	if name := flow.CalleeName(call); name != "" {
 		return " of `" + name + "`"
 	}
 	return ""

@@ -12,7 +12,10 @@ import (
 	"lathe/internal/profile"
 )
 
-const secondArrayHint = "write the results to a second array"
+const (
+	secondArrayHint = "write the results to a second array"
+	generatorHint   = "if it is a random generator's state, seed one in each iteration from the counter; the numbers drawn will differ"
+)
 
 // end is one side of a dependency, as the user would point at it.
 type end struct {
@@ -25,14 +28,14 @@ type end struct {
 
 func (l *instance) describe(f *frame, in *ir.Instr) end {
 	f, in = l.userView(f, in)
-	e := end{at: l.lineOf(in), call: calleeName(in)}
+	e := end{at: l.lineOf(in), call: flow.CalleeName(in)}
 	if e.text = l.where(e.at); e.call != "" {
 		e.text += " by `" + e.call + "`"
 	}
 	if f != l.root {
 		e.text += " in `" + flow.DisplayName(f.fn.Function) + "`"
-		if f.parent != l.root && calleeName(f.outermost(in)) != "" {
-			e.text += " (under `" + calleeName(f.outermost(in)) + "`)"
+		if f.parent != l.root && flow.CalleeName(f.outermost(in)) != "" {
+			e.text += " (under `" + flow.CalleeName(f.outermost(in)) + "`)"
 		}
 	}
 	return e
@@ -88,8 +91,9 @@ func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
 		return "use `std::vector<char>`: the elements of a `std::vector<bool>` share words"
 	case method == "push_back" || method == "emplace_back":
 		return "resize `" + name.name + "` before the loop, and assign its elements by index"
-	case strings.Contains(sink.call, "_distribution::") || strings.Contains(sink.call, "_engine::") || sink.call == "rand_r":
-		return "seed a generator in each iteration from the counter; the numbers drawn will differ"
+	case strings.Contains(sink.call, "_distribution::") || strings.Contains(sink.call, "_engine::") || sink.call == "rand_r",
+		d.Type == profile.RAW && address.change() == invariant && isGeneratorStep(d.Source.Instr):
+		return generatorHint
 	case d.Type != profile.RAW && !address.isOwn() && l.isScratch(d.Sink):
 		return "`" + name.name + "` is only scratch space: allocate it inside the loop's body"
 	case d.Type == profile.WAR && address.isOwn():
@@ -100,6 +104,26 @@ func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
 	default:
 		return ""
 	}
+}
+
+// isGeneratorStep reports whether a store scrambles its old value with constants alone, as
+// linear congruential and xorshift generators do.
+func isGeneratorStep(store *ir.Instr) bool {
+	scrambles := false
+	var isClosed func(v ir.Value) bool
+	isClosed = func(v ir.Value) bool {
+		switch in := v.Instr; {
+		case in == nil:
+			return v.IsInt
+		case in.Op == ir.Load:
+			return in.Args[0].Base().Text == store.Args[1].Base().Text ||
+				in.Args[0].Base().LoadedRegister() != nil && in.Args[0].Base().LoadedRegister() == store.Args[1].Base().LoadedRegister()
+		default:
+			scrambles = scrambles || in.Op == "xor" || in.Op == "mul" && in.Args[1].Int+in.Args[0].Int > 1000 || in.Op == "mul" && in.Args[1].Int < -1000
+			return (in.IsBinary() || in.IsCast()) && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !isClosed(arg) })
+		}
+	}
+	return store != nil && store.Op == ir.Store && isClosed(store.Args[0]) && scrambles
 }
 
 func isComputedFrom(store, load *ir.Instr) bool {
@@ -129,7 +153,11 @@ func (l *instance) reportRegister(v *variable) {
 			Dependency{Type: "WAW", Source: written, Sink: written})
 		return
 	}
-	l.reportDependency(StaticDependency, name, nil, "",
+	hint := ""
+	if isGeneratorStep(write) {
+		hint = generatorHint
+	}
+	l.reportDependency(StaticDependency, name, nil, hint,
 		fmt.Sprintf("%s is written at %s and may be read in a later iteration at %s (RAW); it is neither a reduction "+
 			"(one associative operator in its own type, and no other use) nor advanced by a fixed step",
 			name, l.where(written), l.where(l.lineOf(read))),
@@ -139,7 +167,7 @@ func (l *instance) reportRegister(v *variable) {
 func (l *instance) reportUnobserved(acc, other access, v *variable) {
 	name := l.nameAccess(acc.frame, acc.in, acc.address)
 	if acc.address.Type == nil {
-		name = label{name: l.originName(l.fn, acc.shared[0])}
+		name = label{name: originName(l.fn, acc.shared[0])}
 	}
 	here, there := l.describe(acc.frame, acc.in), l.describe(other.frame, other.in)
 	dependency := Dependency{Type: "WAW", Source: here.at, Sink: there.at}
@@ -164,6 +192,13 @@ func (l *instance) reportUnobserved(acc, other access, v *variable) {
 	l.reportDependency(StaticDependency, name, v, hint, message, dependency)
 }
 
+func preferredHint(ofDependency, ofVariable string) string {
+	if ofDependency == generatorHint {
+		return ofDependency
+	}
+	return cmp.Or(ofVariable, ofDependency)
+}
+
 // reportDependency adds a reason, unless one about the same data has been given.
 func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, hint, message string, d Dependency) {
 	if l.explained[name.name] {
@@ -174,7 +209,7 @@ func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, hi
 	}
 	// That an array's elements depend on each other needs no word on clauses.
 	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type != "RAW" && hint != secondArrayHint && v.kind != sectionVariable) {
-		message, hint = message+"; no clause helps: "+v.objection, cmp.Or(v.hint, hint)
+		message, hint = message+"; no clause helps: "+v.objection, preferredHint(hint, v.hint)
 	}
 	d.Variable, d.Element = name.name, name.element
 	l.reasons = append(l.reasons, Reason{Kind: kind, Message: message, Hint: hint, Dependency: &d})

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/flow"
 	"lathe/internal/ir"
 )
 
@@ -212,7 +213,7 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 
 // deriveSelection matches a call of a function that returns the lesser or greater of two values.
 func (a accumulation) deriveSelection(call *ir.Instr) *update {
-	if operator, ok := listSelectors[calleeName(call)]; ok && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
+	if operator, ok := listSelectors[flow.CalleeName(call)]; ok && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
 		return a.deriveFromList(call.Args[0]).then(operator, call)
 	}
 	selector := a.loop.selectorOf(call)

@@ -78,7 +78,7 @@ func (l *instance) readCounter() string {
 	l.form.update = effects[0]
 	_, written := l.fn.Touches(l.form.update)
 	root, ok := l.sharedPart(written).Only()
-	source, _ := sourceVariable(l.fn, root)
+	source, _ := l.fn.SourceVariable(root)
 	if !ok || source == nil || root.Param != nil {
 		return "its counter is not a variable of its own"
 	}
@@ -98,7 +98,7 @@ func (l *instance) readCounter() string {
 }
 
 func (l *instance) counterName() string {
-	if name := l.originName(l.fn, flow.Origin{Root: l.form.counter}); name != "" {
+	if name := originName(l.fn, flow.Origin{Root: l.form.counter}); name != "" {
 		return "`" + name + "`"
 	}
 	return "of the range"

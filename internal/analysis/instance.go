@@ -1,9 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"lathe/internal/flow"
@@ -54,7 +54,7 @@ var openMPDirective = regexp.MustCompile(`#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp
 // judgeInstance judges from the code alone unless useRuns is set.
 func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	function := loop.Header.Function
-	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.placeOf(function, loop.Start),
+	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, symbols: newSymbols(),
 		memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
 	for _, block := range loop.Blocks {
@@ -110,15 +110,8 @@ func (l *instance) isAlreadyParallel() bool {
 
 func (l *instance) contains(in *ir.Instr) bool { return l.loop.Contains(in.Block) }
 
-// lineOf returns the place of an instruction of the loop's function.
-func (l *instance) lineOf(in *ir.Instr) Place {
-	for _, near := range slices.Concat([]*ir.Instr{in}, in.Users) {
-		if at := l.placeOf(in.Function(), near.Location()); at.Line != 0 {
-			return at
-		}
-	}
-	return l.start
-}
+// lineOf returns the place of an instruction, or failing that the loop's.
+func (l *instance) lineOf(in *ir.Instr) Place { return cmp.Or(l.Line(in), l.start) }
 
 // where spells a place for a message about this loop.
 func (l *instance) where(at Place) string {
@@ -139,7 +132,7 @@ func (l *instance) checkStack() {
 			}
 			if used[f] += in.Elem.Size; used[f] > maxBodyStackBytes {
 				l.refuse(SideEffect, "allocate it on the heap", "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",
-					l.originName(f.fn, flow.Origin{Root: flow.Root{Instr: in}, Offset: flow.AnyOffset}), maxBodyStackBytes>>20)
+					originName(f.fn, flow.Origin{Root: flow.Root{Instr: in}, Offset: flow.AnyOffset}), maxBodyStackBytes>>20)
 				return
 			}
 		}

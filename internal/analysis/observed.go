@@ -181,7 +181,7 @@ func (l *instance) checkThreadLocals() {
 			continue
 		}
 		o := acc.shared[at]
-		name := l.originName(l.fn, o)
+		name := originName(l.fn, o)
 		if l.explained[name] || acc.ran && o.Depth == 0 && l.isThreadScratch(o.Root) {
 			continue
 		}

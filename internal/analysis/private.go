@@ -138,7 +138,7 @@ func (v *variable) mixesOldAndNew() bool {
 
 func (v *variable) decideCounter() {
 	l := v.loop
-	if source, _ := sourceVariable(l.fn, v.root); source.Artificial || v.kind == localVariable && l.loop.Covers(source.Declared) {
+	if source, _ := l.fn.SourceVariable(v.root); source.Artificial || v.kind == localVariable && l.loop.Covers(source.Declared) {
 		return
 	}
 	later := v.laterRead()

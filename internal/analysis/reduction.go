@@ -130,7 +130,7 @@ func (a accumulation) derive(v ir.Value) *update {
 		}
 		if element.Kind == ir.Bool {
 			if operator = map[string]string{"&": "&&", "|": "||", "^": "^"}[operator]; operator == "" ||
-				operator == "^" && !(operand.Is("zext") && operand.Instr.Args[0].Type.Bits == 1) {
+				operator == "^" && (!operand.Is("zext") || operand.Instr.Args[0].Type.Bits != 1) {
 				return nil
 			}
 		}

@@ -1,5 +1,7 @@
 package analysis
 
+import "lathe/internal/flow"
+
 // Result is everything that one analysis found. It is stored as JSON.
 type Result struct {
 	// Loops holds one verdict per source loop of the project, by file and position.
@@ -11,10 +13,7 @@ type Result struct {
 }
 
 // Place is a line of a source file. File is relative to the project root, with slashes.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
+type Place = flow.Place
 
 // Loop is the verdict on one source loop, over all its template instances and calling contexts.
 type Loop struct {

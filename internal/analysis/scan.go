@@ -220,16 +220,10 @@ func (l *instance) scanSkippedCallback(f *frame, call *ir.Instr) {
 
 // checkDirectives looks for OpenMP in a callee's source, since the profiled build may have ignored it.
 func (l *instance) checkDirectives(f *frame) {
-	first := l.placeOf(f.fn.Function, f.fn.Location())
-	if first.Line == 0 {
+	if !l.IsUser(f.fn.Function) {
 		return
 	}
-	last := first.Line
-	for _, block := range f.fn.Body().Blocks {
-		if at := block.Terminator().Location(); at.File == f.fn.Location().File {
-			last = max(last, at.Line)
-		}
-	}
+	first, last := l.Extent(f.fn.Function)
 	if openMPDirective.MatchString(l.sources.between(first.File, first.Line, last)) {
 		l.refuse(AlreadyParallel, "", "the loop calls `%s`, which has OpenMP directives", flow.DisplayName(f.fn.Function))
 	}
@@ -237,23 +231,16 @@ func (l *instance) checkDirectives(f *frame) {
 
 // userView returns the innermost instruction of the project's own code on the way to an instruction.
 func (l *instance) userView(f *frame, in *ir.Instr) (*frame, *ir.Instr) {
-	for f.parent != nil && l.placeOf(f.fn.Function, in.Location()).Line == 0 {
+	for f.parent != nil && l.PlaceOf(f.fn.Function, in.Location()).Line == 0 {
 		f, in = f.parent, f.call
 	}
 	return f, in
 }
 
-func calleeName(call *ir.Instr) string {
-	if callee := call.Direct(); callee != nil {
-		return flow.DisplayName(callee)
-	}
-	return ""
-}
-
 // through says by which call of the loop an instruction is reached, if by any.
 func (l *instance) through(f *frame, in *ir.Instr) string {
 	outer := f.outermost(in)
-	if name := calleeName(outer); name != "" && outer != in {
+	if name := flow.CalleeName(outer); name != "" && outer != in {
 		return fmt.Sprintf(" (reached through `%s` at %s)", name, l.where(l.lineOf(outer)))
 	}
 	return ""
@@ -267,9 +254,9 @@ func (l *instance) reportHazard(f *frame, hazard *flow.Hazard) {
 		f, in = &frame{fn: l.Of(next.Function()), call: in, parent: f}, next
 	}
 	userFrame, shown := l.userView(f, in)
-	name, at := calleeName(in), l.where(l.lineOf(shown))+l.through(userFrame, shown)
-	if shown != in && calleeName(shown) != "" {
-		at = fmt.Sprintf("%s (inside `%s`)", at, calleeName(shown))
+	name, at := flow.CalleeName(in), l.where(l.lineOf(shown))+l.through(userFrame, shown)
+	if shown != in && flow.CalleeName(shown) != "" {
+		at = fmt.Sprintf("%s (inside `%s`)", at, flow.CalleeName(shown))
 	}
 	switch hazard.Kind {
 	case flow.UnknownCall:
@@ -310,7 +297,7 @@ func (l *instance) streamOf(f *frame, call *ir.Instr) string {
 	for _, arg := range call.Args {
 		for _, o := range f.fn.Origins(arg) {
 			if (o.Global == nil || !o.Global.Constant) && o.Param == nil {
-				if name := l.originName(f.fn, o); name != "" && (o.Global == nil || !o.Global.Defined) && arg.Type.Kind == ir.PointerType && o.Depth <= 1 {
+				if name := originName(f.fn, o); name != "" && (o.Global == nil || !o.Global.Defined) && arg.Type.Kind == ir.PointerType && o.Depth <= 1 {
 					return fmt.Sprintf(" (with `%s`)", name)
 				}
 			}

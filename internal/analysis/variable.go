@@ -123,7 +123,7 @@ func (l *instance) namedVariable(root flow.Root) *variable {
 	if at := slices.IndexFunc(l.variables, func(v *variable) bool { return v.root == root }); at >= 0 {
 		return l.variables[at]
 	}
-	source, t := sourceVariable(l.fn, root)
+	source, t := l.fn.SourceVariable(root)
 	if source == nil || t != source.Type || root.Global != nil && root.Global.ThreadLocal {
 		return nil
 	}
@@ -258,7 +258,7 @@ func (v *variable) isOnlyReachedByName() bool {
 		})
 		if namesGlobal || v.kind > globalVariable && !slices.Contains(v.uses, call) && (v.isReadBy(call) || v.isWrittenBy(call)) && !v.isSelectedBy(call) {
 			v.object("pass it to the callee as an argument, or return the change and apply it in the loop's body",
-				"the callee `%s` uses it without going through the loop's copy", calleeName(call))
+				"the callee `%s` uses it without going through the loop's copy", flow.CalleeName(call))
 			return false
 		}
 	}
@@ -289,7 +289,7 @@ func (v *variable) outsideHolder() string {
 		if used && holder.Instr != nil && holder.Instr.Register {
 			used = l.exposedRead(holder.Instr) != nil
 		}
-		if name := l.originName(l.fn, flow.Origin{Root: holder.Root, Offset: flow.AnyOffset}); used && name != "" {
+		if name := originName(l.fn, flow.Origin{Root: holder.Root, Offset: flow.AnyOffset}); used && name != "" {
 			return "`" + name + "`"
 		} else if used {
 			return "a pointer taken earlier"

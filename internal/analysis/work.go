@@ -3,6 +3,7 @@ package analysis
 import (
 	"slices"
 
+	"lathe/internal/flow"
 	"lathe/internal/ir"
 	"lathe/internal/profile"
 )
@@ -36,9 +37,9 @@ func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
 		if c.Parent != nil {
 			around[c] = enclosing(c.Parent, c.Call.Block.Loop)
 		}
-		charge(c.Entries*ownInstructions(c.Function.Body().Blocks, nil), around[c])
+		charge(c.Entries*flow.Weight(c.Function, nil), around[c])
 		for loop, run := range c.Loops {
-			charge(run.Iterations*ownInstructions(loop.Blocks, loop), enclosing(c, loop))
+			charge(run.Iterations*flow.Weight(c.Function, loop), enclosing(c, loop))
 			i, ok := index[loop]
 			for _, outer := range enclosing(c, loop.Parent) {
 				if ok && outer != i {
@@ -50,21 +51,4 @@ func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
 	for i := range result.Loops {
 		slices.Sort(result.Loops[i].Inside)
 	}
-}
-
-// ownInstructions counts what an optimizer would leave of the blocks directly in a loop, or in none.
-func ownInstructions(blocks []*ir.Block, loop *ir.Loop) uint64 {
-	count := uint64(1)
-	for _, block := range blocks {
-		if block.Loop != loop {
-			continue
-		}
-		for _, in := range block.Instrs {
-			if in.IsBinary() || (in.Op == ir.Load || in.Op == ir.Store) && !in.Address().IsRegister() ||
-				in.Op == ir.Call && !in.IsMarker() {
-				count++
-			}
-		}
-	}
-	return count
 }

@@ -34,7 +34,7 @@ func buildCommand(name, cc, cxx, flags string) string {
 }
 
 func forEachCase(t *testing.T, check func(*testing.T, labelledCase)) {
-	paths := must(filepath.Glob("testdata/*/*.c*"))(t)
+	paths := append(must(filepath.Glob("testdata/cases/*"))(t), must(filepath.Glob("testdata/families/*"))(t)...)
 	if len(paths) == 0 {
 		t.Fatal("no labelled programs")
 	}

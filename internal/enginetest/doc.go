@@ -5,4 +5,7 @@
 //	// expect: parallel CLAUSES   suggested, with exactly these clauses
 //	// expect: sequential A|B     refused, and a reason or its hint names A or B
 //	// expect: either             anything, as long as a suggestion is right
+//
+// Those in testdata/effects label functions instead: "// effects: pure", or the names, as the function
+// itself has them, after writes=, reads=, unknown= and may-write=, and then "io".
 package enginetest

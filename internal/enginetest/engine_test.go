@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"lathe/internal/analysis"
+	"lathe/internal/flow"
 	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/profile"
@@ -93,7 +94,7 @@ func (p *project) shell(env proc.Env, script string) string {
 
 func (p *project) instrumented(script string) string {
 	p.t.Helper()
-	return p.shell(p.session.Env(p.env), script)
+	return p.shell(p.session.RunEnv(p.env), script)
 }
 
 func (p *project) profile() *profile.Profile {
@@ -103,5 +104,5 @@ func (p *project) profile() *profile.Profile {
 
 func (p *project) analyze() *analysis.Result {
 	p.t.Helper()
-	return must(analysis.Analyze(p.t.Context(), p.profile()))(p.t)
+	return must(analysis.Analyze(p.t.Context(), flow.NewProgram(p.profile())))(p.t)
 }

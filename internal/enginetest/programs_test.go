@@ -138,7 +138,7 @@ func TestIncompleteRunsAreErrors(t *testing.T) {
 func TestCompileErrorsAreClangsOwn(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"bad.c": "int main(void) {\n  return missing;\n}\n"})
-	result := p.try(p.session.Env(p.env), "$CC bad.c -o prog")
+	result := p.try(p.session.BuildEnv(p.env), "$CC bad.c -o prog")
 	if result.Code != 1 || strings.Count(result.Stderr, "bad.c:2:10: error") != 1 || len(must(p.session.Units())(t)) != 0 {
 		t.Errorf("got %+v", result)
 	}

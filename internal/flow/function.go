@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"lathe/internal/ir"
 	"lathe/internal/libmodel"
@@ -14,12 +15,10 @@ type Function struct {
 	Summary
 	program *Program
 	values  []Origins
-	// contents holds the pointers that may be stored in some memory, by root and depth.
-	contents map[Origin]*Origins
-	holders  []Origin
-	paths    *paths
-	touched  []*[2]Origins
-	grew     bool
+	memory
+	paths   *paths
+	touched []*[2]Origins
+	grew    bool
 	// stackIndex and lowLink find recursion, as in Tarjan's algorithm; stackIndex is -1 once solved.
 	stackIndex, lowLink int
 }
@@ -30,7 +29,7 @@ func (p *Program) Of(function *ir.Function) *Function {
 		return f
 	}
 	f := &Function{Function: function, program: p, values: make([]Origins, len(function.Body().Instrs)),
-		contents: map[Origin]*Origins{}, stackIndex: len(p.solving), lowLink: len(p.solving)}
+		memory: memory{byRoot: map[Root][]*cell{}}, stackIndex: len(p.solving), lowLink: len(p.solving)}
 	p.functions[function], p.solving = f, append(p.solving, f)
 	for _, in := range function.Body().Instrs {
 		if in.Op != ir.Call {
@@ -85,59 +84,7 @@ func (f *Function) Origins(v ir.Value) Origins {
 	}
 }
 
-func holderOf(o Origin) Origin { return Origin{Root: o.Root, Depth: o.Depth} }
-
-// load returns where the pointers stored in some memory may point.
-func (f *Function) load(memory Origins) Origins {
-	var result Origins
-	for _, o := range memory {
-		if held := f.contents[holderOf(o)]; held != nil {
-			result.add(*held...)
-		}
-		if o.Instr == nil { // memory older than the call holds pointers that the function did not store
-			if !o.IsUnknown() {
-				o.Depth = min(o.Depth+1, MaxDepth)
-			}
-			result.add(o)
-		}
-	}
-	return result
-}
-
-// Behind returns all that can be reached from some memory through one load or more.
-func (f *Function) Behind(memory Origins) Origins {
-	result := f.load(memory)
-	for result.add(f.load(result)...) {
-		continue
-	}
-	return result
-}
-
-func (f *Function) store(memory, pointers Origins) {
-	if len(pointers) == 0 {
-		return
-	}
-	for _, o := range memory {
-		holder := holderOf(o)
-		if f.contents[holder] == nil {
-			f.contents[holder], f.holders = &Origins{}, append(f.holders, holder)
-		}
-		f.grow(f.contents[holder], pointers)
-	}
-}
-
 func (f *Function) grow(set *Origins, more Origins) { f.grew = set.add(more...) || f.grew }
-
-// Holders returns the memory in which a pointer into a root may be stored.
-func (f *Function) Holders(root Root) Origins {
-	var holders Origins
-	for _, holder := range f.holders {
-		if f.contents[holder].Includes(root) {
-			holders = append(holders, holder)
-		}
-	}
-	return holders
-}
 
 func (f *Function) propagate(in *ir.Instr) {
 	var result Origins
@@ -145,22 +92,13 @@ func (f *Function) propagate(in *ir.Instr) {
 	case ir.Alloca:
 		result = Origins{{Root: Root{Instr: in}}}
 	case ir.GEP:
-		var offset int64
-		for _, step := range in.Steps() {
-			if step.Field {
-				offset += step.Index.Int
-			}
-		}
-		result = f.Origins(in.Args[0]).moved(offset)
-		if in.Elem.Size == 1 && in.Name != "" && isBaseAdjustment(in) {
-			result = result.moved(AnyOffset)
-		}
+		result = f.Origins(in.Args[0]).moved(f.memberOffset(in))
 	case ir.Load:
 		if in.Type.MayHoldPointer() {
-			result = f.load(f.Origins(in.Args[0]))
+			result = f.load(f.accessed(in))
 		}
 	case ir.Store:
-		f.store(f.Origins(in.Args[1]), f.Origins(in.Args[0]))
+		f.store(f.accessed(in), f.Origins(in.Args[0]))
 	case ir.Call:
 		result = f.propagateCall(in)
 	case ir.AtomicRMW, ir.CmpXchg, ir.InlineAsm, ir.Unknown:
@@ -177,9 +115,30 @@ func (f *Function) propagate(in *ir.Instr) {
 	f.grow(&f.values[in.Index], result)
 }
 
-// isBaseAdjustment reports whether a byte-wise GEP may move an object's address to another member.
-func isBaseAdjustment(gep *ir.Instr) bool {
-	return len(gep.Args) == 2 && (gep.Args[1].IsInt && gep.Args[1].Int%4 == 0 && gep.Args[1].Int != 0 || gep.Args[1].Is(ir.Load))
+// memberOffset returns how far a GEP moves among the members of an object, leaving out array indexes.
+func (f *Function) memberOffset(gep *ir.Instr) (offset int64) {
+	for _, step := range gep.Steps() {
+		if step.Field {
+			offset += step.Index.Int
+		}
+	}
+	if gep.Elem.Text != "i8" || len(gep.Args) != 2 {
+		return offset
+	}
+	// Clang steps to a base class by bytes.
+	base := gep.Args[0]
+	isObject := base.Is(ir.Alloca) && base.Instr.Elem.Kind == ir.StructType
+	if register := base.LoadedRegister(); register != nil {
+		v := f.Variable(register.Name)
+		isObject = v != nil && v.Type.Elem().Kind == ir.Record
+	}
+	if isObject && !gep.Args[1].IsInt {
+		return AnyOffset
+	}
+	if isObject {
+		return max(gep.Args[1].Int, 0)
+	}
+	return 0
 }
 
 func (f *Function) escape(in *ir.Instr) Origins {
@@ -204,7 +163,7 @@ func (f *Function) propagateCall(call *ir.Instr) Origins {
 		callee := f.program.Of(function)
 		result.add(f.Lift(call, callee.Returns)...)
 		for _, stored := range callee.stores {
-			f.store(f.Lift(call, Origins{stored.holder}), f.Lift(call, stored.pointers))
+			f.store(f.Lift(call, Origins{stored.at}), f.Lift(call, stored.pointers))
 		}
 		for _, extra := range call.Args[min(len(function.Params), len(call.Args)):] {
 			f.store(unknownOrigins, f.Origins(extra))
@@ -216,12 +175,12 @@ func (f *Function) propagateCall(call *ir.Instr) Origins {
 func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) Origins {
 	var result Origins
 	if model.Copies {
-		f.store(f.Origins(call.Args[0]), f.load(f.Origins(call.Args[1])))
+		f.copyPointers(call)
 	}
 	for _, access := range model.Accesses {
 		for _, kept := range model.Keeps {
 			if access.Write {
-				f.store(f.Origins(call.Args[access.Arg]), f.Origins(call.Args[kept]))
+				f.store(f.Origins(call.Args[access.Arg]).moved(AnyOffset), f.Origins(call.Args[kept]))
 			}
 		}
 	}
@@ -236,7 +195,8 @@ func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) Origins
 	case name == "posix_memalign":
 		f.store(f.Origins(call.Args[0]), Origins{{Root: Root{Instr: call}}})
 	case call.CallsIntrinsic("llvm.va_start"):
-		f.store(f.Origins(call.Args[0]), unknownOrigins)
+		f.store(f.Origins(call.Args[0]).moved(AnyOffset), unknownOrigins)
+	case strings.HasPrefix(name, "__ctype_"): // constant tables
 	case len(result) == 0 && call.Type.MayHoldPointer():
 		result = unknownOrigins
 	}
@@ -258,8 +218,14 @@ func (f *Function) Lift(call *ir.Instr, origins Origins) Origins {
 			result.add(f.passedToCallback(call)...)
 		default:
 			memory := f.Origins(call.Args[o.Param.Index]).moved(o.Offset)
-			for range min(o.Depth, MaxDepth-1) {
+			for hop := range min(o.Depth, MaxDepth-1) {
+				if hop > 0 { // only the first member on the way is known
+					memory = memory.moved(AnyOffset)
+				}
 				memory = f.load(memory)
+			}
+			if o.Depth > 0 {
+				memory = memory.moved(AnyOffset)
 			}
 			if o.Depth == MaxDepth {
 				memory = f.Behind(memory)

@@ -52,14 +52,14 @@ var unknownOrigins = Origins{{Offset: AnyOffset}}
 // add reports whether the set grew.
 func (s *Origins) add(more ...Origin) (grew bool) {
 	for _, o := range more {
-		siblings, known := 0, false
+		siblings, known, hasAny := 0, false, false
 		for _, old := range *s {
 			if old.Root == o.Root && old.Depth == o.Depth {
 				siblings++
-				known = known || old.Offset == o.Offset || old.Offset == AnyOffset
+				known, hasAny = known || old.Offset == o.Offset, hasAny || old.Offset == AnyOffset
 			}
 		}
-		if known {
+		if known || hasAny && siblings >= maxOffsets {
 			continue
 		}
 		if siblings >= maxOffsets {
@@ -83,9 +83,13 @@ func (s Origins) Only() (Root, bool) {
 	return s[0].Root, !s[0].IsUnknown()
 }
 
+// moved steps to another member. For AnyOffset the starting member stays in the set too, as the likeliest.
 func (s Origins) moved(offset int64) Origins {
 	var result Origins
 	for _, o := range s {
+		if offset == AnyOffset {
+			result.add(o)
+		}
 		if o.Depth == 0 && o.Offset != AnyOffset {
 			if o.Offset += offset; offset == AnyOffset {
 				o.Offset = AnyOffset

@@ -273,19 +273,6 @@ func (p *Program) Mentioning(name string) []*ir.Function {
 	return found
 }
 
-// DisplayName returns a function's name as the source spells it, without parameters.
-func DisplayName(f *ir.Function) string {
-	if name := f.QualifiedName(); name != "" {
-		return name
-	}
-	if family, ok := strings.CutPrefix(f.Name, "llvm.mem"); ok {
-		operation, _, _ := strings.Cut(family, ".")
-		return "mem" + operation
-	}
-	name := strings.TrimPrefix(strings.TrimPrefix(f.Name, "__isoc99_"), "__isoc23_")
-	return strings.ReplaceAll(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams), "__cxx11::", "")
-}
-
 // IsProjectGlobal reports whether a variable is defined in the project's own files.
 func (p *Program) IsProjectGlobal(g *ir.Global) bool {
 	v := g.Variable()

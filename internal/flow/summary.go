@@ -20,12 +20,7 @@ type Summary struct {
 	// ReachesUser is set when the function or a callee is the project's own.
 	ReachesUser bool
 
-	stores []storedPointers
-}
-
-type storedPointers struct {
-	holder   Origin
-	pointers Origins
+	stores []cell
 }
 
 // HazardKind tells hazards apart.
@@ -119,12 +114,10 @@ func (f *Function) summarize() {
 			}
 		}
 	}
-	// Callers see all new memory as one root, so this function need tell no more apart.
 	f.stores = f.stores[:0]
-	for _, holder := range f.holders {
-		if outer := f.outward(Origins{holder}); len(outer) > 0 {
-			outer[0].Offset = AnyOffset
-			f.stores = append(f.stores, storedPointers{outer[0], f.outward(*f.contents[holder])})
+	for _, c := range f.cells {
+		if len(f.outward(Origins{c.at})) > 0 {
+			f.stores = append(f.stores, cell{c.at, f.outward(c.pointers)})
 		}
 	}
 }

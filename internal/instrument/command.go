@@ -46,13 +46,13 @@ var (
 	takesValue = wordSet(`-o -x -I -D -U -L -l -T -u -z -e -B -F -include -imacros -isystem -iquote -idirafter
 		-isysroot -iprefix -iwithprefix -include-pch -MF -MT -MQ -MJ -Xlinker -Xclang -Xpreprocessor -Xassembler
 		-mllvm -target -arch -framework -rpath --sysroot --param`)
-	plainFlags      = wordSet(`-E -S -M -MM -fsyntax-only -### -emit-llvm -r --precompile`)
-	linkerFlags     = wordSet(`-shared -static -rdynamic -pie -no-pie -s -T -u -z -e -Xlinker -framework -rpath -dynamiclib`)
-	linkerPrefixes  = []string{"-l", "-L", "-Wl,", "-static-", "-fuse-ld"}
-	droppedPrefixes = []string{
-		"-flto", "-fsanitize", "-fdebug-prefix-map", "-ffile-prefix-map", "-fdebug-compilation-dir", "-fprofile-",
-		"--coverage", "-ftest-coverage", "-save-temps", "-gsplit-dwarf", "-gno-", "-gline-", "-fwhole-program",
-	}
+	plainFlags        = wordSet(`-E -S -M -MM -fsyntax-only -### -emit-llvm -r --precompile`)
+	linkerFlags       = wordSet(`-shared -static -rdynamic -pie -no-pie -s -T -u -z -e -Xlinker -framework -rpath -dynamiclib`)
+	linkerPrefixes    = []string{"-l", "-L", "-Wl,", "-static-", "-fuse-ld"}
+	debugInfoPrefixes = []string{"-fdebug-prefix-map", "-ffile-prefix-map", "-fdebug-compilation-dir", "-gsplit-dwarf", "-gno-", "-gline-"}
+	droppedPrefixes   = append([]string{
+		"-flto", "-fsanitize", "-fprofile-", "--coverage", "-ftest-coverage", "-save-temps", "-fwhole-program",
+	}, debugInfoPrefixes...)
 	sourceLanguages = map[string]string{
 		".c": "c", ".cc": "c++", ".cp": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++", ".C": "c++", ".CPP": "c++",
 	}
@@ -133,6 +133,8 @@ func (c *command) has(prefix string) bool {
 func (c *command) hasWord(word string) bool {
 	return slices.ContainsFunc(c.arguments, func(a argument) bool { return a.words[0] == word })
 }
+
+func (c *command) linksLibrary() bool { return c.hasWord("-shared") || c.hasWord("-dynamiclib") }
 
 // codeFlags are the flags that still matter once the source has become IR.
 func (c *command) codeFlags() []string {

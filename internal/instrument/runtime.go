@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"lathe/internal/proc"
 )
@@ -20,7 +21,8 @@ var runtimeSources embed.FS
 
 // runtimeFiles is the compiled runtime. A program gets the object and exports it, so that its
 // shared libraries use that copy; theirs serves a host that lathe did not build.
-type runtimeFiles struct{ Object, Library string }
+// Sampler takes their place in a build that is only timed.
+type runtimeFiles struct{ Object, Library, Sampler string }
 
 func (r runtimeFiles) linkFlags(shared bool) []string {
 	isELF := runtime.GOOS != "darwin"
@@ -55,45 +57,53 @@ func buildRuntime(ctx context.Context, o Options) (files runtimeFiles, err error
 	if err != nil {
 		return files, err
 	}
-	files = runtimeFiles{filepath.Join(folder, "runtime.o"), filepath.Join(folder, "liblathe-runtime.so")}
-	if files.exist() {
-		return files, nil
-	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return files, err
-	}
-	work, err := os.MkdirTemp(o.CacheDir, "building-")
-	if err != nil {
-		return files, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	if err := os.CopyFS(work, runtimeSources); err != nil {
-		return files, err
-	}
-	object, library := filepath.Base(files.Object), filepath.Base(files.Library)
+	const object, library, sampler = "runtime.o", "liblathe-runtime.so", "sampler.o"
 	nameFlag := "-Wl,-soname," + library
 	if runtime.GOOS == "darwin" {
 		nameFlag = "-Wl,-install_name,@rpath/" + library
 	}
-	for _, args := range [][]string{
-		{"-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object},
-		{"-shared", "-pthread", nameFlag, object, "-o", library},
-	} {
+	if o.Sampled {
+		return runtimeFiles{Sampler: filepath.Join(folder, sampler)},
+			compileOnce(ctx, o, folder, []string{"-O2", "-fPIC", "-c", "runtime/sampler.c", "-o", sampler})
+	}
+	return runtimeFiles{Object: filepath.Join(folder, object), Library: filepath.Join(folder, library)},
+		compileOnce(ctx, o, folder,
+			[]string{"-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object},
+			[]string{"-shared", "-pthread", nameFlag, object, "-o", library})
+}
+
+// compileOnce runs clang with each list of arguments, whose last is the output, unless the folder has them all.
+func compileOnce(ctx context.Context, o Options, folder string, commands ...[]string) (err error) {
+	output := func(dir string, args []string) string { return filepath.Join(dir, args[len(args)-1]) }
+	if !slices.ContainsFunc(commands, func(args []string) bool {
+		_, err := os.Stat(output(folder, args))
+		return err != nil
+	}) {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp(o.CacheDir, "building-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
+	if err := os.CopyFS(work, runtimeSources); err != nil {
+		return err
+	}
+	for _, args := range commands {
 		result, err := proc.Run(ctx, proc.Command{Path: o.Clang.CC, Args: args, Dir: work, Env: o.Env})
 		if err != nil {
-			return files, err
+			return err
 		}
 		if result.Code != 0 {
-			return files, fmt.Errorf("%s cannot build lathe's runtime; are the C library's headers and a linker installed? %s",
+			return fmt.Errorf("%s cannot build lathe's runtime; are the C library's headers and a linker installed? %s",
 				o.Clang.CC, result.Stderr)
 		}
 	}
-	return files, errors.Join(os.Rename(filepath.Join(work, object), files.Object),
-		os.Rename(filepath.Join(work, library), files.Library))
-}
-
-func (r runtimeFiles) exist() bool {
-	_, objectErr := os.Stat(r.Object)
-	_, libraryErr := os.Stat(r.Library)
-	return objectErr == nil && libraryErr == nil
+	for _, args := range commands {
+		err = errors.Join(err, os.Rename(output(work, args), output(folder, args)))
+	}
+	return err
 }

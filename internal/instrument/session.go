@@ -30,6 +30,8 @@ type Options struct {
 	// CacheDir keeps the compiled runtime between sessions.
 	CacheDir string
 	Env      proc.Env
+	// Sampled asks for a plain build that samples its call stack, in place of one with hooks.
+	Sampled bool
 }
 
 // Session is one instrumented build and its runs.
@@ -41,6 +43,12 @@ const stringInstances = `#include_next <bits/c++config.h>
 #undef _GLIBCXX_EXTERN_TEMPLATE
 #define _GLIBCXX_EXTERN_TEMPLATE -1
 `
+
+// The runtime and the sampler write into the folder that these name.
+const (
+	profileVariable = "LATHE_PROFILE_DIR"
+	sampleVariable  = "LATHE_SAMPLE_DIR"
+)
 
 var wrapperLanguages = map[string]string{
 	"cc": "c", "gcc": "c", "clang": "c", "c++": "c++", "g++": "c++", "clang++": "c++",
@@ -77,13 +85,21 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 
 func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
 
-// Env returns the environment for the build and for its runs. CC and CXX are bare names,
+// BuildEnv returns the environment of the build, in which programs run unrecorded. CC and CXX are bare names,
 // since scripts seldom quote them and the session's folder may have a space in its path.
-func (s *Session) Env(base proc.Env) proc.Env {
+func (s *Session) BuildEnv(base proc.Env) proc.Env {
 	return base.With("CC", "clang").With("CXX", "clang++").
 		With("PATH", s.path("bin")+string(os.PathListSeparator)+base.Get("PATH")).
-		With("LATHE_PROFILE_DIR", s.path("runs"))
+		Without(profileVariable).Without(sampleVariable)
 }
+
+// RunEnv returns the environment of the runs that are to be recorded.
+func (s *Session) RunEnv(base proc.Env) proc.Env {
+	return s.BuildEnv(base).With(profileVariable, s.RunFolder()).With(sampleVariable, s.RunFolder())
+}
+
+// RunFolder holds one file for each process that was recorded.
+func (s *Session) RunFolder() string { return s.path("runs") }
 
 // Units returns what the build has compiled with hooks.
 func (s *Session) Units() ([]profile.Unit, error) {
@@ -91,7 +107,13 @@ func (s *Session) Units() ([]profile.Unit, error) {
 	return slices.DeleteFunc(units, func(u profile.Unit) bool { return u.Failure != "" }), err
 }
 
-// DiscardRuns forgets the programs that have run so far, such as the build's own generators.
+// Runs counts the processes that have been recorded.
+func (s *Session) Runs() int {
+	runs, _ := os.ReadDir(s.RunFolder()) // An unreadable folder holds none.
+	return len(runs)
+}
+
+// DiscardRuns forgets the programs that have run so far.
 func (s *Session) DiscardRuns() error {
 	if err := os.RemoveAll(s.path("runs")); err != nil {
 		return err

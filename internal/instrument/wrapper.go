@@ -76,6 +76,9 @@ func runWrapper(args []string) (err error) {
 	if w.driver = w.CC; isCXX {
 		w.driver = w.CXX
 	}
+	if w.Runtime.Sampler != "" {
+		return w.run(w.forSampling(args[2:]), os.Stdin, os.Stdout, os.Stderr)
+	}
 	sources := w.words(sourceInput)
 	if w.plain || w.compileOnly && (len(sources) == 0 || len(sources) > 1 && w.output != "") {
 		return w.run(args[2:], os.Stdin, os.Stdout, os.Stderr)
@@ -91,6 +94,19 @@ func (w *wrapper) run(args []string, stdin io.Reader, stdout, stderr io.Writer) 
 	cmd := exec.Command(w.driver, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	return cmd.Run()
+}
+
+// forSampling adds what a sampled build needs: line tables, and every caller's frame.
+func (w *wrapper) forSampling(args []string) []string {
+	if w.plain {
+		return args
+	}
+	args = append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-s" || hasAnyPrefix(arg, debugInfoPrefixes) }),
+		"-gline-tables-only", "-gcolumn-info", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables", "-w", "-Qunused-arguments")
+	if w.compileOnly || w.linksLibrary() {
+		return args
+	}
+	return append(args, "-x", "none", w.Runtime.Sampler, "-pthread", "-lrt")
 }
 
 // build compiles each source to an object, then lets the driver do the rest.
@@ -120,7 +136,7 @@ func (w *wrapper) build() error {
 	if w.compileOnly {
 		rest = append(rest, "-c")
 	} else {
-		rest = append(rest, w.Runtime.linkFlags(w.hasWord("-shared") || w.hasWord("-dynamiclib"))...)
+		rest = append(rest, w.Runtime.linkFlags(w.linksLibrary())...)
 	}
 	if w.output != "" {
 		rest = append(rest, "-o", w.output)

@@ -29,6 +29,8 @@ type DebugType struct {
 	Extents []int64
 	// Plain marks a record that is copied byte by byte.
 	Plain bool
+	// ToConst marks a pointer or reference to something const.
+	ToConst bool
 
 	module   *Module
 	base     int
@@ -66,9 +68,9 @@ func (m *Module) debugType(id, depth int) *DebugType {
 	case "typedef", "const_type", "volatile_type", "restrict_type":
 		t = m.debugType(t.base, depth+1)
 	case "pointer_type":
-		t.Kind = Pointer
+		t.Kind, t.ToConst = Pointer, m.isConst(t.base)
 	case "reference_type", "rvalue_reference_type":
-		t.Kind = Reference
+		t.Kind, t.ToConst = Reference, m.isConst(t.base)
 	case "enumeration_type":
 		t.Kind = Enum
 	case "structure_type", "class_type", "union_type":
@@ -84,6 +86,8 @@ func (m *Module) debugType(id, depth int) *DebugType {
 	m.debugTypes[id] = t
 	return t
 }
+
+func (m *Module) isConst(id int) bool { return m.node(id).fields["tag"] == "DW_TAG_const_type" }
 
 // Elem returns what a pointer or reference refers to, or an array's element.
 func (t *DebugType) Elem() *DebugType {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"lathe/internal/analysis"
-	"lathe/internal/instrument"
+	"lathe/internal/facts"
+	"lathe/internal/flow"
+	"lathe/internal/hotspot"
 	"lathe/internal/patch"
 	"lathe/internal/proc"
 	"lathe/internal/profile"
@@ -21,6 +22,8 @@ import (
 // Options says what Gather is to do.
 type Options struct {
 	Config string
+	// ExtraConfigs are profiled too, and HotspotConfigs are timed.
+	ExtraConfigs, HotspotConfigs []string
 	// Timeout limits each step.
 	Timeout time.Duration
 	// Force repeats an analysis that is current.
@@ -28,16 +31,23 @@ type Options struct {
 	Progress progress.Func
 }
 
-// The names of Gather's steps, in order.
+// The names of Gather's steps.
 const (
-	Instrumentation  = "instrumentation"
-	Profiling        = "profiling"
-	PatternDetection = "pattern_detection"
+	HotspotInstrumentation = "hotspot_instrumentation"
+	HotspotProfiling       = "hotspot_profiling"
+	HotspotAnalysis        = "hotspot_analysis"
+	Instrumentation        = "instrumentation"
+	Profiling              = "profiling"
+	PatternDetection       = "pattern_detection"
 )
 
 // Step is one step that Gather took.
 type Step struct {
 	Name string
+	// Config is set for HotspotProfiling, which is taken once for each.
+	Config string
+	// NotRun is why an earlier failure left the step out, or "".
+	NotRun string
 	// Script is how the step's script ended, if it has one and it ran.
 	Script *proc.Result
 	Err    error
@@ -45,7 +55,7 @@ type Step struct {
 
 // Gathered is what Gather did. After an error it holds the steps so far, the failed one last.
 type Gathered struct {
-	// Steps is empty when the stored analysis was current.
+	// Steps leaves out those whose results were current. A failed hotspot step is no error.
 	Steps    []Step
 	Analysis *Analysis
 }
@@ -63,9 +73,8 @@ func (e *AppliedError) Error() string {
 // Gather analyses the project under one configuration and stores the result.
 // If it fails, earlier results stay as they were.
 func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error) {
-	g := &gathering{Options: o, project: p}
-	var err error
-	if g.config, err = p.Configuration(o.Config); err != nil {
+	g, err := newGathering(p, o)
+	if err != nil {
 		return Gathered{}, err
 	}
 	unlock, err := p.Lock(ctx, o.Progress)
@@ -90,13 +99,9 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	if g.clang, err = toolchain.FindClang(ctx, p.Env, seq["CC"]); err != nil {
 		return Gathered{}, err
 	}
-	if a := g.current(ctx); a != nil {
-		return Gathered{Analysis: a}, nil
-	}
-
-	a, err := g.analyse(ctx)
-	if err != nil {
-		return Gathered{Steps: g.steps}, err
+	a, err := g.update(ctx)
+	if err != nil || len(g.steps) == 0 {
+		return Gathered{Steps: g.steps, Analysis: a}, err
 	}
 	if err := p.Store(analysisFile, a); err != nil {
 		return Gathered{Steps: g.steps}, err
@@ -109,6 +114,7 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 		needed[applied.Base] = true
 	}
 	p.PruneSnapshots(needed)
+	p.PruneIndexes(a.Index, a.PreviousIndex)
 	return Gathered{Steps: g.steps, Analysis: a}, nil
 }
 
@@ -117,146 +123,186 @@ type gathering struct {
 	Options
 	project *project.Project
 	config  project.Configuration
-	clang   toolchain.Clang
-	scratch *project.Scratch
-	session *instrument.Session
-	env     proc.Env
-	steps   []Step
+	// extra are profiled after config, and timed are the hotspot runs.
+	extra, timed []project.Configuration
+	clang        toolchain.Clang
+	steps        []Step
+	// started and planned count the steps, for progress.
+	started, planned int
 }
 
-// current returns the stored analysis if repeating it would change nothing.
-func (g *gathering) current(ctx context.Context) *Analysis {
-	a, err := Load(g.project)
-	if g.Force || err != nil || a.Config != g.Config || a.Compiler != g.clang.CC {
-		return nil
+func newGathering(p *project.Project, o Options) (*gathering, error) {
+	o.ExtraConfigs = slices.DeleteFunc(distinct(o.ExtraConfigs), func(name string) bool { return name == o.Config })
+	g := &gathering{Options: o, project: p}
+	var all []project.Configuration
+	for _, name := range slices.Concat([]string{o.Config}, o.ExtraConfigs, distinct(o.HotspotConfigs)) {
+		config, err := p.Configuration(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, config)
 	}
-	if freshness, err := a.Freshness(ctx, g.project); err != nil || freshness.Stale() {
-		return nil
-	}
-	return a
+	g.config, g.extra, g.timed = all[0], all[1:1+len(o.ExtraConfigs)], all[1+len(o.ExtraConfigs):]
+	return g, nil
 }
 
-func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
-	// Taken before copying, so that an edit made during the analysis leaves it stale.
-	inputs, err := g.project.Inputs(ctx, g.Config, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	if g.scratch, err = g.project.NewScratch(ctx, g.Config, nil); err != nil {
-		return nil, err
-	}
-	defer g.scratch.Remove()
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
-	a := &Analysis{Config: g.Config, Compiler: g.clang.CC, Inputs: inputs.Files}
-	var units []profile.Unit
-	var recorded *profile.Profile
-	steps := []struct {
-		name, doing string
-		run         func(*Step) error
-	}{
-		{Instrumentation, "building an instrumented copy", func(step *Step) (err error) {
-			units, err = g.build(ctx, step)
-			return err
-		}},
-		{Profiling, "running it", func(step *Step) (err error) {
-			recorded, err = g.run(ctx, step)
-			return err
-		}},
-		{PatternDetection, "analysing loops and compiling patches", func(*Step) error {
-			return g.detect(ctx, a, recorded, units)
-		}},
+func (g *gathering) report(doing string) {
+	g.Progress.Report(g.started, g.planned, "%s", doing)
+	g.started++
+}
+
+// step takes one step and records it.
+func (g *gathering) step(step Step, doing string, take func(*Step) error) error {
+	g.report(doing)
+	step.Err = take(&step)
+	g.steps = append(g.steps, step)
+	return step.Err
+}
+
+// isCurrent reports whether repeating a stored analysis would change nothing.
+func (g *gathering) isCurrent(ctx context.Context, a *Analysis) bool {
+	if g.Force || a == nil || a.Config != g.Config || !slices.Equal(a.ExtraConfigs, g.ExtraConfigs) || a.Compiler != g.clang.CC {
+		return false
 	}
-	for i, s := range steps {
-		g.Progress.Report(i, len(steps), "%s", s.doing)
-		step := Step{Name: s.name}
-		step.Err = s.run(&step)
-		if g.steps = append(g.steps, step); step.Err != nil {
-			return nil, step.Err
+	freshness, err := a.Freshness(ctx, g.project)
+	return err == nil && !freshness.Stale()
+}
+
+// update takes the steps whose results are missing or stale.
+func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
+	const stepsEach = 3
+	stored, _ := Load(g.project) // One that cannot be read is replaced.
+	needsAnalysis := !g.isCurrent(ctx, stored)
+	needsTiming := len(g.timed) > 0 && (needsAnalysis || stored.Hotspots.Scripts != g.hotspotScripts())
+	if needsAnalysis {
+		g.planned += stepsEach
+	}
+	var runs []hotspot.Run
+	if needsTiming {
+		g.planned += stepsEach
+		if runs, err = g.measure(ctx); err != nil {
+			return nil, err
 		}
 	}
-	a.At = time.Now()
+	if !needsAnalysis {
+		copied := *stored
+		a = &copied
+	} else if a, err = g.analyse(ctx); err != nil {
+		return nil, err
+	} else if stored != nil {
+		a.PreviousIndex = stored.Index
+	}
+	if runs != nil {
+		// Like the other hotspot steps, this one only warns.
+		_ = g.step(Step{Name: HotspotAnalysis}, "ranking loops and functions", func(*Step) error {
+			f, err := a.Facts(g.project)
+			if err != nil {
+				return err
+			}
+			return g.rank(a, &f.Index, runs)
+		})
+	}
 	return a, nil
 }
 
-func (g *gathering) build(ctx context.Context, step *Step) ([]profile.Unit, error) {
-	settings, err := g.project.Settings(project.Profiling)
+func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
+	var scripts []string
+	for _, config := range g.extra {
+		for _, script := range []string{config.Compile, config.Execute} {
+			file, _ := g.project.Relative(script) // A configuration lies in the project.
+			scripts = append(scripts, file)
+		}
+	}
+	// Taken before copying, so that an edit made during the analysis leaves it stale.
+	inputs, err := g.project.Inputs(ctx, g.Config, scripts, nil)
 	if err != nil {
 		return nil, err
 	}
-	home, err := project.Home(g.project.Env)
+	b, err := g.newBuild(ctx, project.Profiling)
 	if err != nil {
 		return nil, err
 	}
-	executable, err := os.Executable()
+	defer b.scratch.Remove()
+
+	a := &Analysis{Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files}
+	var recorded *profile.Profile
+	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.instrument(ctx, step) })
+	if err == nil {
+		err = g.step(Step{Name: Profiling}, "running it", func(step *Step) (err error) {
+			recorded, err = b.profile(ctx, step)
+			return err
+		})
+	}
+	if err == nil {
+		err = g.step(Step{Name: PatternDetection}, "analysing loops and compiling patches", func(*Step) error {
+			return b.detectInTime(ctx, a, recorded)
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	g.session, err = instrument.NewSession(ctx, instrument.Options{
-		Clang: g.clang, Executable: executable, Root: g.scratch.Root, Dir: g.scratch.Spare,
-		CacheDir: filepath.Join(home, "runtime"), Env: g.project.Env,
-	})
-	if err != nil {
-		return nil, err
+	return a, nil
+}
+
+func (b *build) instrument(ctx context.Context, step *Step) error {
+	if err := b.compile(ctx, step, b.config); err != nil {
+		return err
 	}
-	g.env = g.session.Env(g.scratch.Env(settings, 1))
-	result, err := g.scratch.Build(ctx, g.config.Compile, g.env, g.Timeout)
-	if err != nil {
-		return nil, err
-	}
-	if err := g.finish(ctx, step, g.config.Compile, result); err != nil {
-		return nil, err
-	}
-	units, err := g.session.Units()
+	units, err := b.session.Units()
 	if err == nil && len(units) == 0 {
 		err = errors.New("the build succeeded but instrumented nothing: it must compile the project's C or C++ sources " +
 			"with $CC or $CXX, also when they look up to date")
 	}
-	return units, err
+	return err
 }
 
-func (g *gathering) run(ctx context.Context, step *Step) (*profile.Profile, error) {
-	if err := g.session.DiscardRuns(); err != nil {
-		return nil, err
+// profile runs each configuration, after its own build script if it has another.
+func (b *build) profile(ctx context.Context, step *Step) (*profile.Profile, error) {
+	var elapsed time.Duration
+	for _, config := range append([]project.Configuration{b.config}, b.extra...) {
+		before := b.session.Runs()
+		if err := b.compile(ctx, step, config); err != nil {
+			return nil, err
+		}
+		if err := b.run(ctx, step, config); err != nil {
+			return nil, err
+		}
+		if b.session.Runs() == before {
+			return nil, fmt.Errorf("configuration %s: %w", config.Name, profile.ErrNoRun)
+		}
+		elapsed += step.Script.Elapsed
 	}
-	result, err := g.scratch.Run(ctx, g.config.Execute, proc.Command{Env: g.env, Timeout: g.Timeout})
-	if err != nil {
-		return nil, err
-	}
-	if err := g.finish(ctx, step, g.config.Execute, result); err != nil {
-		return nil, err
-	}
-	return g.session.Profile()
+	step.Script.Elapsed = elapsed
+	return b.session.Profile()
 }
 
-// finish records a script's run, and explains one that failed.
-func (g *gathering) finish(ctx context.Context, step *Step, script string, result proc.Result) error {
-	step.Script = &result
-	run := project.NewRun("mcp", 1, nil, project.Timing{}, result)
-	if err := g.project.Record(ctx, g.Config, script, project.Profiling, run); err != nil || result.Code == 0 {
-		return err
-	}
-	remedy := "fix the build script or the sources"
-	switch {
-	case step.Name == Profiling && result.TimedOut:
-		remedy = "profiling is many times slower than a plain run, so use a smaller input or a longer timeout"
-	case step.Name == Profiling:
-		remedy = "the program must exit with 0, so fix it or the way it is run"
-	case result.TimedOut:
-		remedy = "use a longer timeout"
-	}
-	return &project.ScriptError{Script: script, Result: result, Remedy: remedy}
-}
-
-func (g *gathering) detect(ctx context.Context, a *Analysis, recorded *profile.Profile, units []profile.Unit) error {
-	limited, cancel := context.WithTimeoutCause(ctx, g.Timeout, fmt.Errorf("the analysis timed out after %v: use a longer timeout", g.Timeout))
+func (b *build) detectInTime(ctx context.Context, a *Analysis, recorded *profile.Profile) error {
+	limited, cancel := context.WithTimeoutCause(ctx, b.Timeout, fmt.Errorf("the analysis timed out after %v: use a longer timeout", b.Timeout))
 	defer cancel()
-	result, err := analysis.Analyze(limited, recorded)
-	if err == nil {
-		a.Result = *result
-		err = g.suggest(limited, a, units)
-	}
+	err := b.detect(limited, a, flow.NewProgram(recorded))
 	if err != nil && limited.Err() != nil {
 		return context.Cause(limited)
 	}
+	return err
+}
+
+func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) error {
+	result, err := analysis.Analyze(ctx, program)
+	if err != nil {
+		return err
+	}
+	index, err := facts.Build(ctx, program)
+	if err != nil {
+		return err
+	}
+	a.Result = *result
+	ids, err := b.suggest(ctx, a, program.Modules)
+	if err != nil {
+		return err
+	}
+	a.At, a.Hotspots = time.Now(), rankByWork(a, index)
+	a.Index, err = b.project.StoreIndex(newFacts(a, index, ids))
 	return err
 }

@@ -14,12 +14,15 @@ import (
 	"strings"
 	"time"
 
+	"lathe/cache"
 	"lathe/internal/analysis"
 	"lathe/internal/patch"
 	"lathe/internal/project"
 )
 
 const analysisFile = "analysis.json"
+
+var analyses = cache.Kind[*Analysis]{Name: "detection", Version: 1}
 
 // ErrNoAnalysis is for a project without stored results.
 var ErrNoAnalysis = errors.New("the project has not been analysed yet: call gather_data")
@@ -33,6 +36,12 @@ type Analysis struct {
 	Inputs   project.Fingerprint `json:"inputs"`
 	// Suggestions has an entry for each loop with a pragma, by id.
 	Suggestions []Suggestion `json:"suggestions"`
+	// ExtraConfigs were profiled too, and are sorted.
+	ExtraConfigs []string `json:"extra_configs,omitempty"`
+	Hotspots     Hotspots `json:"hotspots"`
+	// Index and PreviousIndex name the Facts of this analysis and of the one before, if there was one.
+	Index         string `json:"index"`
+	PreviousIndex string `json:"previous_index,omitempty"`
 }
 
 // Suggestion is a checked patch for the loop with an index in Analysis.Loops.
@@ -41,16 +50,13 @@ type Suggestion struct {
 	Loop int `json:"loop"`
 }
 
-// Load returns the project's last analysis, or ErrNoAnalysis.
+// Load returns the project's last analysis, or ErrNoAnalysis. Other calls may share it, so it must not be changed.
 func Load(p *project.Project) (*Analysis, error) {
-	var a Analysis
-	found, err := p.Load(analysisFile, &a)
-	if err != nil {
-		return nil, err
-	} else if !found {
+	a, err := project.LoadShared(p, analyses, analysisFile)
+	if err == nil && a == nil {
 		return nil, ErrNoAnalysis
 	}
-	return &a, nil
+	return a, err
 }
 
 // Suggestion returns the suggestion with an id.

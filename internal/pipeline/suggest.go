@@ -16,17 +16,17 @@ import (
 
 // readSources returns the text of each file with loops, as it was compiled. A file is patchable
 // only if that is also the user's text, and does not lie outside the project behind a link.
-func (g *gathering) readSources(a *Analysis) (sources map[string]*patch.Source, patchable map[string]bool) {
+func (b *build) readSources(a *Analysis) (sources map[string]*patch.Source, patchable map[string]bool) {
 	sources, patchable = map[string]*patch.Source{}, map[string]bool{}
 	for _, loop := range a.Loops {
 		if sources[loop.File] != nil {
 			continue
 		}
 		// A file that cannot be read is empty here, and so not patchable.
-		compiled, _ := os.ReadFile(filepath.Join(g.scratch.Root, loop.File))
+		compiled, _ := os.ReadFile(filepath.Join(b.scratch.Root, loop.File))
 		sources[loop.File] = patch.NewSource(compiled)
-		path, _ := filepath.EvalSymlinks(g.project.Path(loop.File))
-		if _, inside := g.project.Relative(path); !inside {
+		path, _ := filepath.EvalSymlinks(b.project.Path(loop.File))
+		if _, inside := b.project.Relative(path); !inside {
 			continue
 		}
 		if a.Inputs[loop.File] == "" {
@@ -40,8 +40,9 @@ func (g *gathering) readSources(a *Analysis) (sources map[string]*patch.Source, 
 }
 
 // suggest gives every parallel loop a compiled patch and an id, or else turns its verdict into a refusal.
-func (g *gathering) suggest(ctx context.Context, a *Analysis, units []profile.Unit) error {
-	sources, patchable := g.readSources(a)
+// It returns the id of each loop that has ever had one, and 0 for the others.
+func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Module) ([]int, error) {
+	sources, patchable := b.readSources(a)
 	patches := place(a.Loops, sources, patchable)
 
 	byUnit := map[string][]patch.Patch{}
@@ -58,10 +59,10 @@ func (g *gathering) suggest(ctx context.Context, a *Analysis, units []profile.Un
 			toCheck = append(toCheck, patch.Unit{Source: u.Source, Dir: u.Dir, CXX: u.CXX, Flags: u.Flags, Patches: byUnit[u.ID]})
 		}
 	}
-	checker := patch.Checker{Scratch: g.scratch, Clang: g.clang, Env: g.project.Env, Timeout: g.Timeout, Sources: sources}
+	checker := patch.Checker{Scratch: b.scratch, Clang: b.clang, Env: b.project.Env, Timeout: b.Timeout, Sources: sources}
 	refusals, err := checker.Check(ctx, toCheck)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	identities := make([]identity, len(a.Loops))
 	for i, loop := range a.Loops {
@@ -76,11 +77,11 @@ func (g *gathering) suggest(ctx context.Context, a *Analysis, units []profile.Un
 	}
 
 	var registry idRegistry
-	if _, err := g.project.Load(idsFile, &registry); err != nil {
-		return err
+	if _, err := b.project.Load(idsFile, &registry); err != nil {
+		return nil, err
 	}
 	ids := registry.assign(identities, func(i int) bool { return a.Loops[i].Pragma != nil }, func(file string) bool {
-		_, err := os.Stat(g.project.Path(file))
+		_, err := os.Stat(b.project.Path(file))
 		return err == nil
 	})
 	stored := map[string]bool{}
@@ -92,25 +93,17 @@ func (g *gathering) suggest(ctx context.Context, a *Analysis, units []profile.Un
 		a.Suggestions = append(a.Suggestions, Suggestion{Patch: patches[i], Loop: i})
 		if !stored[loop.File] {
 			stored[loop.File] = true
-			if err := g.project.StoreSnapshot(sources[loop.File].Bytes()); err != nil {
-				return err
+			if err := b.project.StoreSnapshot(sources[loop.File].Bytes()); err != nil {
+				return nil, err
 			}
 		}
 	}
-	slices.SortFunc(a.Suggestions, func(a, b Suggestion) int { return cmp.Compare(a.ID, b.ID) })
-	return g.project.Store(idsFile, registry)
+	slices.SortFunc(a.Suggestions, func(x, y Suggestion) int { return cmp.Compare(x.ID, y.ID) })
+	return ids, b.project.Store(idsFile, registry)
 }
 
 // place returns each loop's patch, and refuses the loops whose pragma has no place.
 func place(loops []analysis.Loop, sources map[string]*patch.Source, patchable map[string]bool) []patch.Patch {
-	type position struct {
-		analysis.Place
-		column int
-	}
-	loopsAt := map[position]int{}
-	for _, loop := range loops {
-		loopsAt[position{loop.Place, loop.Column}]++
-	}
 	patches := make([]patch.Patch, len(loops))
 	for i, loop := range loops {
 		var reason *analysis.Reason
@@ -118,8 +111,6 @@ func place(loops []analysis.Loop, sources map[string]*patch.Source, patchable ma
 		case loop.Pragma == nil:
 		case !patchable[loop.File]:
 			reason = patch.Refusal(loop.File+" is written by the build or lies outside the project, so a patch would not last", "")
-		case loopsAt[position{loop.Place, loop.Column}] > 1:
-			reason = patch.Refusal("one macro spells several loops here, and a pragma could not pick this one", "write the loops out")
 		default:
 			patches[i], reason = sources[loop.File].Patch(loop)
 		}

@@ -159,10 +159,10 @@ func fixed(bytes int64) libmodel.Size {
 // staysInFunction reports whether an address is only read and written where it is named.
 func staysInFunction(address *ir.Instr) bool {
 	return !slices.ContainsFunc(address.Users, func(user *ir.Instr) bool {
-		switch {
-		case user.Op == ir.GEP:
+		switch user.Op {
+		case ir.GEP:
 			return !address.Dominates(user) || !staysInFunction(user)
-		case user.Op == ir.Store:
+		case ir.Store:
 			return user.Args[0].Instr == address
 		default:
 			return user.Op != ir.Load && !user.IsMarker() &&

@@ -31,23 +31,32 @@ func (p *Project) Store(name string, value any) error {
 // Load reads what Store wrote, and reports whether the file exists.
 func (p *Project) Load(name string, value any) (found bool, err error) {
 	path := filepath.Join(p.dataDir(), name)
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
+	content, found, err := readIfPresent(path)
+	if found {
+		err = decodeStored(path, content, value)
 	}
+	return found && err == nil, err
+}
+
+func readIfPresent(path string) (content []byte, found bool, err error) {
+	if content, err = os.ReadFile(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	return content, err == nil, err
+}
+
+func decodeStored(path string, content []byte, value any) (err error) {
 	var stored envelope[json.RawMessage]
 	if err = json.Unmarshal(content, &stored); err == nil {
 		if stored.Version != dataVersion {
-			return false, fmt.Errorf("%s has format version %d, and this lathe reads %d: %s", path, stored.Version, dataVersion, resetAdvice)
+			return fmt.Errorf("%s has format version %d, and this lathe reads %d: %s", path, stored.Version, dataVersion, resetAdvice)
 		}
 		err = json.Unmarshal(stored.Data, value)
 	}
 	if err != nil {
-		return false, fmt.Errorf("%s is damaged (%w): %s", path, err, resetAdvice)
+		return fmt.Errorf("%s is damaged (%w): %s", path, err, resetAdvice)
 	}
-	return true, nil
+	return nil
 }
 
 func (p *Project) snapshotDir() string {
@@ -70,10 +79,14 @@ func (p *Project) Snapshot(hash string) ([]byte, error) {
 
 // PruneSnapshots deletes the snapshots whose hashes are not in keep.
 func (p *Project) PruneSnapshots(keep map[string]bool) {
-	entries, _ := os.ReadDir(p.snapshotDir()) // A leftover only wastes space.
+	prune(p.snapshotDir(), func(hash string) bool { return keep[hash] })
+}
+
+func prune(dir string, keep func(name string) bool) {
+	entries, _ := os.ReadDir(dir) // A leftover only wastes space.
 	for _, entry := range entries {
-		if !keep[entry.Name()] {
-			_ = os.Remove(filepath.Join(p.snapshotDir(), entry.Name()))
+		if !keep(entry.Name()) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -35,8 +34,9 @@ func explainTool() Tool {
 }
 
 func explain(ctx context.Context, r request, args explainArguments) (object, error) {
-	if args.End = cmp.Or(args.End, args.Start); args.End < args.Start {
-		return nil, fmt.Errorf("end_line %d is before start_line %d: swap them", args.End, args.Start)
+	args.End = cmp.Or(args.End, args.Start)
+	if err := checkLines(args.Start, args.End); err != nil {
+		return nil, err
 	}
 	a, fields, err := r.openAnalysis(ctx)
 	if err != nil {

@@ -27,7 +27,7 @@ func patchesTool() Tool {
 			{name: "pattern_ids", kind: list, about: "Only these suggestions."},
 			{name: "file_path", kind: text, about: "Only this source, absolute or relative to the project."},
 			{name: "detail", kind: text, fallback: "full", choices: []string{"full", "summary"}, about: "full gives diffs; summary gives only the pragmas, by file."},
-			{name: "limit", kind: integer, fallback: 50, about: "The most suggestions to show. Those with the most work are kept."},
+			{name: "limit", kind: integer, fallback: 50, about: "The most suggestions to show. The hottest are kept."},
 		}, listPatches)
 }
 
@@ -45,7 +45,7 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		id := strconv.Itoa(s.ID)
 		return args.ID != "" && args.ID != id || len(args.IDs) > 0 && !slices.Contains(args.IDs, id) || args.File != "" && args.File != s.File
 	})
-	fields["num_suggestions"], fields["next_step"] = len(shown), tuneNext
+	fields["num_suggestions"], fields["ranked_by"], fields["next_step"] = len(shown), rankedBy(a), tuneNext
 	switch {
 	case len(a.Suggestions) == 0:
 		fields["next_step"] = noSuggestions
@@ -53,8 +53,10 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		fields["next_step"] = fmt.Sprintf("None of the %d suggestions passes these filters.", len(a.Suggestions))
 	case len(shown) > args.Limit:
 		fields["truncated"] = true
-		fields["next_step"] = fmt.Sprintf("The %d with the least work are left out: filter, or raise limit. %s", len(shown)-args.Limit, tuneNext)
-		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int { return cmp.Compare(a.Loops[y.Loop].Work, a.Loops[x.Loop].Work) })
+		fields["next_step"] = fmt.Sprintf("The %d coldest are left out: filter, or raise limit. %s", len(shown)-args.Limit, tuneNext)
+		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int {
+			return cmp.Compare(rankOf(a, a.Loops[y.Loop]), rankOf(a, a.Loops[x.Loop]))
+		})
 		shown = shown[:args.Limit]
 		slices.SortFunc(shown, func(x, y pipeline.Suggestion) int { return x.ID - y.ID })
 	}
@@ -103,6 +105,10 @@ func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipelin
 		entries[i] = object{
 			"pattern_id": strconv.Itoa(s.ID), "type": suggestionType(loop.Pragma), "line": s.Line, "end_line": s.EndLine,
 			"function": loop.Function, "evidence": describeEvidence(a, loop),
+		}
+		entries[i].setIf(a.Hotspots.Timed(), "hotness", "unclassified")
+		if region := a.Hotspots.Of(loop); region != nil && a.Hotspots.Timed() {
+			entries[i]["hotness"] = region.Hotness
 		}
 		entries[i].setIf(len(around) > 0, "nested_in", pipeline.IDStrings(around))
 		entries[i].setIf(len(alongside) > 0, "same_region", pipeline.IDStrings(alongside))

@@ -60,6 +60,61 @@ func (r request) resolveFile(a *pipeline.Analysis, path string) (string, error) 
 	return "", fmt.Errorf("%s is not a source of the analysed program, whose files are %s", path, excerpt(files))
 }
 
+// first returns at most limit items, and never nil, which JSON would spell as null.
+func first[T any](items []T, limit int) []T {
+	return append([]T{}, items[:min(len(items), limit)]...)
+}
+
+// rankOf returns a loop's share of the measured time, or else of the counted work.
+func rankOf(a *pipeline.Analysis, loop analysis.Loop) float64 {
+	if !a.Hotspots.Timed() {
+		return a.Share(loop)
+	}
+	if region := a.Hotspots.Of(loop); region != nil {
+		return region.Share
+	}
+	return 0
+}
+
+func rankedBy(a *pipeline.Analysis) string {
+	if a.Hotspots.Timed() {
+		return "measured_time"
+	}
+	return "profiled_work"
+}
+
+// openFacts is openAnalysis for the queries that need the large index.
+func (r request) openFacts(ctx context.Context) (*pipeline.Analysis, *pipeline.Facts, object, error) {
+	a, fields, err := r.openAnalysis(ctx)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	found, err := a.Facts(r.project)
+	return a, found, fields, err
+}
+
+func checkLines(start, end int) error {
+	if end < start {
+		return fmt.Errorf("end_line %d is before start_line %d: swap them", end, start)
+	}
+	return nil
+}
+
+// checkChoices refuses an item of a list that is none of the choices.
+func checkChoices(name string, items []string, choices ...string) error {
+	for _, item := range items {
+		if !slices.Contains(choices, item) {
+			return fmt.Errorf("%s cannot hold %q: use %s", name, item, strings.Join(choices, ", "))
+		}
+	}
+	return nil
+}
+
+// passes reports whether a value passes a filter, of which an empty one passes all.
+func passes(filter []string, value string) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
+}
+
 func excerpt(items []string) string {
 	const shown = 10
 	if len(items) > shown {
@@ -80,7 +135,8 @@ func describeEvidence(a *pipeline.Analysis, loop analysis.Loop) object {
 	const shownLines = 20
 	e := loop.Evidence
 	fields := object{"entries": e.Entries, "iterations": e.Iterations, "work_share": round(a.Share(loop))}
-	fields.setIf(len(e.UnrunLines) > 0, "unrun_lines", e.UnrunLines[:min(len(e.UnrunLines), shownLines)])
+	fields.setIf(a.Hotspots.Timed(), "time_share", round(rankOf(a, loop)))
+	fields.setIf(len(e.UnrunLines) > 0, "unrun_lines", first(e.UnrunLines, shownLines))
 	fields.setIf(len(e.UnrunLines) > shownLines, "num_unrun_lines", len(e.UnrunLines))
 	fields.setIf(len(e.DataDependent) > 0, "rests_on_input_data", e.DataDependent)
 	fields.setIf(loop.Pragma != nil && loop.Pragma.Rounds, "may_change_rounding", true)

@@ -72,7 +72,8 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 		return nil, err
 	}
 	setSteps(object{"at": timestamp(a.At), "stale": freshness.Stale()})
-	fields["suggestions"] = len(a.Suggestions)
+	fields["suggestions"], fields["hotspot_results"] = len(a.Suggestions), a.Hotspots.Timed()
+	steps.setIf(a.Hotspots.Timed(), "hotspot_detection", object{"at": timestamp(a.Hotspots.At), "stale": freshness.Stale()})
 	fields.setIf(!freshness.SourcesModified.IsZero(), "sources_modified_at", timestamp(freshness.SourcesModified))
 	fields.setText("warning", freshness.Warning())
 

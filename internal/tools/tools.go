@@ -30,6 +30,8 @@ Workflow:
 5. get_parallelization_patches for the suggestions; explain_parallelization for why a loop was refused and which edit would free it.
 6. run_auto_tuning with the realistic configuration and apply=true. Then add the flag that its answer names to the project's own build.
 
+To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects.
+
 Rules:
 - Use the tools. Never read or edit .discopop yourself.
 - Let the tuner choose and apply. Do not pick suggestions by eye: many correct pragmas make a program slower.
@@ -87,6 +89,7 @@ func All() []Tool {
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
 		configurationsTool(), statusTool(), withBackground(gatherTool()), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
+		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(),
 	}
 }

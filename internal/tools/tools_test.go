@@ -44,11 +44,13 @@ type session struct {
 	*testing.T
 	caller Call
 	source string
+	// call is callTool, unless the answers hold measurements that differ from run to run.
+	call func(*testing.T, Call, string, json.RawMessage) Answer
 }
 
 func newSession(t *testing.T) session {
 	dir := pt.Dir(t, map[string]string{"src/main.c": program})
-	return session{t, Call{Env: pt.Env(t), Dir: dir}, filepath.Join(dir, "src/main.c")}
+	return session{t, Call{Env: pt.Env(t), Dir: dir}, filepath.Join(dir, "src/main.c"), callTool}
 }
 
 // analysedSession has run gather_data with the configuration "run".
@@ -67,7 +69,7 @@ func (s session) expect(name string, arguments object, pairs ...string) {
 	s.Helper()
 	all := object{"project_path": "."}
 	maps.Copy(all, arguments)
-	answer := callTool(s.T, s.caller, name, pt.Must(json.Marshal(all)))
+	answer := s.call(s.T, s.caller, name, pt.Must(json.Marshal(all)))
 	var fields map[string]any
 	pt.Check(s, json.Unmarshal([]byte(answer.Text), &fields))
 	if answer.IsError != (fields["status"] == "error") {

@@ -12,12 +12,12 @@
 #include <stdlib.h>
 
 typedef enum {
-    RECORD_CONTEXT = 1, /* site, unit, function's line, calling site, entries */
-    RECORD_LOOP,        /* site, entries, finished, iterations, longest */
-    RECORD_CALL,        /* site, made, entered */
-    RECORD_CALLEE,      /* site, context */
-    RECORD_DEPENDENCY,  /* type, source, sink, carrier */
-    RECORD_BLOCK,       /* unit, function's line, block */
+    RECORD_CONTEXT = 1,  /* site, unit, function's line, calling site, entries */
+    RECORD_LOOP,         /* site, entries, finished, iterations, longest */
+    RECORD_CALL,         /* site, made, entered */
+    RECORD_CALLEE,       /* site, context */
+    RECORD_DEPENDENCY,   /* type, source, sink, carrier */
+    RECORD_BLOCK,        /* unit, function's line, block */
     RECORD_OTHER_THREAD, /* unit, function's line */
     RECORD_END,
 } RecordKind;
@@ -80,8 +80,9 @@ static void emit_context(SiteId id)
 {
     const Site *site = &sites[id];
     const Function *function = site->context.function;
-    emit((Record){RECORD_CONTEXT,
-                  {id, function->unit, function->line, site->context.caller, site->context.entries}});
+    emit((Record){
+        RECORD_CONTEXT,
+        {id, function->unit, function->line, site->context.caller, site->context.entries}});
     for (uint32_t i = 1; i <= function->loops + function->calls; i++) {
         const Site *at = &site[i];
         if (i <= function->loops && at->loop.entries)

@@ -172,7 +172,8 @@ HOT void renumber_cell(Cell *cell)
         cell->read = (read_at << READ_TIME_SHIFT) | (cell->read & READ_ORIGIN_MASK);
 }
 
-/* Only the span of a time matters, so when the clock runs out each time becomes its span's index. */
+/* Only the span of a time matters, so when the clock runs out each time becomes its span's index.
+ */
 static __attribute__((noinline)) void renumber_times(void)
 {
     for (Chunk *chunk = all_chunks; chunk; chunk = chunk->next) {

@@ -18,6 +18,7 @@ static void show(void)
     printf("%u\n", h);
 }
 
+static unsigned draw(void) { static unsigned bits = 7; bits ^= bits << 13; bits ^= bits >> 17; return bits ^= bits << 5; }
 static int peek(void) { return seen_by_callee; }
 static void maybe_set(int x, int *result) { if (x >= 0) *result = x; }
 static int kept_sum(void) { return kept[0] + kept[3]; }
@@ -98,6 +99,9 @@ static void steps(int stride)
     for (int i = 0; i < N; i++) *cursor++ += i; // expect: parallel linear(cursor:1)
     for (int i = 0; i < N; i++) { if (v[i] < 0) continue; out[skipped++] += i; } // expect: sequential skipped
     for (int i = 0; i < N; i++) { out[i] += (int)x; x += 0.1; } // expect: sequential x
+    unsigned state = 1;
+    for (int i = 0; i < N; i++) { state = state * 1664525u + 1013904223u; out[i] += state >> 28; } // expect: sequential seed
+    for (int i = 0; i < N; i++) out[i] += draw() % 8; // expect: sequential seed
     printf("%d %d %d\n", at, down, (int)(cursor - out));
     show();
 }
