@@ -1,11 +1,18 @@
 GOLANGCI_VERSION := v2.13.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+BUF_VERSION := v1.76.0
+BUF := .tools/buf-$(BUF_VERSION)/buf
+GEN_GO_VERSION := v1.36.12
+GEN_GO := .tools/protoc-gen-go-$(GEN_GO_VERSION)/protoc-gen-go
+GEN_GRPC_VERSION := v1.6.2
+GEN_GRPC := .tools/protoc-gen-go-grpc-$(GEN_GRPC_VERSION)/protoc-gen-go-grpc
+GENERATE := PATH="$(CURDIR)/$(dir $(GEN_GO)):$(CURDIR)/$(dir $(GEN_GRPC)):$$PATH" $(BUF) generate
 
 C_SOURCES := $(wildcard internal/instrument/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
 HEADERS := $(wildcard internal/instrument/runtime/*.h)
 
-.PHONY: build deps demo lint test test-long clean
+.PHONY: build deps demo generate lint lint-proto test test-long bench clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/lathe ./cmd/lathe
@@ -17,6 +24,15 @@ demo: build
 	@scripts/deps.sh run
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && cp examples/potential.c "$$dir" && \
 		LATHE_HOME="$$dir/state" bin/lathe parallelize "$$dir/potential.c" --args 40 --tune-args 700
+
+generate: $(BUF) $(GEN_GO) $(GEN_GRPC)
+	$(GENERATE)
+
+lint-proto: $(BUF) $(GEN_GO) $(GEN_GRPC)
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && $(GENERATE) --output "$$dir" && \
+		diff -ru -x '*.proto' proto "$$dir/proto" || { echo 'The generated code is stale: run `make generate`.' >&2; exit 1; }
 
 lint: $(GOLANGCI)
 	@scripts/deps.sh lint
@@ -32,9 +48,26 @@ test: deps
 test-long: deps
 	go test -tags long -p 1 -timeout 90m ./...
 
+bench: build
+	@scripts/deps.sh run
+	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe
+
 clean:
 	rm -rf bin .tools
 
+define install
+@echo "Installing $(1) into .tools"
+CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install $(1)
+endef
+
 $(GOLANGCI):
-	@echo "Installing golangci-lint $(GOLANGCI_VERSION) into .tools"
-	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	$(call install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION))
+
+$(BUF):
+	$(call install,github.com/bufbuild/buf/cmd/buf@$(BUF_VERSION))
+
+$(GEN_GO):
+	$(call install,google.golang.org/protobuf/cmd/protoc-gen-go@$(GEN_GO_VERSION))
+
+$(GEN_GRPC):
+	$(call install,google.golang.org/grpc/cmd/protoc-gen-go-grpc@$(GEN_GRPC_VERSION))

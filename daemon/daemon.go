@@ -70,9 +70,9 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 	if err != nil {
 		return err
 	}
-	store, err := cache.Open(CacheDir(o.Home), o.CacheSize, warn)
-	if err != nil {
-		o.Log.Printf("caching in memory only, because %s cannot be used: %v", CacheDir(o.Home), err)
+	store, cacheErr := cache.Open(CacheDir(o.Home), o.CacheSize, warn)
+	if cacheErr != nil {
+		o.Log.Printf("caching in memory only, because %s cannot be used: %v", CacheDir(o.Home), cacheErr)
 		store = cache.InMemory()
 	}
 	ctx, stop := context.WithCancel(ctx)

@@ -14,6 +14,9 @@ import (
 const asLathe = "LATHE_TEST_MAIN"
 
 func TestMain(m *testing.M) {
+	if os.Getenv(withTestTools) != "" {
+		registry = testTools
+	}
 	if os.Getenv(asLathe) != "" || len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
 		main()
 	}
@@ -21,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 // expect runs lathe and checks its exit status and parts of its output.
-func expect(t *testing.T, env proc.Env, dir string, args []string, code int, parts ...string) {
+func expect(t testing.TB, env proc.Env, dir string, args []string, code int, parts ...string) {
 	t.Helper()
 	result := pt.Must(proc.Run(t.Context(), proc.Command{Path: pt.Must(os.Executable()), Args: args, Dir: dir, Env: env.With(asLathe, "1")}))
 	for _, part := range parts {

@@ -3,93 +3,75 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
-	"os"
-	"os/exec"
+	"fmt"
+	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"lathe/internal/proc"
+	"lathe/forwarder"
 	pt "lathe/internal/projecttest"
+	"lathe/internal/tools"
 )
 
-// agent is an MCP client with a lathe process of its own.
-type agent struct {
-	*mcp.ClientSession
-	process  *exec.Cmd
-	stdin    io.Closer
-	progress chan string
-}
-
-func startAgent(t *testing.T, env proc.Env, dir string) agent {
-	a := agent{process: exec.Command(pt.Must(os.Executable()), "--daemon-port", "1"), progress: make(chan string, 1000)}
-	a.process.Env, a.process.Dir, a.process.Stderr = env.With(asLathe, "1"), dir, os.Stderr
-	transport := &mcp.IOTransport{Reader: pt.Must(a.process.StdoutPipe()), Writer: pt.Must(a.process.StdinPipe())}
-	a.stdin = transport.Writer
-	pt.Check(t, a.process.Start())
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { a.progress <- r.Params.Message },
-	})
-	a.ClientSession = pt.Must(client.Connect(t.Context(), transport, nil))
-	t.Cleanup(func() {
-		_ = a.Close() // The test may have ended the session already.
-		if err := a.process.Wait(); err != nil {
-			t.Errorf("lathe ended with %v", err)
-		}
-	})
-	return a
-}
-
-// call decodes a tool's answer about the agent's directory into answer.
-func (a agent) call(ctx context.Context, name string, arguments map[string]any, answer any) error {
-	arguments["project_path"] = "."
-	params := &mcp.CallToolParams{Name: name, Arguments: arguments}
-	params.SetProgressToken(name)
-	result, err := a.CallTool(ctx, params)
-	if err != nil {
-		return err
-	}
-	text := result.Content[0].(*mcp.TextContent).Text
-	if result.IsError {
-		return errors.New(text)
-	}
-	return json.Unmarshal([]byte(text), &answer)
-}
-
 func TestToolListSuitsEveryClient(t *testing.T) {
-	a := startAgent(t, pt.Env(t), t.TempDir())
-	if n := len(a.InitializeResult().Instructions); n == 0 || n > 2048 {
-		t.Errorf("the instructions have %d characters", n)
+	t.Parallel()
+	s := newSite(t, pt.Env(t), t.TempDir())
+	a := s.startAgent()
+	list := pt.Must(a.ListTools(t.Context(), nil))
+	if size := len(pt.Must(json.Marshal(list))); len(list.Tools) != len(tools.All()) || size >= 28_000 {
+		t.Errorf("there are %d tools in %d bytes", len(list.Tools), size)
 	}
-	tools := pt.Must(a.ListTools(t.Context(), nil)).Tools
-	if len(tools) != 18 {
-		t.Errorf("there are %d tools", len(tools))
-	}
-	for _, tool := range tools {
-		var schema struct {
-			Properties map[string]struct {
-				Type, Description string
-				Items             any
-			}
-			Required []string
+	for _, tool := range list.Tools {
+		schema := tool.InputSchema.(object)
+		if schema["type"] != "object" || !regexp.MustCompile(`^[a-z0-9_]{1,50}$`).MatchString(tool.Name) {
+			t.Errorf("%s takes a %v", tool.Name, schema["type"])
 		}
-		pt.Check(t, json.Unmarshal(pt.Must(json.Marshal(tool.InputSchema)), &schema))
-		for name, property := range schema.Properties {
-			if property.Description == "" || (property.Type == "array") != (property.Items != nil) {
-				t.Errorf("%s: %s is %+v", tool.Name, name, property)
-			}
-		}
+		checkSchema(t, tool.Name, schema)
+		_, hasPath := schema["properties"].(object)["project_path"]
 		isQuery := strings.HasPrefix(tool.Name, "get_") || strings.HasPrefix(tool.Name, "explain_")
-		if _, hasPath := schema.Properties["project_path"]; hasPath != slices.Contains(schema.Required, "project_path") || tool.Annotations.ReadOnlyHint != isQuery {
-			t.Errorf("%s requires %q, with %+v", tool.Name, schema.Required, tool.Annotations)
+		if hasPath != slices.Contains(schema["required"].([]any), "project_path") || tool.Annotations.ReadOnlyHint != isQuery {
+			t.Errorf("%s requires %q, with %+v", tool.Name, schema["required"], tool.Annotations)
 		}
+	}
+
+	for set, hidden := range map[string]string{"all": "", "analysis": "set_compile_script", "readonly": "gather_data"} {
+		a := s.startAgent("--tools", set)
+		if n := len(a.InitializeResult().Instructions); n == 0 || n > 2048 {
+			t.Errorf("the instructions for %s have %d characters", set, n)
+		}
+		offered := map[string]bool{}
+		for tool := range a.Tools(t.Context(), nil) {
+			offered[tool.Name] = true
+		}
+		if offered[hidden] || !offered["get_project_status"] || offered["gather_data"] == (set == "readonly") {
+			t.Errorf("%s offers %v", set, offered)
+		}
+	}
+}
+
+// checkSchema allows only the forms that every client accepts.
+func checkSchema(t *testing.T, where string, schema object) {
+	keywords := []string{"type", "description", "default", "enum", "minimum", "maximum", "items", "properties", "required", "additionalProperties"}
+	for keyword := range maps.Keys(schema) {
+		if !slices.Contains(keywords, keyword) {
+			t.Errorf("%s uses %s", where, keyword)
+		}
+	}
+	items, hasItems := schema["items"].(object)
+	if kind, single := schema["type"].(string); !single || hasItems != (kind == "array") {
+		t.Errorf("%s is %v", where, schema)
+	} else if hasItems {
+		checkSchema(t, where+"[]", items)
+	}
+	properties, _ := schema["properties"].(object)
+	for name, property := range properties {
+		if about, _ := property.(object)["description"].(string); about == "" {
+			t.Errorf("%s.%s has no description", where, name)
+		}
+		checkSchema(t, where+"."+name, property.(object))
 	}
 }
 
@@ -100,34 +82,79 @@ func TestGivingUpEndsTheBuild(t *testing.T) {
 		"SIGTERM":      func(a agent, _ context.CancelFunc) error { return a.process.Process.Signal(syscall.SIGTERM) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			pidFile := t.TempDir() + "/pid"
-			p := pt.New(t, nil, `sleep 600 & echo $! >"$PID.new"; mv "$PID.new" "$PID"; wait`, "true")
-			a := startAgent(t, p.Env.With("PID", pidFile), p.Root)
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			ended := make(chan error, 1)
-			go func() { ended <- a.call(ctx, "gather_data", map[string]any{"config_name": "run"}, nil) }()
-			if message := <-a.progress; !strings.Contains(message, "building") {
-				t.Errorf("the first progress is %q", message)
-			}
-			for _, err := os.Stat(pidFile); err != nil; _, err = os.Stat(pidFile) {
-				select {
-				case err := <-ended:
-					t.Fatalf("the call ended early: %v", err)
-				case <-time.After(10 * time.Millisecond):
+			inEachMode(t, func(t *testing.T, mode string) {
+				g := newGate(t)
+				a := g.startIn(mode)
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				end := a.begin(ctx, "gather_data", runConfig)
+				a.progress.await(t, "building")
+				g.builds()
+				pt.Check(t, giveUp(a, cancel))
+				if end().err == nil {
+					t.Error("the call succeeded")
 				}
-			}
-			pt.Check(t, giveUp(a, cancel))
-			if err := <-ended; err == nil {
-				t.Error("the call succeeded")
-			}
-			// The call holds the project's lock until it has cleaned up.
-			pt.Must(p.Lock(t.Context(), nil))()
-			if pid := pt.Must(strconv.Atoi(strings.TrimSpace(pt.Read(t, pidFile)))); proc.Running(pid) {
-				t.Errorf("process %d survived", pid)
-			}
-			pt.NoScratchLeft(t, p.Env)
+				g.checkCleanedUp()
+			})
 		})
 	}
+}
+
+func TestAPanicFailsOnlyItsCall(t *testing.T) {
+	inEachMode(t, func(t *testing.T, mode string) {
+		a := newSite(t, pt.Env(t).With(withTestTools, "1"), t.TempDir()).startIn(mode)
+		a.expect("panic", nil, mode, "a fault in lathe: boom")
+		a.expect("get_project_status", nil, mode, succeeded)
+	})
+}
+
+func TestAJobEndsWithTheProcessThatRunsIt(t *testing.T) {
+	inEachMode(t, func(t *testing.T, mode string) {
+		g := newGate(t)
+		first := g.startIn(mode)
+		first.expect("gather_data", object{"config_name": "run", "background": true}, mode, `"job_id":1`)
+		g.builds()
+		first.expect("get_project_status", nil, mode, `"state":"running"`, "building", "wait_seconds")
+		first.leave()
+
+		second := g.startAgent()
+		second.awaitMode(mode)
+		if mode == forwarder.InProcess {
+			second.expect("get_project_status", nil, mode, `"state":"interrupted"`, "call gather_data again")
+			g.checkCleanedUp()
+			return
+		}
+		end := second.begin(t.Context(), "get_project_status", object{"wait_seconds": 600})
+		second.progress.await(t, "building")
+		g.open()
+		end().check(t, mode, `"state":"finished"`, `"suggestions_found":1`)
+	})
+}
+
+func TestCallsTakeTurnsBetweenProcesses(t *testing.T) {
+	t.Parallel()
+	g := newGate(t)
+	daemon, forwarded, alone := g.startDaemon(), g.connectAgent(), g.site
+	alone.port = reservePort(t)
+	local := alone.startAgent()
+
+	gathered := forwarded.begin(t.Context(), "gather_data", runConfig)
+	g.builds()
+	created := local.begin(t.Context(), "create_execution_configuration", object{"config_name": "next", "script_body": "true"})
+	local.progress.await(t, fmt.Sprintf("waiting for gather_data in process %d, which is changing %s", daemon.Process.Pid, g.dir))
+	forwarded.expect("get_project_status", nil, forwarder.Daemon, `"configurations":["run"]`)
+	g.open()
+	gathered().check(t, forwarder.Daemon, succeeded)
+	created().check(t, forwarder.InProcess, succeeded)
+
+	other := pt.New(t, nil, "true", "true")
+	other.Env = g.env
+	unlock := pt.Must(other.LockCPUs(t.Context(), nil))
+	tuned := forwarded.begin(t.Context(), "run_auto_tuning", object{"config_name": "run", "suggestion_ids": 1})
+	forwarded.progress.await(t, "which is timing "+other.Root)
+	if strings.Contains(forwarded.progress.String(), "measuring") {
+		t.Error("it measured out of turn")
+	}
+	unlock()
+	tuned().check(t, forwarder.Daemon, `"outcome":"valid"`)
 }

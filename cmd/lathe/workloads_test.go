@@ -39,7 +39,7 @@ func TestWorkloads(t *testing.T) {
 			// This also leaves lathe a tree that is already built.
 			want := pt.Shell(t, own, dir, buildAndRun)
 
-			a := startAgent(t, env, dir)
+			a := newSite(t, env, dir).startAgent()
 			call := func(name string, arguments map[string]any, answer any) {
 				pt.Check(t, a.call(t.Context(), name, arguments, answer))
 			}

@@ -61,6 +61,10 @@ func ensureKey(home string, warn func(string)) (*tls.Config, error) {
 		return config, nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		warn(err.Error() + ": making a new key")
+		// The new file would inherit its permissions.
+		if err := os.Remove(filepath.Join(home, KeyFile)); err != nil {
+			return nil, err
+		}
 	}
 	key, err := newKey()
 	if err == nil {

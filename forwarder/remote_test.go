@@ -1,0 +1,42 @@
+package forwarder
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"lathe/cache"
+	"lathe/daemon"
+	pt "lathe/internal/projecttest"
+	"lathe/internal/tools"
+)
+
+func TestTheLargestPayloadPassesBothWays(t *testing.T) {
+	echo := tools.Tool{Name: "echo", Handler: func(_ context.Context, _ tools.Call, raw json.RawMessage) tools.Answer {
+		return tools.Answer{Text: string(raw)}
+	}}
+	env, listener, stopped := pt.Env(t), pt.Must(daemon.Listen(0)), make(chan error)
+	go func() {
+		stopped <- daemon.Serve(t.Context(), listener, daemon.Options{
+			Home: env.Get("LATHE_HOME"), CacheSize: cache.MinBudget, Tools: []tools.Tool{echo}, Log: log.New(io.Discard, "", 0),
+		})
+	}()
+	t.Cleanup(func() { pt.Check(t, <-stopped) })
+
+	options := Options{Env: env, DaemonPort: uint16(listener.Addr().(*net.TCPAddr).Port)}
+	r, err := connect(t.Context(), options)
+	for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); r, err = connect(t.Context(), options) {
+		time.Sleep(10 * time.Millisecond) // The daemon is still starting.
+	}
+	pt.Check(t, err)
+	go r.receive()
+	payload := strings.Repeat("\xff", tools.MaxPayload)
+	if answer := pt.Must(r.call(t.Context(), "echo", []byte(payload), nil)); answer.Text != payload {
+		t.Errorf("%d bytes came back: %.200q", len(answer.Text), answer.Text)
+	}
+}
