@@ -3,6 +3,7 @@ package forwarder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,18 +35,19 @@ func (f *finder) daemon() *remote {
 
 func (f *finder) keepLooking(looked func()) {
 	defer looked()
-	for warned := false; ; {
+	for said := map[string]bool{}; ; {
 		r, err := connect(f.ctx, f.options)
 		if err == nil {
 			f.found.Store(r)
 			looked()
 			r.receive()
 			f.found.Store(nil)
-			warned, err = false, errors.New("lost the daemon: "+r.cause.Error())
+			clear(said)
+			err = fmt.Errorf("lost the daemon: %w", r.cause)
 		}
-		if !warned && f.ctx.Err() == nil && !errors.Is(err, rpc.ErrNoDaemon) {
+		if !said[err.Error()] && f.ctx.Err() == nil && !errors.Is(err, rpc.ErrNoDaemon) {
 			f.options.Log.Printf("running tools in this process: %v", err)
-			warned = r == nil
+			said[err.Error()] = true
 		}
 		looked()
 		select {

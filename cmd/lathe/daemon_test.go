@@ -158,7 +158,9 @@ func TestAStrangerOnThePortCostsOneLineAndLearnsNothing(t *testing.T) {
 			}
 			a.process.log.await(t, c.want)
 			a.leave()
-			if said := a.process.log.String(); strings.Count(said, "\n") != 1 && c.want == stranger {
+			// On a busy machine, even a daemon may at first be too slow to say what it is.
+			said := a.process.log.String()
+			if strings.Count(said, c.want) != 1 || strings.Count(said, "\n") > 1 && c.want == stranger {
 				t.Errorf("the forwarder said %q", said)
 			}
 			if text := heard.String(); strings.Contains(text, "top-secret") || strings.Contains(text, s.dir) {
