@@ -26,6 +26,7 @@ type analyzer struct {
 	bySink, bySource map[*profile.Context][]*profile.Dependency
 	byCarrier        map[*profile.LoopRun][]*profile.Dependency
 	selectors        map[*ir.Function]extremum
+	threadPrivate    map[string]bool
 	errnoReads       []*ir.Instr
 }
 
@@ -78,7 +79,7 @@ func newAnalyzer(p *flow.Program) *analyzer {
 		a.bySink[d.Sink.Context] = append(a.bySink[d.Sink.Context], d)
 		a.bySource[d.Source.Context] = append(a.bySource[d.Source.Context], d)
 	}
-	a.errnoReads = a.findErrnoReads()
+	a.errnoReads, a.threadPrivate = a.findErrnoReads(), a.findThreadPrivate()
 	return a
 }
 
@@ -107,7 +108,9 @@ func (a *analyzer) sourceLoops() []*sourceLoop {
 				return x.Header.Index - y.Header.Index
 			}) {
 				key := loopKey{a.PlaceOf(f, loop.Start), loop.Start.Column, ordinals[loop.Start]}
-				ordinals[loop.Start]++
+				if ordinals[loop.Start]++; isOpenMPLoop(loop) {
+					key.Place, key.column = a.sources.afterDirective(key.Place)
+				}
 				if key.File == "" {
 					continue
 				}
@@ -133,7 +136,7 @@ func (a *analyzer) longestRun(loop *ir.Loop) (longest uint64) {
 
 func (a *analyzer) judge(source *sourceLoop) Loop {
 	first := source.instances[0]
-	loop := Loop{Place: source.key.Place, Column: source.key.column, EndLine: max(first.End.Line, first.Start.Line),
+	loop := Loop{Place: source.key.Place, Column: source.key.column, EndLine: max(lastLine(first), source.key.Line),
 		Function: flow.DisplayName(first.Header.Function), Evidence: a.evidence(source.instances)}
 	repeated := map[string]bool{}
 	for _, instance := range source.instances {

@@ -205,7 +205,7 @@ func (l *instance) countReads(instrs []*ir.Instr) (count int) {
 
 // checkHeader refuses a header that depends on what the body does. Each thread evaluates it once, at any time.
 func (l *instance) checkHeader() {
-	if l.form.counter == (flow.Root{}) {
+	if l.form.counter == (flow.Root{}) || l.hasEnoughReasons() {
 		return
 	}
 	for _, in := range slices.Concat(l.form.init, l.form.condition, l.form.increment) {

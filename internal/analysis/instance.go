@@ -3,8 +3,6 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
@@ -29,6 +27,7 @@ type instance struct {
 	frameOf  map[*profile.Context]*frame
 	frames   []*frame
 	accesses []access
+	written  map[flow.Root]flow.Origins
 	// thrower is a call of the loop in which an exception was seen to be thrown.
 	thrower *ir.Instr
 
@@ -49,14 +48,12 @@ type locatedSite struct {
 	site  *probe.Site
 }
 
-var openMPDirective = regexp.MustCompile(`#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp\b`)
-
 // judgeInstance judges from the code alone unless useRuns is set.
 func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	function := loop.Header.Function
 	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, symbols: newSymbols(),
-		memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
+		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
 	for _, block := range loop.Blocks {
 		l.instrs = append(l.instrs, block.Instrs...)
 	}
@@ -91,21 +88,12 @@ func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {
 	l.reasons = append(l.reasons, Reason{Kind: kind, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
+// hasEnoughReasons lets the checks stop early on a loop around a whole program.
+func (l *instance) hasEnoughReasons() bool { return len(l.reasons) >= maxReasons }
+
 // text is the loop's source, from its keyword to the end of its last line.
 func (l *instance) text() string {
 	return l.sources.from(l.start, l.loop.Start.Column, max(l.loop.End.Line, l.start.Line))
-}
-
-func (l *instance) isAlreadyParallel() bool {
-	switch {
-	case strings.HasPrefix(l.loop.Header.Name, "omp."), openMPDirective.MatchString(l.sources.before(l.start, l.loop.Start.Column)):
-		l.refuse(AlreadyParallel, "", "the loop already has an OpenMP directive")
-	case strings.Contains(l.fn.Name, "omp_outlined"):
-		l.refuse(AlreadyParallel, "", "the loop lies inside an OpenMP parallel region")
-	case openMPDirective.MatchString(l.text()):
-		l.refuse(AlreadyParallel, "", "the loop contains an OpenMP directive")
-	}
-	return len(l.reasons) > 0
 }
 
 func (l *instance) contains(in *ir.Instr) bool { return l.loop.Contains(in.Block) }

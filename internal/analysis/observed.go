@@ -132,6 +132,9 @@ func (l *instance) checkObserved() {
 	// A flow of values explains more than a reuse of memory.
 	slices.SortStableFunc(carried, func(a, b *profile.Dependency) int { return int(a.Type) - int(b.Type) })
 	for _, d := range carried {
+		if l.hasEnoughReasons() {
+			return
+		}
 		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) {
 			continue
 		}
@@ -151,7 +154,7 @@ func (l *instance) checkObserved() {
 // checkAliases refuses a clause whose variable was also reached by another way within the loop.
 func (l *instance) checkAliases() {
 	for _, v := range l.variables {
-		if v.objection != "" || v.isRegister() {
+		if l.hasEnoughReasons() || v.objection != "" || v.isRegister() {
 			continue
 		}
 		for _, d := range l.dependenciesFrom() {
@@ -170,13 +173,13 @@ func (l *instance) checkAliases() {
 // isPerThread reports whether the memory is errno or a thread-local variable, which have checks of their own.
 func (l *instance) isPerThread(memory flow.Origins) bool {
 	root, ok := memory.Only()
-	return ok && (root.Errno || root.Global != nil && root.Global.ThreadLocal)
+	return ok && (root.Errno || l.isThreadLocal(root.Global))
 }
 
 // checkThreadLocals allows a thread-local variable only as scratch space that each iteration fills and nobody else reads.
 func (l *instance) checkThreadLocals() {
 	for _, acc := range l.accesses {
-		at := slices.IndexFunc(acc.shared, func(o flow.Origin) bool { return o.Global != nil && o.Global.ThreadLocal })
+		at := slices.IndexFunc(acc.shared, func(o flow.Origin) bool { return l.isThreadLocal(o.Global) })
 		if at < 0 {
 			continue
 		}
@@ -200,7 +203,7 @@ func (l *instance) isThreadScratch(root flow.Root) bool {
 		return d.Type == profile.RAW && (l.memoryOf(d.Source).Includes(root) || l.memoryOf(d.Sink).Includes(root)) &&
 			(l.carries(d) || !l.staysInOneRun(d))
 	}
-	usedElsewhere := slices.ContainsFunc(l.Mentioning(root.Global.Name), func(f *ir.Function) bool {
+	usedElsewhere := slices.ContainsFunc(l.UsersOf(root.Global), func(f *ir.Function) bool {
 		if f == l.fn.Function {
 			return slices.ContainsFunc(f.Body().Instrs, func(in *ir.Instr) bool { return !l.contains(in) && reads(l.fn, in, root) })
 		}

@@ -215,7 +215,7 @@ func (v *variable) hasOtherReaders() bool {
 	if !global.Internal && len(l.Uninstrumented) > 0 {
 		return true
 	}
-	for _, function := range l.Mentioning(global.Name) {
+	for _, function := range l.UsersOf(global) {
 		f, exposed := l.Of(function), false
 		if slices.ContainsFunc(f.Holders(v.root), func(o flow.Origin) bool { return o.Instr == nil }) || f.Returns.Includes(v.root) {
 			return true

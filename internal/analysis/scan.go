@@ -140,6 +140,11 @@ func (l *instance) addAccess(acc access, origins flow.Origins) {
 	if acc.shared = l.sharedPart(acc.frame.lift(origins)); len(acc.shared) > 0 {
 		l.accesses = append(l.accesses, acc)
 	}
+	for _, o := range acc.shared {
+		if acc.writes {
+			l.written[o.Root] = appendNew(l.written[o.Root], o)
+		}
+	}
 }
 
 // enterCallees adds a frame for each function that a call was seen to enter, and returns their names.
@@ -215,17 +220,6 @@ func (l *instance) scanSkippedCallback(f *frame, call *ir.Instr) {
 				l.addAccess(access{frame: f, in: call, writes: true}, flow.Origins{o})
 			}
 		}
-	}
-}
-
-// checkDirectives looks for OpenMP in a callee's source, since the profiled build may have ignored it.
-func (l *instance) checkDirectives(f *frame) {
-	if !l.IsUser(f.fn.Function) {
-		return
-	}
-	first, last := l.Extent(f.fn.Function)
-	if openMPDirective.MatchString(l.sources.between(first.File, first.Line, last)) {
-		l.refuse(AlreadyParallel, "", "the loop calls `%s`, which has OpenMP directives", flow.DisplayName(f.fn.Function))
 	}
 }
 

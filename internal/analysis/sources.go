@@ -67,3 +67,16 @@ func (s sources) before(at Place, column int) string {
 	}
 	return text
 }
+
+// afterDirective returns where the code after a preprocessor directive starts.
+func (s sources) afterDirective(at Place) (Place, int) {
+	lines, continued := s.lines(at.File), false
+	for i := max(at.Line, 1); i <= len(lines); i++ {
+		code := strings.TrimSpace(lines[i-1])
+		if !continued && code != "" && code[0] != '#' {
+			return Place{File: at.File, Line: i}, strings.Index(lines[i-1], code) + 1
+		}
+		continued = strings.HasSuffix(code, `\`)
+	}
+	return at, 1
+}

@@ -255,9 +255,7 @@ func (l *instance) onlyStoredValue(f *frame, load *ir.Instr) (expr, bool) {
 func (l *instance) isWrittenByName(origins flow.Origins) bool {
 	root, ok := origins.Only()
 	return ok && root.Param == nil && (root.Instr == nil || root.Instr.Op == ir.Alloca) &&
-		slices.ContainsFunc(l.accesses, func(acc access) bool {
-			return acc.writes && slices.ContainsFunc(acc.shared, origins[0].Overlaps)
-		})
+		slices.ContainsFunc(l.written[root], origins[0].Overlaps)
 }
 
 func (l *instance) evalCall(f *frame, call *ir.Instr) expr {

@@ -32,6 +32,9 @@ func (l *instance) checkRegisters() {
 // checkUnobserved looks for the conflicts that another input could bring out: a write that
 // every iteration would aim at the same place, and accesses that never ran.
 func (l *instance) checkUnobserved() {
+	if l.hasEnoughReasons() {
+		return
+	}
 	addresses := make([]expr, len(l.accesses))
 	byBase := map[string][]int{}
 	for i, acc := range l.accesses {

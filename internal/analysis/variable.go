@@ -124,7 +124,7 @@ func (l *instance) namedVariable(root flow.Root) *variable {
 		return l.variables[at]
 	}
 	source, t := l.fn.SourceVariable(root)
-	if source == nil || t != source.Type || root.Global != nil && root.Global.ThreadLocal {
+	if source == nil || t != source.Type || l.isThreadLocal(root.Global) {
 		return nil
 	}
 	v := &variable{kind: localVariable, name: source.Name, typ: t, bytes: t.Size, root: root,

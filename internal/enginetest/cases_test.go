@@ -57,7 +57,7 @@ func TestLabelledLoops(t *testing.T) {
 
 func checkLabels(t *testing.T, file, labelled string, result *analysis.Result) {
 	t.Helper()
-	if len(result.Warnings) > 0 && !strings.Contains(labelled, "pthread") {
+	if slices.ContainsFunc(result.Warnings, func(warning string) bool { return !strings.Contains(warning, "threads") }) {
 		t.Errorf("warnings: %q", result.Warnings)
 	}
 	for i, line := range strings.Split(labelled, "\n") {

@@ -3,6 +3,7 @@ package enginetest
 import (
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +96,105 @@ func TestOtherThreadsAreNotProfiled(t *testing.T) {
 		}`}, `$CC -pthread main.c -o prog; ./prog`, "77\n")
 	if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "threads") {
 		t.Errorf("the warnings are %q", result.Warnings)
+	}
+}
+
+func TestOwnAllocatorsAndStaticConstructors(t *testing.T) {
+	checkProject(t, map[string]string{
+		"new.cpp": `#include <cstdlib>
+		#include <new>
+		long allocations;
+		bool counting;
+		void *operator new(std::size_t size) { if (counting) allocations++; return std::malloc(size); }
+		void operator delete(void *block) noexcept { std::free(block); }
+		void operator delete(void *block, std::size_t) noexcept { std::free(block); }`,
+		"main.cpp": `#include <cstdio>
+		#include <vector>
+		extern long allocations;
+		extern bool counting;
+		static int out[50];
+		static struct Table {
+			int squares[50];
+			Table() {
+				for (int i = 0; i < 50; i++) squares[i] = i * i; // expect: parallel
+			}
+			~Table() {
+				for (int i = 1; i < 50; i++) squares[i] += squares[i - 1]; // expect: sequential squares
+				std::printf("%d\n", squares[49]);
+			}
+		} table;
+		struct Pool {
+			int slots[4], *unused = slots;
+			int *take() { return unused++; }
+			void give() { unused--; }
+		};
+		int main() {
+			Pool pool;
+			for (int i = 0; i < 50; i++) { int *p = pool.take(); *p = i; out[i] = *p; pool.give(); } // expect: sequential pool
+			for (int i = 0; i < 50; i++) { std::vector<int> own(3, i); out[i] += own[1]; } // expect: sequential allocations
+			counting = true;
+			for (int i = 0; i < 50; i++) { int *p = new int(i); out[i] += *p; delete p; } // expect: sequential allocations
+			std::printf("%d %ld\n", out[9], allocations);
+		}`}, `$CXX new.cpp main.cpp -o prog; ./prog`, "27 50\n40425\n")
+}
+
+func TestDeepRecursionAndLongJumps(t *testing.T) {
+	checkProject(t, map[string]string{"main.c": `#include <setjmp.h>
+		#include <stdio.h>
+		static jmp_buf back;
+		static int seen[400000], v[9];
+		static long descend(int n, long sum) { return n == 0 ? sum : descend(n - 1, sum + ++seen[n]); }
+		static void search(int depth) {
+			for (int i = 0; i < 3; i++) { // expect: sequential longjmp
+				if (depth == 4 && i == 2) longjmp(back, 1);
+				if (depth < 4) search(depth + 1);
+			}
+		}
+		int main(void) {
+			for (volatile int round = 0; round < 3; round++) // expect: sequential _setjmp|setjmp
+				if (!setjmp(back)) search(0);
+			for (int i = 0; i < 9; i++) v[i] = i; // expect: parallel
+			for (int i = 1; i < 9; i++) v[i] += v[i - 1]; // expect: sequential v
+			printf("%ld %d\n", descend(399999, 0), v[8]);
+		}`}, `$CC main.c -o prog; ulimit -Ss 8192; ./prog`, "399999 36\n")
+}
+
+func TestExistingOpenMPGetsNoSecondPragma(t *testing.T) {
+	for _, flags := range []string{"", "-fopenmp"} {
+		t.Run("flags="+flags, func(t *testing.T) {
+			if flags != "" && os.Getenv("LATHE_TEST_CLANG") != "" {
+				flags = "-fopenmp-simd" // only one clang at a time can have OpenMP's library installed
+			}
+			checkProject(t, map[string]string{"main.c": `#include <stdio.h>
+			static int grid[9][9], gain;
+			#pragma omp threadprivate(gain)
+			static void fill(int *row) {
+				#pragma omp parallel for \
+					num_threads(2)
+				for (int c = 0; c < 9; c++) row[c] = c; // expect: sequential OpenMP
+			}
+			int main(void) {
+				gain = 3;
+				for (int r = 0; r < 9; r++) fill(grid[r]); // expect: sequential OpenMP
+				#pragma omp parallel for
+				for (int r = 0; r < 9; r++) // expect: sequential OpenMP
+					for (int c = 0; c < 9; c++) grid[r][c]++; // expect: sequential OpenMP
+				for (int r = 0; r < 9; r++) grid[r][0] = gain; // expect: sequential gain
+				for (int r = 0; r < 9; r++) grid[r][1] += r; // expect: parallel
+				printf("%d\n", grid[8][0] + grid[8][1]);
+			}`}, "$CC "+flags+" main.c -o prog; OMP_NUM_THREADS=1 ./prog", "13\n")
+		})
+	}
+}
+
+func TestTheMemoryLimitStopsTheRun(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"main.c": "static char big[1 << 24];\nint main(void) { for (int i = 0; i < 1 << 24; i += 4096) big[i] = 1; }"})
+	p.instrumented("$CC main.c -o prog")
+	for limit, want := range map[string]string{"64": "needs more than 64 MiB", "1G": "whole number"} {
+		if result := p.try(p.session.RunEnv(p.env).With("LATHE_MEMORY_LIMIT_MIB", limit), "./prog"); result.Code == 0 || !strings.Contains(result.Stderr, want) {
+			t.Errorf("with %s: %+v", limit, result)
+		}
 	}
 }
 

@@ -99,3 +99,18 @@ func (s Origins) moved(offset int64) Origins {
 	}
 	return result
 }
+
+// rootIndex keeps adding to a set quick where it may hold all the globals of a program.
+type rootIndex map[Root]Origins
+
+func (x *rootIndex) add(set *Origins, more Origins) (grew bool) {
+	for _, o := range more {
+		if siblings := (*x)[o.Root]; siblings.add(o) {
+			if *x == nil {
+				*x = rootIndex{}
+			}
+			(*x)[o.Root], *set, grew = siblings, append(*set, siblings[len(siblings)-1]), true
+		}
+	}
+	return grew
+}

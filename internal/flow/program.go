@@ -18,8 +18,9 @@ import (
 // Program links the modules of a profile. The profile supplies the targets of indirect calls.
 type Program struct {
 	*profile.Profile
-	modules map[*ir.Module]*profile.Module
-	exports map[string]*ir.Global
+	modules   map[*ir.Module]*profile.Module
+	exports   map[string]*ir.Global
+	declaring map[string][]*ir.Module
 	// observed holds the functions that each call was seen to enter.
 	observed map[*ir.Instr][]*ir.Function
 	// leftHooks holds the indirect calls that were seen to reach code without hooks.
@@ -256,18 +257,37 @@ func (p *Program) libraryPointees() []*ir.Function {
 	return pointees
 }
 
-// Mentioning returns the functions with hooks whose text names a global.
-func (p *Program) Mentioning(name string) []*ir.Function {
-	var found []*ir.Function
-	for _, module := range p.Modules {
-		if module.Symbol(name) == nil {
-			continue
-		}
-		for _, f := range module.Functions {
-			mentions := func(line string) bool { return strings.Contains(line, name) }
-			if f.Defined && slices.ContainsFunc(module.Lines[f.Line+1:f.EndLine], mentions) && p.hooked(f.Global) == f {
-				found = append(found, f)
+// Mentioning returns the functions with hooks whose text names a symbol that all units share.
+func (p *Program) Mentioning(name string) (found []*ir.Function) {
+	if p.declaring == nil {
+		p.declaring = map[string][]*ir.Module{}
+		for _, module := range p.Modules {
+			for _, g := range module.Globals {
+				if !g.Internal {
+					p.declaring[g.Name] = append(p.declaring[g.Name], module.Module)
+				}
 			}
+		}
+	}
+	for _, module := range p.declaring[name] {
+		found = append(found, p.mentioningIn(module, name)...)
+	}
+	return found
+}
+
+// UsersOf is Mentioning for any global.
+func (p *Program) UsersOf(g *ir.Global) []*ir.Function {
+	if g.Internal {
+		return p.mentioningIn(g.Module, g.Name)
+	}
+	return p.Mentioning(g.Name)
+}
+
+func (p *Program) mentioningIn(module *ir.Module, name string) (found []*ir.Function) {
+	mentions := func(line string) bool { return strings.Contains(line, name) }
+	for _, f := range module.Functions {
+		if f.Defined && slices.ContainsFunc(module.Lines[f.Line+1:f.EndLine], mentions) && p.hooked(f.Global) == f {
+			found = append(found, f)
 		}
 	}
 	return found

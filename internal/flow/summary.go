@@ -20,7 +20,8 @@ type Summary struct {
 	// ReachesUser is set when the function or a callee is the project's own.
 	ReachesUser bool
 
-	stores []cell
+	stores                    []cell
+	readsByRoot, writesByRoot rootIndex
 }
 
 // HazardKind tells hazards apart.
@@ -133,8 +134,8 @@ func (f *Function) summarizeInstr(in *ir.Instr) {
 		return
 	}
 	reads, writes := f.touches(in)
-	f.grow(&f.Reads, slices.DeleteFunc(reads, isOwn))
-	f.grow(&f.Writes, slices.DeleteFunc(writes, isOwn))
+	f.grew = f.readsByRoot.add(&f.Reads, slices.DeleteFunc(reads, isOwn)) || f.grew
+	f.grew = f.writesByRoot.add(&f.Writes, slices.DeleteFunc(writes, isOwn)) || f.grew
 	if f.Hazard == nil {
 		f.Hazard = f.program.HazardOf(in)
 		f.grew = f.grew || f.Hazard != nil

@@ -14,6 +14,7 @@ static Table block_sizes;
 /* A thread that forks becomes the child's only thread, but is still not the recorded one. */
 static void start(void)
 {
+    resources_start();
     clock_start();
     shadow_start();
     context_start();

@@ -9,6 +9,7 @@
 #define LATHE_SHADOW_H
 
 #include "clock.h"
+#include "resources.h"
 
 typedef struct {
     Time written_at;
@@ -82,6 +83,7 @@ HOT Chunk *chunk_for(uintptr_t address)
 
 COLD void touch_page(Chunk *chunk, size_t offset, unsigned grain)
 {
+    check_memory();
     size_t start = offset & -(size_t)PAGE_BYTES;
     Cell born = chunk->untouched_page[start / PAGE_BYTES];
     Cell *cells = cell_at(chunk, start, grain);
