@@ -28,7 +28,7 @@ func testEnv(t testing.TB) proc.Env {
 //	env KEY=VALUE                 for this paragraph; "env clang" selects clang
 //	in FOLDER
 //	cargo|build errors|tests ...  the command, or for "build" the arguments if they start with "-"
-//	error|warning|test PATTERN    one for every entry, in any order; "..." matches anything
+//	error|warning|test PATTERN    one for every entry, in any order; "..." matches anything, " OR " offers a choice
 //	ends PATTERN                  for "success=false exit=101 passed=1 failed=2 ignored=0", then the notes
 func TestProjects(t *testing.T) {
 	for _, path := range pt.Must(filepath.Glob("testdata/*.txtar")) {
@@ -83,7 +83,7 @@ func checkParagraph(t *testing.T, dir, paragraph string) {
 	for _, kind := range []string{"error", "warning", "test", "ends"} {
 		left := slices.Clone(got[kind])
 		for _, pattern := range want[kind] {
-			matcher := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, ".*"))
+			matcher := regexp.MustCompile("(?s)^(?:" + strings.NewReplacer(`\.\.\.`, ".*", " OR ", "|").Replace(regexp.QuoteMeta(pattern)) + ")")
 			if i := slices.IndexFunc(left, matcher.MatchString); i >= 0 {
 				left = slices.Delete(left, i, i+1)
 			} else {

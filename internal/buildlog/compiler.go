@@ -3,6 +3,7 @@ package buildlog
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -10,12 +11,10 @@ import (
 const maxNotes = 3
 
 var (
-	diagnosticLine = regexp.MustCompile(`^` + placePattern + `: (fatal error|error|warning|note|Error|Warning): (.*)`)
-	driverLine     = regexp.MustCompile(`^(\S+): (fatal error|error|warning): (.*)`)
-	trailLine      = regexp.MustCompile(`^` + placePattern + `:   (?:recursively )?(?:required |in .constexpr. expansion)`)
-	inlinedLine    = regexp.MustCompile(`^ +inlined from .* at ` + placePattern + `[,:]$`)
-	includeLine    = regexp.MustCompile(`^(?:In file included| +) from ` + placePattern + `[,:]$`)
-	gutter         = regexp.MustCompile(`^ *(\d*|\+\+\+) \|`)
+	trailLine   = regexp.MustCompile(`^` + placePattern + `:   (?:recursively )?(?:required |in .constexpr. expansion)`)
+	inlinedLine = regexp.MustCompile(`^ +inlined from .* at ` + placePattern + `[,:]$`)
+	includeLine = regexp.MustCompile(`^(?:In file included| +) from ` + placePattern + `[,:]$`)
+	gutter      = regexp.MustCompile(`^ *(\d*|\+\+\+) \|`)
 )
 
 // diagnostic is an error or warning of gcc or clang, with what was said around it.
@@ -52,7 +51,7 @@ type compiler struct {
 // read reports whether the line was the compiler's.
 func (c *compiler) read(line string) bool {
 	c.below++
-	if c.open != nil && c.readSnippet(line) || c.readContext(line) || c.readDiagnostic(line) {
+	if c.open != nil && (indented(line) || contains(line, " |", "^")) && c.readSnippet(line) || c.readContext(line) || c.readDiagnostic(line) {
 		return true
 	}
 	// Before version 17, clang quotes source without a gutter.
@@ -128,13 +127,18 @@ func (c *compiler) readDiagnostic(line string) bool {
 	if indented(line) || !contains(line, "rror: ", "arning: ", "note: ") {
 		return false
 	}
-	next := diagnostic{trail: c.trail, included: c.included}
-	if m := diagnosticLine.FindStringSubmatch(line); m != nil {
-		next.place, next.severity, next.message = place{m[1], m[2]}, strings.ToLower(m[3]), m[4]
-	} else if m := driverLine.FindStringSubmatch(line); m != nil {
-		next = diagnostic{severity: m[2], message: m[3] + " (" + m[1] + ")"}
-	} else {
+	// Floods of these lines are common, and a regular expression would take several times as long.
+	origin, rest, _ := strings.Cut(line, ": ")
+	severity, message, _ := strings.Cut(rest, ": ")
+	next := diagnostic{place: parsePlace(origin), severity: strings.ToLower(severity), message: message, trail: c.trail, included: c.included}
+	if !slices.Contains([]string{"error", "fatal error", "warning", "note", "internal compiler error"}, next.severity) {
 		return false
+	}
+	if !next.known() { // A driver, which gives its own name instead.
+		if strings.Contains(origin, " ") {
+			return false
+		}
+		next.message += " (" + origin + ")"
 	}
 	c.below, c.caret, c.inNote = 0, 0, next.severity == "note"
 	if c.inNote {

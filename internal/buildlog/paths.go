@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Paths says how to understand the file names in a log. All its folders are absolute.
@@ -30,13 +30,18 @@ type place struct {
 // placePattern has a group for each field of a place.
 const placePattern = `(\S.*?):(\d+(?::\d+)?)`
 
-var wholePlace = regexp.MustCompile(`^` + placePattern + `$`)
-
+// parsePlace reads "file:line" or "file:line:column".
 func parsePlace(text string) place {
-	if m := wholePlace.FindStringSubmatch(text); m != nil {
-		return place{m[1], m[2]}
+	file := text
+	for range 2 {
+		if rest := strings.TrimRightFunc(file, unicode.IsDigit); len(rest) < len(file) && strings.HasSuffix(rest, ":") {
+			file = rest[:len(rest)-1]
+		}
 	}
-	return place{}
+	if file == "" || file == text {
+		return place{}
+	}
+	return place{file, text[len(file)+1:]}
 }
 
 func (p place) known() bool { return p.file != "" }

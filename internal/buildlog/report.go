@@ -91,7 +91,7 @@ func endOfOutput(stdout, stderr *tail) string {
 	if end := lines(out, stderr.last(room-len(out))); end != "" {
 		return ". Its output ends:\n" + end
 	}
-	return " and printed nothing"
+	return " and printed no text"
 }
 
 // List holds distinct entries in the order in which they came. Its zero value is empty.
