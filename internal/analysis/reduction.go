@@ -1,11 +1,8 @@
 package analysis
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 
-	"lathe/internal/flow"
 	"lathe/internal/ir"
 )
 
@@ -263,87 +260,4 @@ func (v *variable) flagOperator() string {
 		return ""
 	}
 	return [...]string{"&&", "||"}[value.Int]
-}
-
-// findSection works out which elements a reduction must name.
-func (v *variable) findSection() bool {
-	v.section = ""
-	for t := v.typ; t.Kind == ir.Array; t = t.Elem() {
-		for _, extent := range t.Extents {
-			v.section += fmt.Sprintf("[:%d]", extent)
-		}
-	}
-	if v.kind != sectionVariable {
-		return true
-	}
-	if slices.ContainsFunc(v.uses, v.loop.isOptional) {
-		return false // the pointer may be null whenever the update is switched off
-	}
-	if index, ok := v.onlyIndex(); ok && index == "0" {
-		v.section = "[:1]"
-	} else if ok {
-		v.section = "[" + index + ":1]"
-	} else if v.bytes = v.loop.blockSize(v.register); v.bytes > 0 && v.typ.Size > 0 {
-		v.section = fmt.Sprintf("[:%d]", v.bytes/v.typ.Size)
-	}
-	return v.section != ""
-}
-
-// isOptional reports whether an instruction depends on a condition that is the same in all iterations.
-func (l *instance) isOptional(in *ir.Instr) bool {
-	for block := in.Block; l.loop.Contains(block) && block != l.loop.Header; block = block.Dominator() {
-		branch := block.Preds[0].Terminator()
-		if len(block.Preds) == 1 && branch.Op != ir.Call && len(branch.Args) > 0 && l.eval(l.root, branch.Args[0]).change() == invariant {
-			return true
-		}
-	}
-	return false
-}
-
-// onlyIndex spells the one element through which the loop uses a pointer.
-func (v *variable) onlyIndex() (index string, ok bool) {
-	for _, use := range v.uses {
-		for _, address := range use.Args {
-			if !v.isAt(address) {
-				continue
-			}
-			spelled := "0"
-			if gep := address.Instr; address.Is(ir.GEP) {
-				if len(gep.Args) != 2 || gep.Args[0].Is(ir.GEP) || gep.Elem.Size != v.typ.Size || gep.Args[1].Int < 0 {
-					return "", false
-				}
-				spelled = v.loop.stepText(gep.Args[1])
-			}
-			if spelled == "" || index != "" && index != spelled {
-				return "", false
-			}
-			index = spelled
-		}
-	}
-	// Compilers disagree on sections that start elsewhere than at a constant.
-	_, err := strconv.Atoi(index)
-	return index, err == nil
-}
-
-// blockSize returns the size of the one block of constant size that a register is ever given, or 0.
-func (l *instance) blockSize(register *ir.Instr) int64 {
-	stores := register.Stores()
-	if len(stores) != 1 || !stores[0].Args[0].Is(ir.Call) {
-		return 0
-	}
-	call := stores[0].Args[0].Instr
-	model := l.Target(call).Model
-	if model == nil || model.Allocates == nil {
-		return 0
-	}
-	size := int64(1)
-	for _, arg := range []int{model.Allocates.Arg, model.Allocates.Times} {
-		if arg >= 0 {
-			size *= call.Args[arg].Int
-		}
-	}
-	if model.Allocates.Arg < 0 || len(l.fn.Holders(flow.Root{Instr: call})) != 1 {
-		return 0
-	}
-	return size
 }

@@ -118,8 +118,20 @@ static void through_pointers(long *sum, long *maybe, int wanted, struct stats *s
     for (int i = 0; i < N; i++) sum[1] += v[i]; // expect: parallel reduction(+:sum[1:1])
     for (int i = 0; i < N; i++) if (wanted) *maybe += v[i]; // expect: sequential maybe
     for (int i = 0; i < N; i++) s->sum += v[i]; // expect: sequential sum
-    for (int i = 0; i < N; i++) bins[v[i] % 8]++; // expect: sequential bins
+    for (int i = 0; i < N; i++) bins[v[i] % 8]++; // expect: parallel reduction(+:bins[:8])
     for (int i = 0; i < N; i++) { *sum += v[i]; out[i] = (int)*same; } // expect: sequential sum
+}
+
+static void count_into(int *bins, int size)
+{
+    for (int i = 0; i < N; i++) bins[v[i] % size]++; // expect: sequential bins
+}
+
+void norms(double *sums)
+{
+    for (int i = 0; i < N / 3; i++) // expect: parallel reduction(+:sums[:3])
+        for (int m = 0; m < 3; m++)
+            sums[m] += d[3 * i + m];
 }
 
 static void arrays(void)
@@ -136,6 +148,11 @@ static void arrays(void)
     for (int r = 0; r < 20; r++) // expect: parallel
         for (int i = 0; i < 30; i++) // expect: sequential rows
             rows[r][i % 4] += v[r * 30 + i];
+    double sums[3] = {0};
+    count_into(rank, 8);
+    count_into(heap, 16);
+    norms(sums);
+    printf("%g\n", sums[2]);
     printf("%d %d %d %d %d %ld\n", grid[1][2], peak[3], heap[5], huge[7], out[N - 1], rows[3][1]);
     free(heap);
 }
