@@ -90,7 +90,7 @@ func All() []Tool {
 		configurationsTool(), statusTool(), withBackground(gatherTool()), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
-		cargoTool(), buildTool(),
+		cargoTool(), buildTool(), assemblyTool(), compilersTool(),
 	}
 }
 
