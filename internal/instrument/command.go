@@ -15,6 +15,7 @@ const (
 	linkInput                  // objects, libraries and linker flags
 	sourceInput
 	droppedFlag // would hide or distort what the analysis reads
+	headerInput // to be precompiled
 )
 
 // argument is a flag with its value, or an input file.
@@ -46,8 +47,8 @@ var (
 	takesValue = wordSet(`-o -x -I -D -U -L -l -T -u -z -e -B -F -include -imacros -isystem -iquote -idirafter
 		-isysroot -iprefix -iwithprefix -include-pch -MF -MT -MQ -MJ -Xlinker -Xclang -Xpreprocessor -Xassembler
 		-mllvm -target -arch -framework -rpath --sysroot --param`)
-	plainFlags        = wordSet(`-E -S -M -MM -fsyntax-only -### -emit-llvm -r --precompile`)
-	linkerFlags       = wordSet(`-shared -static -rdynamic -pie -no-pie -s -T -u -z -e -Xlinker -framework -rpath -dynamiclib`)
+	plainFlags        = wordSet(`-E -S -M -MM -fsyntax-only -### -emit-llvm --precompile`)
+	linkerFlags       = wordSet(`-r -shared -static -rdynamic -pie -no-pie -s -T -u -z -e -Xlinker -framework -rpath -dynamiclib`)
 	linkerPrefixes    = []string{"-l", "-L", "-Wl,", "-static-", "-fuse-ld"}
 	debugInfoPrefixes = []string{"-fdebug-prefix-map", "-ffile-prefix-map", "-fdebug-compilation-dir", "-gsplit-dwarf", "-gno-", "-gline-"}
 	droppedPrefixes   = append([]string{
@@ -55,6 +56,7 @@ var (
 	}, debugInfoPrefixes...)
 	sourceLanguages = map[string]string{
 		".c": "c", ".cc": "c++", ".cp": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++", ".C": "c++", ".CPP": "c++",
+		".s": "assembler", ".S": "assembler-with-cpp", ".sx": "assembler-with-cpp",
 	}
 	headerExtensions = wordSet(".h .hh .hpp .hxx .H")
 )
@@ -78,7 +80,7 @@ func parseCommand(args []string, isCXX bool) command {
 		switch {
 		case word == "-" || !strings.HasPrefix(word, "-"):
 			next = inputArgument(word, language, isCXX)
-			c.plain = c.plain || word == "-" || strings.HasSuffix(language, "-header") || headerExtensions[filepath.Ext(word)]
+			c.plain = c.plain || word == "-" || next.role == headerInput
 			inputs++
 		case word == "-c":
 			c.compileOnly = true
@@ -101,19 +103,50 @@ func parseCommand(args []string, isCXX bool) command {
 		c.arguments = append(c.arguments, next)
 	}
 	c.plain = c.plain || inputs == 0
+	c.includeHeadersAsText()
 	return c
 }
 
 func inputArgument(path, language string, isCXX bool) argument {
+	if strings.HasSuffix(language, "-header") || language == "" && headerExtensions[filepath.Ext(path)] {
+		return argument{[]string{path}, headerInput, language}
+	}
 	if language == "" {
 		if language = sourceLanguages[filepath.Ext(path)]; language == "c" && isCXX {
 			language = "c++"
 		}
 	}
-	if language == "c" || language == "c++" {
+	if language == "c" || language == "c++" || strings.HasPrefix(language, "assembler") {
 		return argument{[]string{path}, sourceInput, language}
 	}
 	return argument{[]string{path}, linkInput, language}
+}
+
+func (a argument) isAssembly() bool { return strings.HasPrefix(a.language, "assembler") }
+
+func (a argument) isFlag() bool { return a.words[0] != "-" && strings.HasPrefix(a.words[0], "-") }
+
+// spelled returns the words that give an argument its meaning wherever it stands.
+func (a argument) spelled() []string {
+	if a.language == "" {
+		return a.words
+	}
+	return []string{"-x", a.language, a.words[0], "-x", "none"}
+}
+
+// line returns the whole command line.
+func (c *command) line() []string {
+	var words []string
+	for _, a := range c.arguments {
+		words = append(words, a.spelled()...)
+	}
+	if c.compileOnly {
+		words = append(words, "-c")
+	}
+	if c.output != "" {
+		words = append(words, "-o", c.output)
+	}
+	return words
 }
 
 func (c *command) words(r role) []string {
@@ -150,10 +183,11 @@ func (c *command) codeFlags() []string {
 // dependencyFlags make the first step write the dependency file that the whole command would.
 func (c *command) dependencyFlags(object string) []string {
 	words := c.words(dependencyFlag)
-	if !c.hasWord("-MD") && !c.hasWord("-MMD") {
+	namesFile := c.has("-Wp,-MD,") || c.has("-Wp,-MMD,")
+	if !c.hasWord("-MD") && !c.hasWord("-MMD") && !namesFile {
 		return words
 	}
-	if !c.has("-MF") {
+	if !c.has("-MF") && !namesFile {
 		words = append(words, "-MF", strings.TrimSuffix(object, filepath.Ext(object))+".d")
 	}
 	if !c.has("-MT") && !c.has("-MQ") {

@@ -26,6 +26,12 @@ type runtimeFiles struct{ Object, Library, Sampler string }
 
 func (r runtimeFiles) linkFlags(shared bool) []string {
 	isELF := runtime.GOOS != "darwin"
+	switch {
+	case r.Sampler != "" && !shared:
+		return []string{r.Sampler, "-pthread", "-lrt"}
+	case r.Object == "":
+		return nil
+	}
 	if !shared && isELF {
 		return []string{r.Object, "-pthread", "-Wl,--export-dynamic-symbol=__lathe_*"}
 	}
@@ -35,6 +41,21 @@ func (r runtimeFiles) linkFlags(shared bool) []string {
 		flags = append(flags, "-Wl,-z,nodelete")
 	}
 	return flags
+}
+
+// addTo adds the runtime to the arguments of ld, for a link that some other driver began.
+func (r runtimeFiles) addTo(args []string) []string {
+	libc := slices.Index(args, "-lc")
+	switch {
+	case slices.Contains(args, "-shared") && r.Library != "":
+		return slices.Concat(args, []string{r.Library, "-rpath", filepath.Dir(r.Library), "-z", "nodelete"})
+	case libc < 0 || slices.Contains(args, "-shared") || slices.Contains(args, "-r"):
+		return args
+	case r.Sampler != "":
+		return slices.Insert(args, libc, r.Sampler, "-lpthread", "-lrt")
+	default:
+		return slices.Insert(args, libc, r.Object, "-lpthread", "--export-dynamic-symbol=__lathe_*")
+	}
 }
 
 func runtimeFolder(o Options) (string, error) {

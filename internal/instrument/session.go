@@ -6,15 +6,19 @@
 package instrument
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"lathe/internal/proc"
 	"lathe/internal/profile"
+	"lathe/internal/project"
 	"lathe/internal/toolchain"
 )
 
@@ -27,7 +31,7 @@ type Options struct {
 	Root string
 	// Dir is an empty folder outside Root, for the wrappers, the IR and the profiles.
 	Dir string
-	// CacheDir keeps the compiled runtime between sessions.
+	// CacheDir keeps the compiled runtime and units between sessions.
 	CacheDir string
 	Env      proc.Env
 	// Sampled asks for a plain build that samples its call stack, in place of one with hooks.
@@ -35,7 +39,7 @@ type Options struct {
 }
 
 // Session is one instrumented build and its runs.
-type Session struct{ root, dir string }
+type Session struct{ root, dir, runs, cache string }
 
 // stringInstances makes libstdc++ instantiate std::string in each unit, where it gets hooks,
 // instead of calling the library's copy. It is the setting of the library's own debug mode.
@@ -50,37 +54,37 @@ const (
 	sampleVariable  = "LATHE_SAMPLE_DIR"
 )
 
-var wrapperLanguages = map[string]string{
-	"cc": "c", "gcc": "c", "clang": "c", "c++": "c++", "g++": "c++", "clang++": "c++",
-}
-
 // NewSession writes the wrappers, and compiles the runtime unless it is cached.
 func NewSession(ctx context.Context, o Options) (*Session, error) {
-	s := &Session{o.Root, o.Dir}
+	s := &Session{root: o.Root, dir: o.Dir, cache: filepath.Join(o.CacheDir, "units")}
 	compiled, err := buildRuntime(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the profiling runtime: %w", err)
 	}
-	for _, folder := range []string{"bin", "units", "runs", "include/bits"} {
-		if err := os.MkdirAll(s.path(folder), 0o700); err != nil {
+	for _, folder := range []string{s.cache, s.path("units"), s.path("include/bits")} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
 		}
 	}
-	settings, err := json.Marshal(wrapperSettings{o.Clang.CC, o.Clang.CXX, o.Root, s.path("units"), s.path("include"), compiled})
-	if err != nil {
+	// Sessions reuse their folder's path, and a program that outlived an earlier one must not add its profile.
+	if s.runs, err = os.MkdirTemp(o.Dir, "runs-"); err != nil {
 		return nil, err
 	}
-	files := map[string]string{"wrapper.json": string(settings), "include/bits/c++config.h": stringInstances}
-	for name, language := range wrapperLanguages {
-		files["bin/"+name] = fmt.Sprintf("#!/bin/sh\nexec %s %s %s %s \"$@\"\n",
-			proc.Quote(o.Executable), WrapperCommand, proc.Quote(s.path("wrapper.json")), language)
+	if err := os.WriteFile(s.path("include/bits/c++config.h"), []byte(stringInstances), 0o600); err != nil {
+		return nil, err
 	}
-	for name, text := range files {
-		if err := os.WriteFile(s.path(name), []byte(text), 0o700); err != nil {
-			return nil, err
-		}
+	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: s.cache, Runtime: compiled}
+	if o.Sampled {
+		settings.Mode = withSampler
 	}
-	return s, nil
+	programs := toolchain.Compilers(o.Env)
+	for _, name := range []string{"cc", "gcc", "clang", "c++", "g++", "clang++"} {
+		programs[name] = cmp.Or(programs[name], name)
+	}
+	if path, err := o.Env.LookPath(linkerName); err == nil && runtime.GOOS != "darwin" {
+		programs[linkerName] = path
+	}
+	return s, settings.install(o.Executable, o.Env, programs)
 }
 
 func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
@@ -88,9 +92,31 @@ func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
 // BuildEnv returns the environment of the build, in which programs run unrecorded. CC and CXX are bare names,
 // since scripts seldom quote them and the session's folder may have a space in its path.
 func (s *Session) BuildEnv(base proc.Env) proc.Env {
-	return base.With("CC", "clang").With("CXX", "clang++").
-		With("PATH", s.path("bin")+string(os.PathListSeparator)+base.Get("PATH")).
-		Without(profileVariable).Without(sampleVariable)
+	return withStandIns(base, s.dir).With("CC", "clang").With("CXX", "clang++").Without(profileVariable).Without(sampleVariable)
+}
+
+// EndBuild keeps the cache within its size. It returns an error if the build reached into the user's tree.
+func (s *Session) EndBuild() error {
+	project.Trim(s.cache, maxCacheBytes)
+	if reach, err := os.ReadFile(s.path(reachFile)); err == nil {
+		return errors.New(string(reach))
+	}
+	return nil
+}
+
+// Unhooked maps each of the project's files that went into a unit without hooks to that unit's source.
+// Both are relative to the root.
+func (s *Session) Unhooked() (map[string]string, error) {
+	units, err := profile.ReadUnits(s.path("units"))
+	files := map[string]string{}
+	for _, unit := range units {
+		if unit.Failure != "" {
+			for _, file := range unit.Files {
+				files[file] = strings.TrimPrefix(unit.Source, s.root+"/")
+			}
+		}
+	}
+	return files, err
 }
 
 // RunEnv returns the environment of the runs that are to be recorded.
@@ -99,7 +125,7 @@ func (s *Session) RunEnv(base proc.Env) proc.Env {
 }
 
 // RunFolder holds one file for each process that was recorded.
-func (s *Session) RunFolder() string { return s.path("runs") }
+func (s *Session) RunFolder() string { return s.runs }
 
 // Units returns what the build has compiled with hooks.
 func (s *Session) Units() ([]profile.Unit, error) {
@@ -115,13 +141,13 @@ func (s *Session) Runs() int {
 
 // DiscardRuns forgets the programs that have run so far.
 func (s *Session) DiscardRuns() error {
-	if err := os.RemoveAll(s.path("runs")); err != nil {
+	if err := os.RemoveAll(s.runs); err != nil {
 		return err
 	}
-	return os.Mkdir(s.path("runs"), 0o700)
+	return os.Mkdir(s.runs, 0o700)
 }
 
 // Profile merges what the runs recorded.
 func (s *Session) Profile() (*profile.Profile, error) {
-	return profile.Load(s.root, s.path("units"), s.path("runs"))
+	return profile.Load(s.root, s.path("units"), s.runs)
 }

@@ -1,9 +1,6 @@
 package instrument
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,43 +15,43 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lathe/internal/ir"
-	"lathe/internal/profile"
+	"lathe/internal/toolchain"
 )
 
 // WrapperCommand is the hidden first argument that makes lathe act as a compiler.
 const WrapperCommand = "__cc"
 
-// wrapperSettings is what a session tells its wrappers.
-type wrapperSettings struct {
-	CC, CXX, Root, Units, Headers string
-	Runtime                       runtimeFiles
-}
+// maxCommandLine is the length past which arguments go into a response file.
+const maxCommandLine = 64 << 10
 
-// frontEndFlags give IR that still follows the source, has lifetime markers, and optimizes well later.
-var frontEndFlags = []string{
-	"-O2", "-g", "-gcolumn-info", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names",
-	"-U_FORTIFY_SOURCE", "-w", "-Qunused-arguments", "-S", "-emit-llvm", "-o", "-",
-}
+var (
+	// samplingFlags give line tables, and every caller's frame.
+	samplingFlags = []string{"-g1", "-gcolumn-info", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables"}
+	// probeFlags leave a probe the warnings that it may be testing for, but not those about gcc's flags.
+	probeFlags = []string{"-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"}
+)
 
 // wrapper stands in for the compiler. It is a process of the user's build, so unlike the
 // rest of lathe it uses its own environment, directory, streams and process group.
 type wrapper struct {
 	wrapperSettings
 	command
-	driver  string
-	scratch string
+	isCXX bool
+	// driver does the work. gcc, which may be empty, compiles what it cannot, with the flags in given.
+	driver, gcc string
+	given       command
+	scratch     string
 }
 
-// RunWrapper compiles and links as clang would, with hooks, and returns the exit status.
-// Its arguments are a settings file, "c" or "c++", and the compiler's arguments.
+// RunWrapper compiles and links as the build asks, with what lathe adds, and returns the exit status.
+// Its arguments are a settings file, the program that the build called, and that program's arguments.
 func RunWrapper(args []string) int {
 	err := runWrapper(args)
 	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && exit.ExitCode() > 0 {
 		return exit.ExitCode()
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "lathe's compiler wrapper:", err)
+		fmt.Fprintln(os.Stderr, "lathe: error:", err)
 		return 1
 	}
 	return 0
@@ -62,10 +59,10 @@ func RunWrapper(args []string) int {
 
 func runWrapper(args []string) (err error) {
 	if len(args) < 2 {
-		return errors.New("it is only for lathe's own use")
+		return errors.New("the compiler wrapper is only for lathe's own use")
 	}
-	isCXX := args[1] == "c++"
-	w := &wrapper{command: parseCommand(args[2:], isCXX)}
+	called := args[1]
+	w := &wrapper{driver: called, isCXX: strings.Contains(filepath.Base(called), "++")}
 	settings, err := os.ReadFile(args[0])
 	if err == nil {
 		err = json.Unmarshal(settings, &w.wrapperSettings)
@@ -73,47 +70,94 @@ func runWrapper(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if w.driver = w.CC; isCXX {
-		w.driver = w.CXX
+	words, err := expandResponseFiles(args[2:])
+	if err != nil {
+		return err
 	}
-	if w.Runtime.Sampler != "" {
-		return w.run(w.forSampling(args[2:]), os.Stdin, os.Stdout, os.Stderr)
+	// A compiler that calls another, as ccache's links do, must not come back here.
+	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir == filepath.Join(w.Dir, "bin") })
+	if err := os.Setenv("PATH", strings.Join(path, string(os.PathListSeparator))); err != nil {
+		return err
 	}
-	sources := w.words(sourceInput)
-	if w.plain || w.compileOnly && (len(sources) == 0 || len(sources) > 1 && w.output != "") {
-		return w.run(args[2:], os.Stdin, os.Stdout, os.Stderr)
-	}
-	if w.scratch, err = os.MkdirTemp(w.Units, "objects-"); err != nil {
+	if w.scratch, err = os.MkdirTemp(w.Dir, "objects-"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(w.scratch)) }()
-	return w.build()
+	if filepath.Base(called) == linkerName {
+		return w.pass(w.Runtime.addTo(words))
+	}
+	return w.standIn(words)
 }
 
-func (w *wrapper) run(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	cmd := exec.Command(w.driver, args...)
+func (w *wrapper) standIn(words []string) error {
+	w.command, w.given = parseCommand(slices.Clone(words), w.isCXX), parseCommand(words, w.isCXX)
+	if err := w.checkCommandReach(); err != nil {
+		return err
+	}
+	clang := w.Clang.CC
+	if w.gcc = w.GCC; w.isCXX {
+		clang, w.gcc = w.Clang.CXX, w.GXX
+	}
+	if w.Mode != withOpenMP {
+		w.driver = clang
+	} else if !toolchain.IsClang(w.driver) {
+		return w.pass(append(words, "-fopenmp"))
+	}
+	if w.precompiles() {
+		return w.forwardHeaders()
+	}
+	w.dropGCCFlags()
+	sources := w.words(sourceInput)
+	switch {
+	case !slices.ContainsFunc(w.arguments, func(a argument) bool { return !a.isFlag() }) && !w.has("-l"):
+		return w.pass(w.line())
+	case w.plain || w.compileOnly && (len(sources) == 0 || len(sources) > 1 && w.output != ""):
+		return w.pass(slices.Concat(w.line(), w.modeFlags(&w.command), probeFlags))
+	default:
+		return w.build()
+	}
+}
+
+// modeFlags returns the flags that the mode adds to a command, and those of its own that only hooks cannot stand.
+func (w *wrapper) modeFlags(c *command) []string {
+	switch w.Mode {
+	case withOpenMP:
+		return append(c.words(droppedFlag), "-fopenmp")
+	case withSampler:
+		return samplingFlags
+	default:
+		return nil
+	}
+}
+
+func (w *wrapper) process(program string, args []string) *exec.Cmd {
+	if len(strings.Join(args, " ")) > maxCommandLine {
+		if file, err := os.CreateTemp(w.scratch, "arguments-"); err == nil {
+			if _, err = file.WriteString(joinResponse(args)); errors.Join(err, file.Close()) == nil {
+				args = []string{"@" + file.Name()}
+			}
+		}
+	}
+	return exec.Command(program, args...)
+}
+
+func (w *wrapper) run(program string, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	cmd := w.process(program, args)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	return cmd.Run()
 }
 
-// forSampling adds what a sampled build needs: line tables, and every caller's frame.
-func (w *wrapper) forSampling(args []string) []string {
-	if w.plain {
-		return args
-	}
-	args = append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-s" || hasAnyPrefix(arg, debugInfoPrefixes) }),
-		"-gline-tables-only", "-gcolumn-info", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables", "-w", "-Qunused-arguments")
-	if w.compileOnly || w.linksLibrary() {
-		return args
-	}
-	return append(args, "-x", "none", w.Runtime.Sampler, "-pthread", "-lrt")
+// pass runs the driver on the wrapper's own streams.
+func (w *wrapper) pass(args []string) error {
+	return w.run(w.driver, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
 // build compiles each source to an object, then lets the driver do the rest.
 func (w *wrapper) build() error {
 	var compilers errgroup.Group
 	compilers.SetLimit(runtime.NumCPU())
-	rest, hasOtherInputs := []string{"-Qunused-arguments"}, false
+	var rest []string
+	hasOtherInputs := false
 	for i, a := range w.arguments {
 		switch {
 		case a.role == sourceInput:
@@ -123,98 +167,22 @@ func (w *wrapper) build() error {
 				rest = append(rest, object)
 			}
 			compilers.Go(func() error { return w.compile(a, object) })
-		case a.language != "":
-			rest = append(rest, "-x", a.language, a.words[0], "-x", "none")
+		case a.words[0] == "-s" && w.Mode == withSampler:
 		case a.role == compileFlag, a.role == linkInput:
-			rest = append(rest, a.words...)
+			rest = append(rest, a.spelled()...)
 		}
-		hasOtherInputs = hasOtherInputs || a.role == linkInput && !strings.HasPrefix(a.words[0], "-")
+		hasOtherInputs = hasOtherInputs || a.role == linkInput && !a.isFlag()
 	}
 	if err := compilers.Wait(); err != nil || w.compileOnly && !hasOtherInputs {
 		return err
 	}
 	if w.compileOnly {
 		rest = append(rest, "-c")
-	} else {
+	} else if !w.hasWord("-r") {
 		rest = append(rest, w.Runtime.linkFlags(w.linksLibrary())...)
 	}
 	if w.output != "" {
 		rest = append(rest, "-o", w.output)
 	}
-	return w.run(rest, nil, os.Stdout, os.Stderr)
-}
-
-// isProbe reports whether a source is one that CMake or autoconf made up to try the compiler.
-func isProbe(source string) bool {
-	return strings.Contains(source, "/CMakeFiles/CMake") || strings.Contains(source, "/CompilerId") ||
-		strings.Contains(source, "/Modules/CMake") || strings.HasPrefix(filepath.Base(source), "conftest.")
-}
-
-// compile makes an object with hooks or, failing that, a plain one. Only the plain
-// compiler's messages reach the user, so they are the ones that the user knows.
-func (w *wrapper) compile(source argument, object string) error {
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	unit := &profile.Unit{Source: source.words[0], Dir: dir, CXX: source.language == "c++", Flags: w.words(compileFlag)}
-	if !filepath.IsAbs(unit.Source) {
-		unit.Source = filepath.Join(dir, unit.Source)
-	}
-	input := slices.Concat(unit.Flags, w.dependencyFlags(w.objectFor(source.words[0])),
-		[]string{"-x", source.language, source.words[0]})
-	var failure error
-	if !isProbe(unit.Source) {
-		if failure = w.compileWithHooks(unit, input, object); failure == nil {
-			return nil
-		}
-	}
-	err = w.run(slices.Concat(input, []string{"-Qunused-arguments", "-c", "-o", object}), nil, os.Stdout, os.Stderr)
-	if err != nil || failure == nil {
-		return err
-	}
-	unit.ID, unit.Failure = unitID(unit, ""), failure.Error()
-	return unit.Save(w.Units, "")
-}
-
-func (w *wrapper) compileWithHooks(unit *profile.Unit, input []string, object string) error {
-	var text strings.Builder
-	var messages bytes.Buffer
-	failed := func(err error) error {
-		first, _, _ := strings.Cut(strings.TrimSpace(messages.String()), "\n")
-		return fmt.Errorf("%w: %s", err, first)
-	}
-	if err := w.run(slices.Concat([]string{"-isystem", w.Headers}, input, frontEndFlags), nil, &text, &messages); err != nil {
-		return failed(err)
-	}
-	module, err := ir.Parse(text.String())
-	if err != nil {
-		return err
-	}
-	unit.ID, unit.Files = unitID(unit, text.String()), projectFiles(module, w.Root)
-	backEnd := append(w.codeFlags(), "-O2", "-w", "-Qunused-arguments", "-c", "-o", object, "-x", "ir", "-")
-	if err := w.run(backEnd, strings.NewReader(rewrite(module, unit)), nil, &messages); err != nil {
-		return failed(err)
-	}
-	return unit.Save(w.Units, text.String())
-}
-
-func unitID(unit *profile.Unit, irText string) string {
-	sum := sha256.Sum256([]byte(unit.Source + "\x00" + irText))
-	return hex.EncodeToString(sum[:8])
-}
-
-// projectFiles picks the module's source files that lie under the root.
-func projectFiles(module *ir.Module, root string) map[string]string {
-	files := map[string]string{}
-	for _, file := range module.Files() {
-		resolved, err := filepath.EvalSymlinks(file)
-		if err != nil {
-			continue // named by a #line directive, or built in
-		}
-		if relative, err := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(relative) {
-			files[file] = filepath.ToSlash(relative)
-		}
-	}
-	return files
+	return w.pass(slices.Concat(rest, w.modeFlags(&w.command), toolchain.LenientFlags))
 }

@@ -51,7 +51,7 @@ type trial struct {
 func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.Reason, error) {
 	var trials []*trial
 	var all []Patch
-	seen := map[Patch]bool{}
+	seen, refusals := map[Patch]bool{}, map[Patch]*analysis.Reason{}
 	for _, unit := range units {
 		clang, gcc := c.Clang.CC, "gcc"
 		if unit.CXX {
@@ -65,6 +65,10 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 			if !seen[p] {
 				seen[p], all = true, append(all, p)
 			}
+			if source := c.Scratch.Unprofiled[p.File]; source != "" {
+				refusals[p] = &analysis.Reason{Kind: analysis.NotProfiled, Message: fmt.Sprintf(
+					"%s is also compiled into %s, which could not be instrumented, so what the loop does there was not seen", p.File, source)}
+			}
 		}
 	}
 	err := c.with(all, func() error {
@@ -72,6 +76,12 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 		group.SetLimit(runtime.NumCPU())
 		for _, t := range trials {
 			group.Go(func() (err error) {
+				// No caller can recover a panic of this goroutine, and it would end the daemon.
+				defer func() {
+					if cause := recover(); cause != nil {
+						err = fmt.Errorf("checking the patches of %s failed inside lathe: %v", filepath.Base(t.Source), cause)
+					}
+				}()
 				t.complaint, err = c.compile(ctx, t)
 				return err
 			})
@@ -81,7 +91,6 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 	if err != nil {
 		return nil, err
 	}
-	refusals := map[Patch]*analysis.Reason{}
 	for _, t := range trials {
 		if t.complaint != "" {
 			if err := c.blame(ctx, t, refusals); err != nil {
@@ -100,6 +109,11 @@ func (c Checker) blame(ctx context.Context, t *trial, refusals map[Patch]*analys
 	}
 	compiler := filepath.Base(t.compiler)
 	complaint, err := c.compile(ctx, t)
+	if err == nil && complaint != "" && !t.optional {
+		// The unit may be written for gcc's warnings.
+		t.Flags = slices.Concat(t.Flags, toolchain.LenientFlags)
+		complaint, err = c.compile(ctx, t)
+	}
 	if err != nil || complaint != "" && t.optional {
 		return err
 	}

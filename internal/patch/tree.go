@@ -142,6 +142,9 @@ func (t *Tree) Commit() error {
 			return fmt.Errorf("%s changed while it was being patched, so nothing was written: try again", file)
 		}
 	}
+	for file := range t.onDisk {
+		project.RemoveStaged(t.project.Path(file))
+	}
 	// The ledger first lists the old and the new, so that after a crash no pragma is unaccounted for.
 	both := ledger{Applied: t.Applied(), Saved: t.ledger.Saved}
 	for _, p := range t.committed {
@@ -153,9 +156,9 @@ func (t *Tree) Commit() error {
 		return err
 	}
 	for i, file := range files {
-		if err := project.WriteFile(t.project.Path(file), overlay[file]); err != nil {
+		if err := project.ReplaceSource(t.project.Path(file), overlay[file]); err != nil {
 			for _, written := range files[:i] {
-				err = errors.Join(err, project.WriteFile(t.project.Path(written), t.onDisk[written].Bytes()))
+				err = errors.Join(err, project.ReplaceSource(t.project.Path(written), t.onDisk[written].Bytes()))
 			}
 			return fmt.Errorf("writing %s: %w", file, err)
 		}

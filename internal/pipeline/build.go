@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"lathe/internal/instrument"
 	"lathe/internal/proc"
@@ -70,8 +72,26 @@ func (b *build) compile(ctx context.Context, step *Step, config project.Configur
 	remedy := "fix the build script or the sources"
 	if result.TimedOut {
 		remedy = "use a longer timeout"
+	} else if missingRuntime.MatchString(result.Stdout + result.Stderr) {
+		remedy = "instrumented objects need lathe's runtime, so link them with $CC or $CXX"
 	}
 	return b.finish(ctx, step, config.Name, config.Compile, result, remedy)
+}
+
+var missingRuntime = regexp.MustCompile(`undefined .*__lathe_`)
+
+// audit looks at what a script has compiled, which a run script may do too.
+func (b *build) audit() error {
+	if err := b.session.EndBuild(); err != nil {
+		return err
+	}
+	if file := b.scratch.Leaked(); file != "" {
+		return fmt.Errorf("a script put the instrumented %s into the project itself instead of its scratch copy: "+
+			"delete that file, and use relative paths or $DP_PROJECT_ROOT_DIR in the scripts", file)
+	}
+	var err error
+	b.scratch.Unprofiled, err = b.session.Unhooked()
+	return err
 }
 
 func (b *build) run(ctx context.Context, step *Step, config project.Configuration) error {
@@ -92,7 +112,10 @@ func (b *build) run(ctx context.Context, step *Step, config project.Configuratio
 func (b *build) finish(ctx context.Context, step *Step, config, script string, result proc.Result, remedy string) error {
 	step.Script = &result
 	run := project.NewRun("mcp", 1, nil, project.Timing{}, result)
-	if err := b.project.Record(ctx, config, script, b.kind, run); err != nil || result.Code == 0 {
+	if err := b.project.Record(ctx, config, script, b.kind, run); err != nil {
+		return err
+	}
+	if err := b.audit(); err != nil || result.Code == 0 {
 		return err
 	}
 	return &project.ScriptError{Script: script, Result: result, Remedy: remedy}

@@ -18,9 +18,10 @@ type Unit struct {
 	Source string `json:"source"`
 	Dir    string `json:"dir"`
 	CXX    bool   `json:"cxx,omitempty"`
-	// Flags are the user's, without inputs, outputs, dependency files and linker flags.
+	// Flags are the user's, without inputs, outputs, dependency files, linker flags and what only gcc knows.
 	Flags []string `json:"flags,omitempty"`
 	// Files maps the project's files, as debug information names them, to paths from the root.
+	// For a unit without hooks it holds those that the preprocessor read.
 	Files map[string]string `json:"files,omitempty"`
 	// Failure says why the unit was compiled without hooks. It is empty if it has them.
 	Failure string `json:"failure,omitempty"`

@@ -62,7 +62,7 @@ func (p *Project) HasScript(config, script string) bool {
 
 // Script returns the text at ScriptPath, or nil if it cannot be read.
 func (p *Project) Script(config, script string) *string {
-	content, err := readText(p.ScriptPath(config, script))
+	content, err := ReadText(p.ScriptPath(config, script))
 	if err != nil {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (p *Project) CanCompile() bool {
 }
 
 func isRealScript(path string) bool {
-	content, err := readText(path)
+	content, err := ReadText(path)
 	return err == nil && !strings.Contains(string(content), placeholderMark)
 }
 

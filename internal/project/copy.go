@@ -48,6 +48,28 @@ func (s *Scratch) copyEntry(e entry, newest time.Time) error {
 	if !e.info.Mode().IsRegular() {
 		return nil
 	}
+	if IsSource(e.path) && !isBuildFile(e.path) {
+		return s.copyFile(e, target, false)
+	}
+	key := s.dataKey(e)
+	if !s.takeData(key, target) {
+		if err := s.copyFile(e, target, e.info.Size() <= maxRedirectedSize); err != nil {
+			return err
+		}
+	}
+	modified := e.info.ModTime()
+	if modified.After(newest) {
+		modified = newest
+	}
+	if err := os.Chtimes(target, time.Time{}, modified); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.noteData(key, target)
+	return nil
+}
+
+// copyFile copies a file, unless it is unreadable or has to be made anew.
+func (s *Scratch) copyFile(e entry, target string, redirect bool) error {
 	source, err := os.Open(e.path)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -56,14 +78,20 @@ func (s *Scratch) copyEntry(e entry, newest time.Time) error {
 	}
 	defer source.Close()
 
+	if isPrecompiledHeader(source) {
+		return nil
+	}
 	var content io.Reader = source
-	if !IsSource(e.path) && e.info.Size() <= maxRedirectedSize {
+	if redirect {
 		text, err := io.ReadAll(source)
 		if err != nil {
 			return err
 		}
 		if !bytes.Contains(text, []byte{0}) {
-			text = []byte(s.redirector.redirect(string(text)))
+			isScript := isBuildFile(e.path) || bytes.HasPrefix(text, []byte("#!"))
+			if text = []byte(s.redirector.redirect(string(text))); isScript {
+				text = []byte(s.rerouteCompilers(string(text)))
+			}
 		}
 		if e.info.Name() == cmakeCacheFile {
 			s.cmake = append(s.cmake, cmakeCache{filepath.Dir(target), string(text)})
@@ -76,17 +104,20 @@ func (s *Scratch) copyEntry(e entry, newest time.Time) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Close()); err != nil || IsSource(e.path) {
-		return err
-	}
-	modified := e.info.ModTime()
-	if modified.After(newest) {
-		modified = newest
-	}
-	return os.Chtimes(target, time.Time{}, modified)
+	return errors.Join(err, file.Close())
 }
 
-// copyLink points a link at the copy of its target, or at the target itself outside the project.
+// isPrecompiledHeader recognizes gcc's and clang's, which would stand in for a header that has been patched.
+func isPrecompiledHeader(file *os.File) bool {
+	if extension := filepath.Ext(file.Name()); extension != ".gch" && extension != ".pch" {
+		return false
+	}
+	var magic [4]byte
+	_, _ = file.ReadAt(magic[:], 0) // A shorter file is none.
+	return string(magic[:]) == "gpch" || string(magic[:]) == "CPCH"
+}
+
+// copyLink points a link at the copy of its target, or at the target itself if that is not copied.
 func (s *Scratch) copyLink(path, link string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -95,7 +126,7 @@ func (s *Scratch) copyLink(path, link string) error {
 			return err
 		}
 		target = s.redirector.redirect(target)
-	} else if _, inside := s.project.Relative(target); inside {
+	} else if withinAny(s.copied, target) {
 		target = s.prefix + target
 	}
 	if err := os.Symlink(target, link); !errors.Is(err, fs.ErrExist) {
@@ -122,8 +153,8 @@ func (s *Scratch) copyConfigurations() error {
 				err = s.copyEntry(entry{path, info}, info.ModTime())
 			default:
 				var text []byte
-				if text, err = readText(path); err == nil {
-					err = os.WriteFile(s.prefix+path, []byte(s.redirector.redirect(string(text))), 0o777)
+				if text, err = ReadText(path); err == nil {
+					err = os.WriteFile(s.prefix+path, []byte(s.rerouteCompilers(s.redirector.redirect(string(text)))), 0o777)
 				}
 			}
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ type Inputs struct {
 // Inputs hashes the sources, build files, scripts and settings behind a configuration's analysis,
 // and the files in also. Content in overlay is used in place of what is on disk.
 func (p *Project) Inputs(ctx context.Context, config string, also []string, overlay map[string][]byte) (Inputs, error) {
-	entries, err := p.list(ctx, config)
+	entries, _, err := p.list(ctx, config)
 	if err != nil {
 		return Inputs{}, err
 	}
@@ -71,7 +72,12 @@ func (f Fingerprint) Changes(other Fingerprint) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(file string) bool { return f[file] == other[file] })
 }
 
+var buildFileName = regexp.MustCompile(`^((GNUm|M|m)akefile([._-].*)?|[Mm]ake\.\w+|CMakeLists\.txt|CMake(User)?Presets\.json|` +
+	`meson\.build|build\.ninja|configure(\.ac)?|.*\.(mk|mak|make|cmake|sh|bash|rsp))$`)
+
 func isBuildFile(path string) bool {
-	return slices.Contains([]string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build"}, filepath.Base(path)) ||
-		slices.Contains([]string{".mk", ".cmake", ".sh"}, filepath.Ext(path))
+	name := filepath.Base(path)
+	// make.c is a source, make.o its object and make.log a build's output, but make.inc holds settings.
+	isOther := IsSource(name) && filepath.Ext(name) != ".inc" || slices.Contains([]string{".o", ".d", ".log", ".out"}, filepath.Ext(name))
+	return !isOther && buildFileName.MatchString(name)
 }

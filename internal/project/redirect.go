@@ -2,30 +2,46 @@ package project
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// redirector rewrites mentions of the project's absolute path into the path of its scratch copy.
+// redirector rewrites mentions of the copied folders' absolute paths into the paths of their copies.
 type redirector struct {
-	// spellings are the ways to write the root, and targets what replaces each.
+	// spellings are the ways to write those paths, and targets what replaces each.
 	spellings, targets []string
 }
 
-func newRedirector(p *Project, copyRoot string) redirector {
+// quotings are the ways in which scripts protect the special characters of a path.
+var quotings = []*strings.Replacer{
+	strings.NewReplacer(),
+	strings.NewReplacer(" ", `\ `),
+	strings.NewReplacer(" ", `\ `, "'", `\'`, `"`, `\"`, "(", `\(`, ")", `\)`, "&", `\&`, "$", `\$`),
+	strings.NewReplacer("'", `'\''`),
+	strings.NewReplacer(`"`, `\"`, "$", `\$`),
+}
+
+func newRedirector(p *Project, prefix string, siblings []string) redirector {
 	var r redirector
-	add := func(spelling string) {
-		r.spellings, r.targets = append(r.spellings, spelling), append(r.targets, copyRoot)
-		if escape := strings.NewReplacer(" ", `\ `).Replace; escape(spelling) != spelling {
-			r.spellings, r.targets = append(r.spellings, escape(spelling)), append(r.targets, escape(copyRoot))
-		}
-	}
-	for _, root := range []string{p.Root, p.spelling} {
-		add(root)
-		if below, ok := within(p.Env.Get("HOME"), root); ok && below != "." {
-			for _, home := range []string{"~", "$HOME", "${HOME}", "$(HOME)"} {
-				add(home + "/" + below)
+	add := func(path, original string) {
+		starts, below := []string{""}, []string{path}
+		if rest, ok := within(p.Env.Get("HOME"), path); ok && rest != "." {
+			for _, home := range []string{"~/", "$HOME/", "${HOME}/", "$(HOME)/"} {
+				starts, below = append(starts, home), append(below, rest)
 			}
 		}
+		for i, start := range starts {
+			for _, quoting := range quotings {
+				if spelling := start + quoting.Replace(below[i]); !slices.Contains(r.spellings, spelling) {
+					r.spellings, r.targets = append(r.spellings, spelling), append(r.targets, prefix+quoting.Replace(original))
+				}
+			}
+		}
+	}
+	add(p.Root, p.Root)
+	add(p.spelling, p.Root)
+	for _, sibling := range siblings {
+		add(sibling, sibling)
 	}
 	return r
 }

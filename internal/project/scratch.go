@@ -7,22 +7,31 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"lathe/internal/proc"
+	"lathe/internal/toolchain"
 )
+
+const treeFolder = "tree"
 
 // Scratch is a disposable copy of a project, in which its scripts run.
 type Scratch struct {
 	// Root is the copy of the project's root. It is the original's path under a prefix, so that
 	// paths that climb out of the project keep their shape.
 	Root string
-	// Spare is an empty folder outside Root.
+	// Spare is a folder outside Root, empty but for a launcher of compilers that its owner may replace.
 	Spare string
+	// Unprofiled maps each file that was compiled without hooks to the source that it went into.
+	// It is filled in by the owner of an instrumented build.
+	Unprofiled map[string]string
 
 	project    *Project
 	dir        string
@@ -30,24 +39,35 @@ type Scratch struct {
 	inUse      *flock.Flock
 	redirector redirector
 	cmake      []cmakeCache
+	// copied holds the project's root and its siblings, and originals what they held.
+	copied    []string
+	originals []entry
+	data      []dataFile
+	// scoped is set when only some of the project's files are copied.
+	scoped  bool
+	made    time.Time
+	removal sync.Once
 }
 
 // NewScratch copies what a configuration needs. Content in overlay, by file relative to the root,
 // replaces what is on disk. The caller must Remove the copy.
 func (p *Project) NewScratch(ctx context.Context, config string, overlay map[string][]byte) (*Scratch, error) {
-	entries, err := p.list(ctx, config)
+	entries, siblings, err := p.list(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := makeScratchDir(p.Env)
+	dir, err := makeScratchDir(p)
 	if err != nil {
 		return nil, fmt.Errorf("making a scratch folder (set LATHE_HOME to move it): %w", err)
 	}
-	s := &Scratch{project: p, dir: dir, prefix: filepath.Join(dir, "tree"), Spare: filepath.Join(dir, "spare")}
-	s.Root = s.prefix + p.Root
-	s.redirector = newRedirector(p, s.Root)
+	s := &Scratch{project: p, dir: dir, prefix: filepath.Join(dir, treeFolder), Spare: filepath.Join(dir, "spare")}
+	s.Root, s.made = s.prefix+p.Root, time.Now()
+	s.copied, s.originals = append(siblings, p.Root), entries
+	s.scoped = len(entries) == 0 || entries[0].path != p.Root
+	s.redirector = newRedirector(p, s.prefix, siblings)
 	s.inUse = flock.New(filepath.Join(dir, lockFile))
-	if err = errors.Join(s.inUse.Lock(), os.MkdirAll(s.Root, 0o777), os.Mkdir(s.Spare, 0o777)); err == nil {
+	if err = errors.Join(s.inUse.Lock(), os.MkdirAll(s.Root, 0o777),
+		toolchain.WriteScript(filepath.Join(s.Spare, toolchain.LauncherFile), `exec "$@"`)); err == nil {
 		err = s.fill(ctx, entries, overlay)
 	}
 	if err != nil {
@@ -59,8 +79,11 @@ func (p *Project) NewScratch(ctx context.Context, config string, overlay map[str
 
 // makeScratchDir prefers the caller's state folder. The copy's path takes the place of the
 // project's in scripts, quoted or not, so one with spaces gives way to the temporary folder.
-func makeScratchDir(env proc.Env) (string, error) {
-	home, err := Home(env)
+//
+// A project's copies take the first free path of a fixed series. Compiled code holds its source's
+// path, so only a copy in the same place can reuse what an earlier one compiled.
+func makeScratchDir(p *Project) (string, error) {
+	home, err := Home(p.Env)
 	if err != nil {
 		return "", err
 	}
@@ -68,36 +91,62 @@ func makeScratchDir(env proc.Env) (string, error) {
 	if err := os.MkdirAll(base, 0o700); err != nil {
 		return "", err
 	}
-	sweep(base)
-	for _, dir := range []string{base, env.Get("TMPDIR"), "/tmp"} {
-		if dir, err := filepath.EvalSymlinks(dir); err == nil && filepath.IsAbs(dir) && proc.Quote(dir) == dir {
-			return os.MkdirTemp(dir, "lathe-")
+	for _, parent := range []string{base, p.Env.Get("TMPDIR"), "/tmp"} {
+		parent, err := filepath.EvalSymlinks(parent)
+		if err != nil || !filepath.IsAbs(parent) || proc.Quote(parent) != parent {
+			continue
+		}
+		series := "lathe-"
+		if parent != base {
+			series += Hash([]byte(home))[:8] + "-"
+		}
+		swept := sweep(filepath.Join(parent, series))
+		for n := 0; ; n++ {
+			dir := filepath.Join(parent, series+Hash([]byte(p.Root))[:8]+"-"+strconv.Itoa(n))
+			// The children of a killed process may still use its paths.
+			if slices.Contains(swept, dir) {
+				continue
+			}
+			if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+				return dir, err
+			}
 		}
 	}
 	return "", errors.New("no folder has a path free of spaces and shell characters")
 }
 
-// sweep removes the copies of processes that were killed.
-func sweep(base string) {
+// sweep removes the copies of processes that were killed, and returns their paths.
+func sweep(series string) (swept []string) {
 	const settled = time.Minute // A younger copy may not have taken its lock yet.
-	locks, _ := filepath.Glob(filepath.Join(base, "lathe-*", lockFile))
+	locks, _ := filepath.Glob(filepath.Join(series+"*", lockFile))
 	for _, path := range locks {
 		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < settled {
 			continue
 		}
 		lock := flock.New(path)
 		if free, _ := lock.TryLock(); free {
+			swept = append(swept, filepath.Dir(path))
 			removeTree(filepath.Dir(path))
 			_ = lock.Close()
 		}
 	}
+	return swept
 }
 
 // Remove deletes the copy. What cannot be deleted is left for a later sweep.
 func (s *Scratch) Remove() {
-	removeTree(s.dir)
-	_ = s.inUse.Close()
+	// Once removed, the path may be another copy's.
+	s.removal.Do(func() {
+		s.keepData()
+		// The lock goes last, so that a sweep finds what a kill leaves.
+		removeTree(s.prefix)
+		removeTree(s.dir)
+		_ = s.inUse.Close()
+	})
 }
+
+// CopyPrefix returns what stands before the original paths in the copy that has the given Spare folder.
+func CopyPrefix(spare string) string { return filepath.Join(filepath.Dir(spare), treeFolder) }
 
 func removeTree(dir string) {
 	if os.RemoveAll(dir) == nil {
@@ -127,17 +176,25 @@ func (s *Scratch) Write(file string, content []byte) error {
 
 // Original turns the copy's paths in text, such as a compiler's messages, into the user's.
 func (s *Scratch) Original(text string) string {
-	return strings.ReplaceAll(text, s.prefix, "")
+	return strings.ReplaceAll(strings.ReplaceAll(text, s.prefix, ""), s.reroutedDir(), "")
 }
+
+var searchVariable = regexp.MustCompile(`(PATH|FLAGS|LIBS|_ROOT|_DIR)$`)
 
 // Env returns the environment of the project's scripts in this copy.
 func (s *Scratch) Env(settings Settings, threads int) proc.Env {
-	env := s.project.Env
+	env := slices.Clone(s.project.Env)
+	for i, variable := range env {
+		// A search path into the project would find the user's own programs, libraries and headers.
+		if key, value, _ := strings.Cut(variable, "="); !s.scoped && searchVariable.MatchString(key) {
+			env[i] = key + "=" + s.redirector.redirect(value)
+		}
+	}
 	for key, value := range settings {
 		if key != "CC" && key != "CXX" {
 			value = s.redirector.redirect(value)
 		}
-		env = env.With(key, value)
+		env = env.With(key, s.rerouteCompilers(value))
 	}
 	return env.Without("OLDPWD").With("PWD", s.Root).With("DP_PROJECT_ROOT_DIR", s.Root).
 		With("DOT_DISCOPOP", filepath.Join(s.Root, Folder)).With("OMP_NUM_THREADS", strconv.Itoa(threads))

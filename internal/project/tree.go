@@ -13,8 +13,9 @@ import (
 
 // The limits on what a scratch copy holds.
 const (
-	maxTreeEntries = 200_000
-	maxTreeBytes   = 4 << 30
+	maxTreeEntries    = 200_000
+	maxTreeBytes      = 4 << 30
+	maxSiblingEntries = 20_000
 )
 
 const scopesFile = "scopes.json"
@@ -58,20 +59,58 @@ type entry struct {
 }
 
 // list returns what a configuration's scratch copy holds, each folder before its content.
-func (p *Project) list(ctx context.Context, config string) ([]entry, error) {
+// The second result names the files and folders outside the project that are among it.
+func (p *Project) list(ctx context.Context, config string) (entries []entry, siblings []string, err error) {
 	scope, err := p.Scope(config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if scope == nil {
 		scope = []string{"."}
 	}
-	home, _ := Home(p.Env) // Without a home there is none to leave out.
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
+	l := lister{root: p.Root}
+	l.home, _ = Home(p.Env) // Without a home there is none to leave out.
+	if resolved, err := filepath.EvalSymlinks(l.home); err == nil {
+		l.home = resolved
 	}
-	var entries []entry
-	var size int64
+	for _, file := range scope {
+		if err := l.add(ctx, p.Path(file), maxTreeEntries); errors.Is(err, errTooLarge) {
+			return nil, nil, fmt.Errorf("%s holds more than %d files or %d GiB, too much to copy: "+
+				"use a smaller folder as the project, or move data out and link to it", p.Root, maxTreeEntries, maxTreeBytes>>30)
+		} else if err != nil {
+			return nil, nil, err
+		}
+	}
+	// A sibling's own build files may name further ones.
+	search := newSiblingSearch(p)
+	for read := 0; read < len(l.entries); {
+		found := search.next(l.entries[read:])
+		read = len(l.entries)
+		for _, sibling := range found {
+			before := l
+			if err := l.add(ctx, sibling, min(maxTreeEntries, len(l.entries)+maxSiblingEntries)); errors.Is(err, errTooLarge) {
+				// The name may be a coincidence, so this is no error. A build that needs it says what is missing.
+				l = before
+			} else if err != nil {
+				return nil, nil, err
+			} else {
+				siblings = append(siblings, sibling)
+			}
+		}
+	}
+	return l.entries, siblings, nil
+}
+
+var errTooLarge = errors.New("too large to copy")
+
+// lister collects entries within the limits.
+type lister struct {
+	root, home string
+	entries    []entry
+	size       int64
+}
+
+func (l *lister) add(ctx context.Context, top string, maxEntries int) error {
 	visit := func(path string, d fs.DirEntry, err error) error {
 		var info fs.FileInfo
 		if err == nil {
@@ -82,25 +121,18 @@ func (p *Project) list(ctx context.Context, config string) ([]entry, error) {
 			return nil // The build, which runs as the same user, cannot read it either.
 		case err != nil:
 			return err
-		case d.IsDir() && path != p.Root && (path == home || slices.Contains(uncopiedFolders, d.Name())):
+		case d.IsDir() && path != l.root && (path == l.home || slices.Contains(uncopiedFolders, d.Name())):
 			return fs.SkipDir
 		}
-		entries = append(entries, entry{path, info})
-		if size += info.Size(); len(entries) > maxTreeEntries || size > maxTreeBytes {
-			return fmt.Errorf("%s holds more than %d files or %d GiB, too much to copy for each build: "+
-				"use a smaller folder as the project, or move data out and link to it", p.Root, maxTreeEntries, maxTreeBytes>>30)
+		l.entries = append(l.entries, entry{path, info})
+		if l.size += info.Size(); len(l.entries) > maxEntries || l.size > maxTreeBytes {
+			return errTooLarge
 		}
 		return ctx.Err()
 	}
-	for _, file := range scope {
-		// A file that was asked for by name is wanted for its content, even behind a link.
-		if info, err := os.Stat(p.Path(file)); err == nil && info.Mode().IsRegular() {
-			if err := visit(p.Path(file), fs.FileInfoToDirEntry(info), nil); err != nil {
-				return nil, err
-			}
-		} else if err := filepath.WalkDir(p.Path(file), visit); err != nil {
-			return nil, err
-		}
+	// A file that was asked for by name is wanted for its content, even behind a link.
+	if info, err := os.Stat(top); err == nil && info.Mode().IsRegular() {
+		return visit(top, fs.FileInfoToDirEntry(info), nil)
 	}
-	return entries, nil
+	return filepath.WalkDir(top, visit)
 }

@@ -27,6 +27,10 @@ const (
 	probeTimeout = time.Minute
 )
 
+// LenientFlags make clang accept what gcc only warns about, and keep -Werror from
+// stopping a build over warnings that its author's compiler never gave.
+var LenientFlags = []string{"-w", "-Wno-everything", "-Qunused-arguments"}
+
 // Clang is one installation's pair of drivers.
 type Clang struct {
 	// CC and CXX are absolute paths.
@@ -55,7 +59,7 @@ func FindClang(ctx context.Context, env proc.Env, preferred string) (Clang, erro
 	}
 	var installed []Clang
 	var faults []string
-	for _, path := range driversOnPath(env) {
+	for _, path := range programsOnPath(env, driverName) {
 		if clang, err := Probe(ctx, env, path); err != nil {
 			faults = append(faults, err.Error())
 		} else {
@@ -151,14 +155,14 @@ func remember(known *sync.Map, driver string, probe func() (int, error), context
 	return value, err
 }
 
-// driversOnPath returns the first clang and clang-N of each name.
-func driversOnPath(env proc.Env) []string {
+// programsOnPath returns the first program of each name that matches.
+func programsOnPath(env proc.Env, names *regexp.Regexp) []string {
 	var paths []string
 	seen := map[string]bool{}
 	for _, dir := range env.PathDirs() {
 		entries, _ := os.ReadDir(dir) // PATH often names folders that do not exist.
 		for _, entry := range entries {
-			if name := entry.Name(); driverName.MatchString(name) && !seen[name] {
+			if name := entry.Name(); names.MatchString(name) && !seen[name] {
 				if path, err := env.LookPath(filepath.Join(dir, name)); err == nil {
 					seen[name] = true
 					paths = append(paths, path)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/project"
 	"lathe/internal/toolchain"
@@ -19,8 +19,8 @@ type compilers map[string]string
 // findCompilers reads the parallel settings and resolves the compilers on PATH. A plain "clang"
 // means the newest usable one. The second result is advice for a clang that cannot link OpenMP.
 func findCompilers(ctx context.Context, env proc.Env, settings project.Settings) (compilers, string) {
-	found := compilers{}
-	for _, name := range []string{"cc", "c++", "gcc", "g++", "clang", "clang++", settings["CC"], settings["CXX"]} {
+	found := compilers(toolchain.Compilers(env))
+	for _, name := range []string{settings["CC"], settings["CXX"]} {
 		if path, err := env.LookPath(name); err == nil && !strings.Contains(name, "/") {
 			found[name] = path
 		}
@@ -41,12 +41,9 @@ func findCompilers(ctx context.Context, env proc.Env, settings project.Settings)
 // withOpenMP puts stand-ins that add -fopenmp first on PATH. Many builds pass CFLAGS to only some
 // commands, and would fail to link or quietly ignore the pragmas.
 func (c compilers) withOpenMP(env proc.Env, dir string) (proc.Env, error) {
-	for name, path := range c {
-		// Restoring PATH keeps a launcher such as ccache from finding the stand-in again.
-		script := fmt.Sprintf("#!/bin/sh\nPATH=%s\nexec %s \"$@\" -fopenmp\n", proc.Quote(env.Get("PATH")), proc.Quote(path))
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(script), 0o777); err != nil {
-			return nil, err
-		}
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
-	return env.With("PATH", dir+string(filepath.ListSeparator)+env.Get("PATH")), nil
+	return instrument.WithOpenMP(executable, env, dir, c)
 }

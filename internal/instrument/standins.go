@@ -1,0 +1,85 @@
+package instrument
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"lathe/internal/proc"
+	"lathe/internal/toolchain"
+)
+
+// mode is what a wrapper adds to a build.
+type mode uint8
+
+const (
+	withHooks mode = iota
+	withSampler
+	withOpenMP
+)
+
+// linkerName is the program through which other drivers, such as gfortran, link.
+const linkerName = "ld"
+
+// cachingLaunchers would serve an object without the wrapper, or run the wrapper somewhere else.
+var cachingLaunchers = []string{"ccache", "sccache", "distcc", "icecc"}
+
+// wrapperSettings is what a build tells its wrappers.
+type wrapperSettings struct {
+	Mode mode
+	// Clang replaces every compiler, except withOpenMP.
+	Clang toolchain.Clang
+	// GCC and GXX compile what clang cannot. They are empty if they are not installed.
+	GCC, GXX string
+	// Root is the project's copy, Dir the folder of the wrappers, and Cache that of compiled units.
+	Root, Dir, Cache string
+	Runtime          runtimeFiles
+}
+
+// install writes the launcher, and a stand-in for each of programs, which maps names to paths.
+func (s wrapperSettings) install(executable string, env proc.Env, programs map[string]string) error {
+	for name, path := range map[string]*string{"gcc": &s.GCC, "g++": &s.GXX} {
+		if found, err := env.LookPath(name); err == nil && !toolchain.IsClang(found) {
+			*path = found
+		}
+	}
+	encoded, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(s.Dir, "wrapper.json")
+	if err := os.WriteFile(file, encoded, 0o600); err != nil {
+		return err
+	}
+	scripts := map[string]string{
+		toolchain.LauncherFile: fmt.Sprintf(`exec %s %s %s "$@"`, proc.Quote(executable), WrapperCommand, proc.Quote(file)),
+	}
+	for _, name := range cachingLaunchers {
+		if path, err := env.LookPath(name); err == nil {
+			scripts["bin/"+name] = fmt.Sprintf("case ${1:--} in -*) exec %s \"$@\" ;; esac\nexec \"$@\"", proc.Quote(path))
+		}
+	}
+	for name, body := range scripts {
+		if err := toolchain.WriteScript(filepath.Join(s.Dir, name), body); err != nil {
+			return err
+		}
+	}
+	for name, path := range programs {
+		if err := toolchain.WriteStandIn(filepath.Join(s.Dir, "bin", name), s.Dir, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func withStandIns(env proc.Env, dir string) proc.Env {
+	return env.With("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+env.Get("PATH")).With("CCACHE_DISABLE", "1")
+}
+
+// WithOpenMP returns a scratch copy's environment in which each of compilers, by name, adds -fopenmp.
+// The stand-ins go into dir, the copy's spare folder.
+func WithOpenMP(executable string, env proc.Env, dir string, compilers map[string]string) (proc.Env, error) {
+	settings := wrapperSettings{Mode: withOpenMP, Root: env.Get("DP_PROJECT_ROOT_DIR"), Dir: dir}
+	return withStandIns(env, dir), settings.install(executable, env, compilers)
+}
