@@ -22,7 +22,7 @@ func testClang(t *testing.T) toolchain.Clang {
 func TestCommandSortsItsArguments(t *testing.T) {
 	c := parseCommand(strings.Fields("-O3 -I inc -DX=1 -flto -MMD a.c -x c++ b.in -x none c.o -lm -L lib -oprog -Wl,-s -include x.h"), false)
 	for role, want := range map[role]string{
-		compileFlag: "-O3 -I inc -DX=1 -include x.h", dependencyFlag: "-MMD", sourceInput: "a.c b.in",
+		compileFlag: "-O3 -I inc -DX=1 -Xpreprocessor -include -Xpreprocessor x.h", dependencyFlag: "-MMD", sourceInput: "a.c b.in",
 		linkInput: "c.o -lm -L lib -Wl,-s", droppedFlag: "-flto",
 	} {
 		if got := strings.Join(c.words(role), " "); got != want {

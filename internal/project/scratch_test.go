@@ -118,3 +118,40 @@ func TestAbandonedCopiesAreSwept(t *testing.T) {
 	live.Remove()
 	pt.NoScratchLeft(t, p.Env)
 }
+
+func TestLargeFilesMoveFromCopyToCopy(t *testing.T) {
+	t.Parallel()
+	data := strings.Repeat("0123456789", 10_000)
+	p := pt.New(t, map[string]string{"data/read": data, "data/written": data, "data/edited": data}, "true",
+		"head -qc 2 data/*; printf XX | dd of=data/written conv=notrunc; touch -r data/read data/written")
+	time.Sleep(2100 * time.Millisecond) // A file that has only just changed is always copied.
+	if got := buildAndRun(t, p, nil); got != "010101" {
+		t.Fatalf("the first run read %q", got)
+	}
+	kept := pt.Must(filepath.Glob(filepath.Join(p.Env.Get("LATHE_HOME"), "data", "*")))
+	if len(kept) != 2 {
+		t.Fatalf("kept %q, want the two unwritten files", kept)
+	}
+	// The mark shows which files the next copy did not read from the project.
+	for _, file := range kept {
+		pt.Write(t, file, "KK")
+	}
+	edited := pt.Must(os.Stat(p.Path("data/edited"))).ModTime()
+	pt.Write(t, p.Path("data/edited"), "EE"+data[2:])
+	pt.Check(t, os.Chtimes(p.Path("data/edited"), time.Time{}, edited))
+	if got := buildAndRun(t, p, nil); got != "EEKK01" {
+		t.Errorf("the second run read %q", got)
+	}
+}
+
+func TestTrimKeepsTheNewestFiles(t *testing.T) {
+	dir := pt.Dir(t, map[string]string{"new": "1234", "older": "1234", "oldest": "1234", "forgotten": ""})
+	for name, age := range map[string]time.Duration{"older": time.Minute, "oldest": time.Hour, "forgotten": 1000 * time.Hour} {
+		pt.Check(t, os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now().Add(-age)))
+	}
+	for limit, want := range []int{3, 2} {
+		if project.Trim(dir, int64(12-limit)); len(pt.Files(t, dir)) != want || pt.Files(t, dir)["older"] == "" {
+			t.Errorf("%d bytes hold %q", 12-limit, pt.Files(t, dir))
+		}
+	}
+}
