@@ -41,7 +41,7 @@ run)
   ;;
 test)
   find_clang links_openmp_and_sanitizers >/dev/null || missing+=(clang-N libomp-N-dev libclang-rt-N-dev)
-  for tool in gcc g++ cmake patch cargo; do
+  for tool in gcc g++ cmake patch cargo ccache autoconf; do
     have "$tool" || missing+=("$tool")
   done
   have ninja || missing+=(ninja-build)
@@ -66,9 +66,9 @@ advise() {
 }
 
 if ! have apt-get; then
-  have brew && advise 'Run: brew install llvm gcc cmake ninja rust googletest catch2, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake patch ninja rust gtest catch2"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan"
+  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)
