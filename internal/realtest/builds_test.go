@@ -207,7 +207,7 @@ int b(void) {
 }`,
 	}, `$CC -MMD -c "$PWD/a.c" main.c; test -s a.d; $CC -Ifirst -I. -DSTEP=$(cat step) -c "$PWD/b.c"; $CC a.o b.o main.o -o prog`, "./prog")
 	r.Env = r.Env.With("LATHE_HOME", t.TempDir())
-	spy, clang := t.TempDir(), pt.Must(toolchain.FindClang(t.Context(), r.Env, os.Getenv("LATHE_TEST_CLANG")))
+	spy, clang := t.TempDir(), pt.Must(toolchain.FindClang(t.Context(), r.Env, ""))
 	log := filepath.Join(spy, "log")
 	for name, path := range map[string]string{"clang": clang.CC, "clang++": clang.CXX} {
 		pt.Check(t, toolchain.WriteScript(filepath.Join(spy, name),

@@ -43,7 +43,7 @@ type tree struct {
 	parent string
 }
 
-// newTree writes files, which may climb out of the project. LATHE_TEST_CLANG may name the clang to use.
+// newTree writes files, which may climb out of the project.
 func newTree(t *testing.T, name string, files map[string]string, build, run string) tree {
 	t.Helper()
 	t.Parallel()
@@ -53,7 +53,7 @@ func newTree(t *testing.T, name string, files map[string]string, build, run stri
 		pt.Write(t, filepath.Join(root, file), strings.ReplaceAll(text, "@PARENT@", parent))
 	}
 	p := pt.Must(project.Open(pt.Env(t).With("LATHE_HOME", state), "/", root))
-	_, _, err := p.Init(project.NewSettings(os.Getenv("LATHE_TEST_CLANG"), "", "", ""))
+	_, _, err := p.Init(project.NewSettings("", "", "", ""))
 	pt.Check(t, err)
 	pt.Must(p.SetScript("", project.CompileScript, "set -e\n"+strings.ReplaceAll(build, "@PARENT@", parent)))
 	pt.Must(p.SetScript("run", project.ExecuteScript, run))
@@ -134,8 +134,6 @@ func allIDs(a *pipeline.Analysis) []string {
 // measure builds and runs the project with all suggestions, and returns what it printed.
 func (r tree) measure(a *pipeline.Analysis) string {
 	r.Helper()
-	// Only the default clang has OpenMP.
-	pt.Write(r.T, r.ScriptPath("", string(project.Parallel)), `{"CC": "clang", "CXX": "clang++", "CFLAGS": "-O2", "CXXFLAGS": "-O2"}`)
 	r.untouched(func() {
 		result, err := tune.Run(r.Context(), r.Project, tune.Options{Config: "run", Selection: allIDs(a), Timeout: 5 * time.Minute})
 		if pt.Check(r.T, err); result.Outcome != tune.Valid {
