@@ -84,6 +84,12 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if path, err := o.Env.LookPath(linkerName); err == nil && runtime.GOOS != "darwin" {
 		programs[linkerName] = path
 	}
+	// CMake archives for clang's -flto with LLVM's tools, which may be missing. The objects here are native.
+	for _, tool := range []string{"ar", "ranlib"} {
+		if err := toolchain.WriteScript(s.path("bin/llvm-"+tool), "exec "+tool+` "$@"`); err != nil {
+			return nil, err
+		}
+	}
 	return s, settings.install(o.Executable, o.Env, programs)
 }
 

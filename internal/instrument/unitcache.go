@@ -38,8 +38,8 @@ type compiledUnit struct {
 type preprocessed struct {
 	// digest covers the text, and the compiler's account of its version and settings.
 	digest [sha256.Size]byte
-	// files are those that the line markers name.
-	files []string
+	// files are those that the line markers name. Of them, included were read: a #line directive may name any.
+	files, included []string
 	// opaque is set when the assembler reads further files.
 	opaque bool
 }
@@ -54,10 +54,14 @@ func readPreprocessed(text, account []byte) preprocessed {
 		if first, last := bytes.IndexByte(line, '"'), bytes.LastIndexByte(line, '"'); first < last {
 			name, err := strconv.Unquote(string(line[first : last+1]))
 			p.files, p.opaque = append(p.files, name), p.opaque || err != nil
+			if bytes.HasPrefix(line[last:], []byte(`" 1`)) {
+				p.included = append(p.included, name)
+			}
 		}
 	}
 	slices.Sort(p.files)
-	p.files = slices.Compact(p.files)
+	slices.Sort(p.included)
+	p.files, p.included = slices.Compact(p.files), slices.Compact(p.included)
 	return p
 }
 

@@ -55,7 +55,7 @@ func (w *wrapper) compile(source argument, object string) error {
 	failure := errAssembly
 	if !source.isAssembly() {
 		seen := w.preprocess(source)
-		if err := w.checkReach("read", seen.files...); err != nil {
+		if err := w.checkReach("read", seen.included...); err != nil {
 			return err
 		}
 		if failure = w.compileOrReuse(unit, source, seen, object); failure == nil {
@@ -130,7 +130,13 @@ func (w *wrapper) compileOrReuse(unit *profile.Unit, source argument, seen prepr
 	return compiled.Unit.Save(filepath.Join(w.Dir, "units"), compiled.IR)
 }
 
-func (w *wrapper) compileWithHooks(unit profile.Unit, source argument) (*compiledUnit, error) {
+func (w *wrapper) compileWithHooks(unit profile.Unit, source argument) (_ *compiledUnit, err error) {
+	// Code that trips the rewriter up can still be compiled plainly.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("lathe failed on it: %v", cause)
+		}
+	}()
 	var text strings.Builder
 	var object, messages bytes.Buffer
 	failed := func(err error) error {

@@ -65,9 +65,8 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 			if !seen[p] {
 				seen[p], all = true, append(all, p)
 			}
-			if source := c.Scratch.Unprofiled[p.File]; source != "" {
-				refusals[p] = &analysis.Reason{Kind: analysis.NotProfiled, Message: fmt.Sprintf(
-					"%s is also compiled into %s, which could not be instrumented, so what the loop does there was not seen", p.File, source)}
+			if reason := c.unseen(unit, p); reason != "" {
+				refusals[p] = &analysis.Reason{Kind: analysis.NotProfiled, Message: reason}
 			}
 		}
 	}
@@ -99,6 +98,20 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 		}
 	}
 	return refusals, nil
+}
+
+// unseen says why a patched loop would run code that the profile did not see, or returns "".
+func (c Checker) unseen(unit Unit, p Patch) string {
+	if source := c.Scratch.Unprofiled[p.File]; source != "" {
+		return fmt.Sprintf("%s is also compiled into %s, which could not be instrumented, so what the loop does there was not seen", p.File, source)
+	}
+	if slices.ContainsFunc(unit.Flags, func(flag string) bool { return flag == "-fopenmp" || strings.HasPrefix(flag, "-fopenmp=") }) {
+		return ""
+	}
+	if line := c.Sources[p.File].openMPBranch(p); line > 0 {
+		return fmt.Sprintf("line %d gives the loop other code under OpenMP than was profiled; add -fopenmp to the flags in %s", line, project.Profiling)
+	}
+	return ""
 }
 
 // blame finds the patches that made a trial fail.

@@ -14,6 +14,7 @@ func (s *Scratch) Leaked() string {
 	for _, e := range s.originals {
 		known[e.path] = e.info.ModTime()
 	}
+	home, _ := filepath.EvalSymlinks(filepath.Dir(s.keptDir())) // It holds this copy, or held a folder for it.
 	var search func(path string) string
 	search = func(path string) string {
 		info, err := os.Lstat(path)
@@ -29,7 +30,7 @@ func (s *Scratch) Leaked() string {
 		children, _ := os.ReadDir(path) // The build cannot read it either.
 		for _, child := range children {
 			childPath := filepath.Join(path, child.Name())
-			if _, isKnown := known[childPath]; !isKnown && child.Name()[0] != '.' && childPath != filepath.Dir(s.keptDir()) {
+			if _, isKnown := known[childPath]; !isKnown && child.Name()[0] != '.' && childPath != home {
 				if found := search(childPath); found != "" {
 					return found
 				}

@@ -117,18 +117,22 @@ func makeScratchDir(p *Project) (string, error) {
 
 // sweep removes the copies of processes that were killed, and returns their paths.
 func sweep(series string) (swept []string) {
-	const settled = time.Minute // A younger copy may not have taken its lock yet.
+	isSettled := func(lock string) bool {
+		info, err := os.Stat(lock)
+		return err == nil && time.Since(info.ModTime()) >= time.Minute // A younger copy may not have taken it yet.
+	}
 	locks, _ := filepath.Glob(filepath.Join(series+"*", lockFile))
 	for _, path := range locks {
-		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < settled {
+		if !isSettled(path) {
 			continue
 		}
 		lock := flock.New(path)
-		if free, _ := lock.TryLock(); free {
+		// The second look is for a new copy that took the path meanwhile.
+		if free, _ := lock.TryLock(); free && isSettled(path) {
 			swept = append(swept, filepath.Dir(path))
 			removeTree(filepath.Dir(path))
-			_ = lock.Close()
 		}
+		_ = lock.Close()
 	}
 	return swept
 }

@@ -155,3 +155,16 @@ func TestTrimKeepsTheNewestFiles(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRewrittenPathsReadAsTheOriginals(f *testing.F) {
+	p := pt.New(f, nil, "true", "true")
+	scratch := pt.Must(p.NewScratch(f.Context(), "run", nil))
+	f.Cleanup(scratch.Remove)
+	f.Add("CC=/usr/bin/gcc $(TOP)/bin/gcc -I", "/include '/usr/bin/../bin/cc'")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		text := before + p.Root + after
+		if got := scratch.Original(scratch.Env(project.Settings{"X": text}, 1).Get("X")); got != text {
+			t.Fatalf("%q became %q", text, got)
+		}
+	})
+}

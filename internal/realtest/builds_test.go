@@ -133,7 +133,10 @@ check_symbol_exists(absent stdio.h HAS_ABSENT)
 if(NOT HAS_PUTS OR HAS_ABSENT)
   message(FATAL_ERROR "a probe went wrong")
 endif()
-add_executable(prog main.c own.c ../common/beside.c)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+add_library(beside STATIC ../common/beside.c)
+add_executable(prog main.c own.c)
+target_link_libraries(prog beside)
 target_precompile_headers(prog PRIVATE all.h)
 `,
 		"all.h": "struct once { int x; };\n", "own.c": kernel("own") + "struct once o;",
@@ -162,7 +165,9 @@ func TestAutoconf(t *testing.T) {
 func TestSiblingsAreBuiltInTheCopy(t *testing.T) {
 	const library = "all:\n\t$(CC) -c *.c\n"
 	r := newTree(t, "p", map[string]string{
-		"main.c":         "#include \"headers/k.h\"\n#include \"../near/n.h\"\n" + kernel("own") + caller("own", "a", "b", "c"),
+		"main.c": "#include \"headers/k.h\"\n#include \"../near/n.h\"\n" + kernel("own") + caller("own", "a", "b", "c") +
+			"#line 1 \"@PARENT@/p/grammar.y\"\nint generated;\n",
+		"grammar.y":      "",
 		"../headers/k.h": "", "../near/n.h": "", "../my data/in": "input", "../unrelated/secret": "",
 		"../one/Makefile": library, "../one/a.c": kernel("a"),
 		"../two/Makefile": library, "../two/b.c": kernel("b"),

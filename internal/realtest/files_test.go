@@ -101,6 +101,12 @@ int main(void) {
   for (int i = 0; i < 9; i++) /* parallel */
 #endif
     total += v[i];
+  for (int i = 0; i < 9; i++) { /* refused OpenMP */
+    v[i] = i;
+#ifdef _OPENMP
+    ticks += i;
+#endif
+  }
   if (total) for (int i = 0; i < 9; i++) v[i] = 0; /* parallel */
   else v[0] = 1;
   printf("%d %d", total, v[0]);
