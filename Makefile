@@ -47,6 +47,10 @@ test: deps
 
 test-long: deps
 	go test -tags long -p 1 -timeout 90m ./...
+	@scripts/deps.sh versions
+	for version in 15 22; do \
+		scripts/with-clang.sh $$version go test -count 1 -timeout 30m ./internal/enginetest ./internal/realtest || exit; \
+	done
 
 bench: build
 	@scripts/deps.sh run

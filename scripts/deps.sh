@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs the system packages that a task needs and that are missing.
-#   deps.sh run    clang with OpenMP, to use lathe
-#   deps.sh test   that, and the other compilers and build tools that the tests drive
-#   deps.sh lint   clang-format and clang-tidy
+#   deps.sh run       clang with OpenMP, to use lathe
+#   deps.sh test      that, and the other compilers and build tools that the tests drive
+#   deps.sh versions  the oldest and the newest clang that are supported
+#   deps.sh lint      clang-format and clang-tidy
 set -euo pipefail
 
 # The version that is installed when the distribution has it comes first.
@@ -48,13 +49,18 @@ test)
   has_header gtest/gtest.h || missing+=(libgtest-dev)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
   ;;
+versions)
+  for version in 15 22; do
+    have "clang-$version" || missing+=("clang-$version")
+  done
+  ;;
 lint)
   for tool in clang-format clang-tidy; do
     "$(dirname "$0")/llvm-tool.sh" "$tool" --version >/dev/null 2>&1 || missing+=("$tool-N")
   done
   ;;
 *)
-  echo "usage: $0 run|test|lint" >&2
+  echo "usage: $0 run|test|versions|lint" >&2
   exit 2
   ;;
 esac
