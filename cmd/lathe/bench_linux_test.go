@@ -33,6 +33,18 @@ func residentMiB(p process) float64 {
 	return pt.Must(strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / 1024
 }
 
+// cpuSeconds adds up what processes have used so far. Unlike the clock, it holds on a busy machine.
+func cpuSeconds(processes ...process) (seconds float64) {
+	const ticksPerSecond, userField = 100, 11
+	for _, p := range processes {
+		stat := string(pt.Must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Process.Pid))))
+		for _, ticks := range strings.Fields(stat[strings.LastIndex(stat, ")")+1:])[userField:][:2] {
+			seconds += pt.Must(strconv.ParseFloat(ticks, 64)) / ticksPerSecond
+		}
+	}
+	return seconds
+}
+
 func reportTimes(b *testing.B, times []time.Duration) {
 	slices.Sort(times)
 	b.ReportMetric(0, "ns/op")
@@ -52,6 +64,7 @@ func BenchmarkSpawnToInitialize(b *testing.B) {
 	s := benchSite(b)
 	var times []time.Duration
 	var memory float64
+	var cpu time.Duration
 	for b.Loop() {
 		p := s.command()
 		stdin, stdout := pt.Must(p.StdinPipe()), bufio.NewReader(pt.Must(p.StdoutPipe()))
@@ -63,8 +76,10 @@ func BenchmarkSpawnToInitialize(b *testing.B) {
 		memory = max(memory, residentMiB(p))
 		pt.Check(b, stdin.Close())
 		pt.Check(b, p.wait())
+		cpu += p.ProcessState.UserTime() + p.ProcessState.SystemTime()
 	}
 	reportTimes(b, times)
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
 	b.ReportMetric(memory, "MiB")
 	b.ReportMetric(float64(len(pt.Must(json.Marshal(pt.Must(s.startAgent().ListTools(b.Context(), nil)))))), "list-bytes")
 }
@@ -74,13 +89,22 @@ var explainLoop = object{"file_path": "main.c", "start_line": 3}
 func BenchmarkQuery(b *testing.B) {
 	for _, mode := range []string{forwarder.Daemon, forwarder.InProcess} {
 		b.Run(mode, func(b *testing.B) {
-			a := benchSite(b).startIn(mode)
+			s := benchSite(b)
+			var processes []process
+			if mode == forwarder.Daemon {
+				processes = append(processes, s.startDaemon())
+			}
+			a := s.startAgent()
+			a.awaitMode(mode)
 			a.expect("gather_data", runConfig, mode, succeeded)
+			processes = append(processes, a.process)
+			before := cpuSeconds(processes...)
 			var times []time.Duration
 			for b.Loop() {
 				timed(&times, func() { a.expect("explain_parallelization", explainLoop, mode, "accepted") })
 			}
 			reportTimes(b, times)
+			b.ReportMetric((cpuSeconds(processes...)-before)*1000/float64(b.N), "cpu-ms")
 		})
 	}
 }
