@@ -153,14 +153,15 @@ func (l *instance) reportRegister(v *variable) {
 			Dependency{Type: "WAW", Source: written, Sink: written})
 		return
 	}
-	hint := ""
-	if isGeneratorStep(write) {
+	message, hint := "it is neither a reduction (one associative operator in its own type, and no other use) nor advanced by a fixed step", v.hint
+	if hint != "" {
+		message = v.objection
+	} else if isGeneratorStep(write) {
 		hint = generatorHint
 	}
 	l.reportDependency(StaticDependency, name, nil, hint,
-		fmt.Sprintf("%s is written at %s and may be read in a later iteration at %s (RAW); it is neither a reduction "+
-			"(one associative operator in its own type, and no other use) nor advanced by a fixed step",
-			name, l.where(written), l.where(l.lineOf(read))),
+		fmt.Sprintf("%s is written at %s and may be read in a later iteration at %s (RAW); %s",
+			name, l.where(written), l.where(l.lineOf(read)), message),
 		Dependency{Type: "RAW", Source: written, Sink: l.lineOf(read)})
 }
 

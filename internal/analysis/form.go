@@ -31,7 +31,8 @@ var randomAccessIterators = regexp.MustCompile(`^(reverse_iterator<(std::|__gnu_
 // readForm checks that the loop has the form that OpenMP requires.
 func (l *instance) readForm() {
 	if !l.loop.Header.Is("for.cond") {
-		l.refuse(NotCanonical, canonicalHint, "OpenMP can only share out a `for` loop, and this is a `while` or `do` loop")
+		l.refuse(NotCanonical, canonicalHint, "OpenMP can only share out a `for` loop, and this is a `while` or `do` loop%s",
+			l.namesIn(" that tests ", l.loop.Header.Instrs, ir.Load))
 		return
 	}
 	if l.form.exit = probe.ConditionExit(l.loop); l.form.exit == nil {
@@ -73,7 +74,7 @@ func (l *instance) splitHeader() {
 func (l *instance) readCounter() string {
 	effects := slices.DeleteFunc(slices.Clone(l.form.increment), l.isPure)
 	if len(effects) != 1 {
-		return "its increment must advance one counter and do nothing else"
+		return "its increment must advance one counter and do nothing else" + l.namesIn(", but changes ", effects, ir.Store)
 	}
 	l.form.update = effects[0]
 	_, written := l.fn.Touches(l.form.update)
@@ -95,6 +96,23 @@ func (l *instance) readCounter() string {
 		return l.readIterator(source)
 	}
 	return l.readScalarCounter(source.Type)
+}
+
+// namesIn lists the variables that some instructions load or store, after a prefix; or it returns "".
+func (l *instance) namesIn(prefix string, instrs []*ir.Instr, op ir.Op) string {
+	var names []string
+	for _, in := range instrs {
+		if in.Op != op {
+			continue
+		}
+		if name, _ := spelledName(l.fn, in.Address()); name != "" {
+			names = appendNew(names, "`"+name+"`")
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return prefix + strings.Join(names, ", ")
 }
 
 func (l *instance) counterName() string {
@@ -190,6 +208,9 @@ func (l *instance) readScalarCounter(t *ir.DebugType) string {
 		return "its header does not give " + l.counterName() + " a first value of its own"
 	}
 	first := l.form.assignment.Args[0]
+	if problem := (counterRange{t, test, first, bound, stride}).problem(); problem != "" {
+		return "the counter " + l.counterName() + " " + problem
+	}
 	l.form.runsAlways = first.IsInt && bound.IsInt && first.Int != bound.Int && (first.Int < bound.Int) == (stride > 0) && amount.IsInt
 	return ""
 }

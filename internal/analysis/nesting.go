@@ -13,11 +13,12 @@ type copiedArray struct {
 	name string
 	root flow.Root
 	// home is the block in which a local comes to life, and nil for any other array.
-	home *ir.Block
+	home    *ir.Block
+	reduced bool
 }
 
 func (v *variable) asCopiedArray() copiedArray {
-	array := copiedArray{name: v.name, root: v.root}
+	array := copiedArray{name: v.name, root: v.root, reduced: v.clause.operator != ""}
 	if alloca := v.root.Instr; alloca != nil {
 		array.home = alloca.Home()
 	}
@@ -30,16 +31,32 @@ func refuseRacingCopies(result *Result, loops []*sourceLoop) {
 	for i, source := range loops {
 		loop := &result.Loops[i]
 		for _, outer := range loop.Inside {
-			at := slices.IndexFunc(source.copiedArrays, func(array copiedArray) bool { return loops[outer].shares(array) })
-			if loop.Pragma == nil || result.Loops[outer].Pragma == nil || at < 0 {
+			if loop.Pragma == nil || result.Loops[outer].Pragma == nil {
 				continue
 			}
-			loop.Pragma, loop.Reasons = nil, []Reason{{Kind: StaticDependency,
-				Message: fmt.Sprintf("the loop would need a copy of all of `%s` for each thread, which would race with the loop "+
-					"around it at %s:%d", source.copiedArrays[at].name, result.Loops[outer].File, result.Loops[outer].Line),
-				Hint: "run the outer loop in parallel instead"}}
+			if array := source.racingArray(loops[outer]); array != "" {
+				loop.Pragma, loop.Reasons = nil, []Reason{{Kind: StaticDependency,
+					Message: fmt.Sprintf("a pragma here and one on the loop around it at %s:%d would race on `%s`, which one of them copies whole",
+						result.Loops[outer].File, result.Loops[outer].Line, array),
+					Hint: "run the outer loop in parallel instead"}}
+			}
 		}
 	}
+}
+
+func (s *sourceLoop) racingArray(outer *sourceLoop) string {
+	for _, array := range s.copiedArrays {
+		if outer.shares(array) {
+			return array.name
+		}
+	}
+	// In a nested region, clang lets the name of a reduced global array mean the original again.
+	for _, array := range outer.copiedArrays {
+		if array.reduced && array.root.Global != nil && s.instances[0].Header.Function.Name == outer.instances[0].Header.Function.Name {
+			return array.name
+		}
+	}
+	return ""
 }
 
 // shares reports whether the threads of a parallel loop would all see the same array.

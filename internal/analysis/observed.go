@@ -162,12 +162,63 @@ func (l *instance) checkAliases() {
 				continue
 			}
 			if v.isSurelyAccessedBy(d.Source) && !v.isAccessedBy(d.Sink) || v.isSurelyAccessedBy(d.Sink) && !v.isAccessedBy(d.Source) {
-				v.object("use the variable by its own name in the loop", "the loop also reaches it by another way, which a clause does not redirect")
+				v.object(aliasHint, "the loop also reaches it by another way, which a clause does not redirect")
 				l.reportObserved(d, v)
 				break
 			}
 		}
+		if v.clause != nil {
+			v.checkEarlyReads()
+		}
 	}
+}
+
+const aliasHint = "accumulate in a local variable, and store that after the loop"
+
+// checkEarlyReads looks for an alias that is read only before the first update. The shadow keeps just
+// the last read, which is the update's own, so all that shows is that both got their value from one write.
+func (v *variable) checkEarlyReads() {
+	l := v.loop
+	incoming := l.gather(l.bySink, func(d *profile.Dependency) bool {
+		return d.Type == profile.RAW && l.locate(d.Sink) != nil && !l.staysInOneRun(d)
+	})
+	sources := map[profile.Access]int64{}
+	for _, d := range incoming {
+		if v.isSurelyAccessedBy(d.Sink) {
+			sources[d.Source] = d.Sink.Size.Bytes
+		}
+	}
+	for _, d := range incoming {
+		if size, shared := sources[d.Source]; !shared || size != d.Sink.Size.Bytes || v.isAccessedBy(d.Sink) || !v.mayAlias(l.memoryOf(d.Sink)) ||
+			l.isAnotherMember(v, d.Sink) {
+			continue
+		}
+		f := l.locate(d.Sink)
+		v.object(aliasHint, "it may be part of %s", l.nameAccess(f, d.Sink.Instr, d.Sink.Address))
+		l.refuse(StaticDependency, v.hint, "`%s` is updated at %s, and %s, which is read at %s (WAR)",
+			v.name, l.where(l.lineOf(v.firstWrite())), v.objection, l.describe(f, d.Sink.Instr).text)
+		return
+	}
+}
+
+// mayAlias reports whether some memory may be the variable's. Two named variables never are.
+func (v *variable) mayAlias(memory flow.Origins) bool {
+	isNamed := func(o flow.Origin) bool { return o.Depth == 0 && (o.Global != nil || o.Instr != nil) }
+	return slices.ContainsFunc(memory, func(o flow.Origin) bool {
+		return slices.ContainsFunc(v.memory, func(own flow.Origin) bool {
+			if isNamed(o) && isNamed(own) {
+				return o.Root == own.Root
+			}
+			// What the function itself declares or allocates is younger than what its parameters point to.
+			return o.Instr == nil && own.Instr == nil
+		})
+	})
+}
+
+// isAnotherMember reports whether an access is to a member beside the variable, as after both were zeroed at once.
+func (l *instance) isAnotherMember(v *variable, end profile.Access) bool {
+	root, ok := l.memoryOf(end).Only()
+	return v.kind == memberVariable && ok && root == v.memory[0].Root && !v.overlaps(l.memoryOf(end))
 }
 
 // isPerThread reports whether the memory is errno or a thread-local variable, which have checks of their own.

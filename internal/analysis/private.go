@@ -103,6 +103,9 @@ func (v *variable) decidePrivate() {
 	case v.seenToFlow(func(d *profile.Dependency) bool { return l.carries(d) }):
 		v.object("", "its value flows from one iteration to another")
 		return
+	case !v.isScalar() && !slices.ContainsFunc(l.instrs, v.isReadBy) && !v.isWrittenAlike():
+		v.object("", "it holds the loop's results, and which iteration writes an element last depends on the data")
+		return
 	case v.mixesOldAndNew():
 		v.object("", "some iterations read older elements that others overwrite")
 		return
@@ -186,15 +189,11 @@ func (v *variable) laterRead() string {
 	if l.form.exit == nil {
 		return ""
 	}
-	written := v.writeTest()
-	var found *ir.Instr
-	searchFrom(l.form.exit.Targets[1:], func(in *ir.Instr) bool {
-		if !l.contains(in) && v.isReadBy(in) && (in.Op != ir.Call || !v.isWrittenBy(in) || !l.Ran(in)) {
-			found = in
-		}
-		ends := in.CallsIntrinsic("llvm.lifetime.end") && slices.ContainsFunc(in.Args, v.isAt)
-		return found == nil && !ends && (l.contains(in) || !written(in))
-	})
+	found := v.readAfterLoop(func(in *ir.Instr) bool { return in.Op != ir.Call || !v.isWrittenBy(in) || !l.Ran(in) }, v.writeTest())
+	if found == nil && !v.isScalar() {
+		// After a partial write, only the run can vouch for a read.
+		found = v.readAfterLoop(func(in *ir.Instr) bool { return !l.Ran(in) }, v.isOverwrittenBy)
+	}
 	switch {
 	case found != nil:
 		return "at " + l.where(l.lineOf(found))
@@ -207,6 +206,19 @@ func (v *variable) laterRead() string {
 	default:
 		return ""
 	}
+}
+
+// readAfterLoop returns a read that counts and that can be reached from the loop's end before a write, or nil.
+func (v *variable) readAfterLoop(counts, writes func(*ir.Instr) bool) (found *ir.Instr) {
+	l := v.loop
+	searchFrom(l.form.exit.Targets[1:], func(in *ir.Instr) bool {
+		if found == nil && !l.contains(in) && v.isReadBy(in) && counts(in) {
+			found = in
+		}
+		ends := in.CallsIntrinsic("llvm.lifetime.end") && slices.ContainsFunc(in.Args, v.isAt)
+		return found == nil && !ends && (l.contains(in) || !writes(in))
+	})
+	return found
 }
 
 // hasOtherReaders reports whether some function may read a global without first writing it.
@@ -302,6 +314,11 @@ func (v *variable) linearStep() string {
 	if !v.isRegister() || !l.advancesSteadily(v.root.Instr) || v.typ.Kind != ir.Signed && v.typ.Kind != ir.Unsigned && v.typ.Kind != ir.Pointer {
 		return ""
 	}
+	// Clang multiplies the step by the iteration's number in the counter's type, unless the step is wider.
+	var widened, suffix string
+	if v.typ.Size > 4 {
+		widened, suffix = "1LL*", "LL"
+	}
 	var total int64
 	stores := slices.DeleteFunc(slices.Clone(v.uses), func(in *ir.Instr) bool { return in.Op != ir.Store })
 	for _, store := range stores {
@@ -310,7 +327,7 @@ func (v *variable) linearStep() string {
 		case sum.Op == ir.GEP && sum.Elem.Size != v.typ.Elem().Size:
 			return ""
 		case !amount.IsInt && len(stores) == 1 && sum.Op != "sub":
-			return l.stepText(amount)
+			return widened + l.stepText(amount)
 		case !amount.IsInt:
 			return ""
 		case sum.Op == "sub":
@@ -322,5 +339,8 @@ func (v *variable) linearStep() string {
 	if total == 0 {
 		return ""
 	}
-	return strconv.FormatInt(total, 10)
+	if total == 1 {
+		return "1"
+	}
+	return strconv.FormatInt(total, 10) + suffix
 }

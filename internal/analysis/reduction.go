@@ -2,7 +2,9 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 
+	"lathe/internal/flow"
 	"lathe/internal/ir"
 )
 
@@ -66,7 +68,7 @@ func (v *variable) reduction() *clause {
 	}
 	isPart := func(in *ir.Instr) bool { return slices.Contains(all.parts, in) }
 	leaks := func(in *ir.Instr) bool {
-		return slices.ContainsFunc(in.Users, func(user *ir.Instr) bool { return !isPart(user) })
+		return slices.ContainsFunc(in.Users, func(user *ir.Instr) bool { return !isPart(user) && (user.Op != ir.Phi || len(user.Users) > 0) })
 	}
 	if all.operator == "" || slices.ContainsFunc(all.parts, leaks) || slices.ContainsFunc(v.uses, func(in *ir.Instr) bool { return !isPart(in) }) {
 		return nil
@@ -75,8 +77,40 @@ func (v *variable) reduction() *clause {
 		!v.loop.onEveryPath(v.isOverwrittenBy) {
 		return nil // the clause would turn a 5 that no iteration touched into a 1
 	}
+	if element.Size > 8 {
+		v.object("accumulate in a `double` or a 64-bit integer", "clang's reduction of so wide a type does not link without libatomic")
+		return nil
+	}
+	if element.Kind == ir.Floating && (all.operator == "min" || all.operator == "max") && v.mayStayInfinite(all) {
+		v.object("start from the largest finite value, such as DBL_MAX",
+			"it starts at infinity, which clang's reduction turns into a finite number when no iteration qualifies")
+		return nil
+	}
 	v.uses = all.parts
 	return &clause{operator: all.operator, rounds: element.Kind == ir.Floating && (all.operator == "+" || all.operator == "*")}
+}
+
+// mayStayInfinite reports whether a minimum or maximum starts at infinity and takes only some of the iterations' values.
+func (v *variable) mayStayInfinite(all *update) bool {
+	l := v.loop
+	startsInfinite := slices.ContainsFunc(l.fn.Body().Instrs, func(in *ir.Instr) bool {
+		if in.Op != ir.Store || !v.isAt(in.Args[1]) {
+			return false
+		}
+		value := in.Args[0]
+		for value.Is("fneg") || value.Instr != nil && value.Instr.IsCast() {
+			value = value.Instr.Args[0]
+		}
+		return strings.HasSuffix(value.Text, "FF0000000000000") && strings.ContainsAny(value.Text[2:3], "7F") ||
+			strings.HasSuffix(value.Text, "inf") || value.Is(ir.Call) && strings.HasSuffix(flow.CalleeName(value.Instr), "::infinity")
+	})
+	return startsInfinite && slices.ContainsFunc(all.parts, func(in *ir.Instr) bool {
+		if in.Op == ir.Store && len(in.Block.Preds) == 1 && slices.Contains(all.parts, in.Block.Preds[0].Terminator()) {
+			in = in.Block.Preds[0].Terminator()
+		}
+		// Up to the loop around it, which may be an inner one.
+		return (in.Op == ir.Store || in.Op == ir.Br) && !in.Block.Dominates(in.Block.Loop.Latches[0])
+	})
 }
 
 func isOfType(t *ir.Type, source *ir.DebugType) bool {

@@ -103,7 +103,7 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 		l.scanSkippedCallback(f, in)
 		return
 	}
-	if hazard := l.OwnHazard(in); hazard != nil {
+	if hazard := l.OwnHazard(in); hazard != nil && !l.isOwnVolatile(f, in, hazard) {
 		l.reportHazard(f, hazard)
 	}
 	for _, site := range probe.Accesses(in) {
@@ -134,6 +134,15 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 			l.scanUnrunCall(f, in, l.Of(callee))
 		}
 	}
+}
+
+// isOwnVolatile reports whether a volatile access is to a local that no other iteration has.
+func (l *instance) isOwnVolatile(f *frame, in *ir.Instr, hazard *flow.Hazard) bool {
+	if hazard.Kind != flow.Volatile || in.Op == ir.Call {
+		return false
+	}
+	local := in.Address().Base()
+	return local.Is(ir.Alloca) && (f != l.root || l.loop.Contains(local.Instr.Home()))
 }
 
 func (l *instance) addAccess(acc access, origins flow.Origins) {

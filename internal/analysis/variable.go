@@ -289,6 +289,14 @@ func (v *variable) outsideHolder() string {
 		if used && holder.Instr != nil && holder.Instr.Register {
 			used = l.exposedRead(holder.Instr) != nil
 		}
+		// Nor may the address of a private copy outlive its iteration.
+		if !used && slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
+			_, written := l.fn.Touches(in)
+			return slices.ContainsFunc(written, holder.Overlaps)
+		}) {
+			pointer := l.namedVariable(holder.Root)
+			used = pointer == nil || !pointer.isRegister() || pointer.clause == nil || pointer.clause.last
+		}
 		if name := originName(l.fn, flow.Origin{Root: holder.Root, Offset: flow.AnyOffset}); used && name != "" {
 			return "`" + name + "`"
 		} else if used {
@@ -315,7 +323,9 @@ func (v *variable) checkSpelling() {
 				spellings = appendNew(spellings, strings.Join(strings.Fields(match[2]), "")+v.name)
 			}
 		}
-		if len(spellings) == 1 {
+		if len(spellings) == 1 && spellings[0] == v.name && v.root.Global.Variable().StaticMember {
+			v.object("use a local and store it after the loop", "clang takes no clause on a static member")
+		} else if len(spellings) == 1 {
 			v.name = spellings[0]
 		} else {
 			v.object("", "the loop does not spell it in one way that a clause could repeat")

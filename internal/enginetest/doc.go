@@ -7,5 +7,5 @@
 //	// expect: either             anything, as long as a suggestion is right
 //
 // Those in testdata/effects label functions instead: "// effects: pure", or the names, as the function
-// itself has them, after writes=, reads=, unknown= and may-write=, and then "io".
+// itself has them, after writes=, reads=, unknown=, may-write= and constants=, and then "io".
 package enginetest

@@ -61,11 +61,11 @@ func describeEffects(f facts.Function) string {
 		key    string
 		access facts.Access
 		static bool
-	}{{"writes", facts.Write, false}, {"reads", facts.Read, false}, {"unknown", facts.Unknown, false}, {"may-write", facts.Write, true}} {
+	}{{"writes", facts.Write, false}, {"reads", facts.Read, false}, {"unknown", facts.Unknown, false}, {"may-write", facts.Write, true}, {"constants", facts.Read, true}} {
 		var names []string
 		for _, effect := range f.Effects {
 			for _, datum := range effect.Data {
-				if effect.Access == part.access && effect.Static == part.static && effect.IsNamed(datum.Name) && datum.Name != "stderr" {
+				if effect.Access == part.access && effect.Static == part.static && (part.key != "constants" || effect.Constant) && effect.IsNamed(datum.Name) && datum.Name != "stderr" {
 					names = append(names, datum.Name)
 				}
 			}

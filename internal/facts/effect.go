@@ -41,8 +41,9 @@ type Effect struct {
 	// Data is what the function itself calls the memory.
 	Data           []Datum `json:"data"`
 	ThroughPointer bool    `json:"through_pointer,omitempty"`
-	// Static marks a global that the code names on a path that did not run.
-	Static bool `json:"static,omitempty"`
+	// Static marks a global that the code names on a path that did not run, or that is Constant.
+	Static   bool `json:"static,omitempty"`
+	Constant bool `json:"constant,omitempty"`
 	// Sites has the shortest chains first. NumSites counts those that were dropped too.
 	Sites    []Site `json:"sites"`
 	NumSites int    `json:"num_sites"`

@@ -11,6 +11,7 @@ import (
 	"lathe/internal/flow"
 	"lathe/internal/ir"
 	"lathe/internal/libmodel"
+	"lathe/internal/probe"
 	"lathe/internal/profile"
 )
 
@@ -21,6 +22,7 @@ type event struct {
 	at     Place
 	// olderThan holds the contexts for which the run showed the memory to be older than the call.
 	olderThan map[*profile.Context]bool
+	constant  bool
 }
 
 // step is an event as one context sees it.
@@ -61,6 +63,7 @@ func (s *functionSet) addEffects(ctx context.Context) error {
 	}
 	for _, c := range s.Contexts {
 		t.traceCalls(c)
+		t.traceConstants(c)
 	}
 	for _, facts := range s.byKey {
 		s.addUnobservedGlobals(facts)
@@ -106,10 +109,10 @@ func isAncestor(outer, c *profile.Context) bool {
 
 func (t tracer) traceAccess(access profile.Access, olderThan map[*profile.Context]bool) {
 	l := locate(t.Program, access)
-	if l.context == nil {
+	if l.context == nil || setsVirtualTable(access.Instr) {
 		return
 	}
-	e := event{Read, l.name, lineOf(t.Program, l.in), olderThan}
+	e := event{access: Read, name: l.name, at: lineOf(t.Program, l.in), olderThan: olderThan}
 	if access.Writes() {
 		e.access = Write
 	}
@@ -121,21 +124,36 @@ func (t tracer) traceAccess(access profile.Access, olderThan map[*profile.Contex
 			(l.context != access.Context || strings.HasPrefix(o.Global.Name, "_ZSt"))
 		return isLibrarys
 	})
-	if l.context == access.Context && access.Size.Measure != libmodel.String {
-		origins = t.withCoveredMembers(l, origins, access.Size.Bytes)
+	t.trace(e, step{context: l.context, origins: t.withCoveredMembers(l, origins, access.Instr)})
+}
+
+func setsVirtualTable(in *ir.Instr) bool {
+	return in.Op == ir.Store && in.Args[0].Global != nil && strings.HasPrefix(in.Args[0].Global.Name, "_ZTV")
+}
+
+// traceConstants adds the reads of the project's constant tables. They have no hooks, so the code speaks for them.
+func (t tracer) traceConstants(c *profile.Context) {
+	if !t.IsUser(c.Function) {
+		return
 	}
-	t.trace(e, step{context: l.context, origins: origins})
+	for _, in := range c.Function.Body().Instrs {
+		for _, site := range probe.Accesses(in) {
+			if g := site.Address.Base().Global; g != nil && g.Constant && t.IsProjectGlobal(t.Definition(g)) {
+				o := flow.Origin{Root: flow.Root{Global: t.Definition(g)}}
+				e := event{access: Read, name: flow.Name{Variable: o.Global.Variable().Name}, at: lineOf(t.Program, in), constant: true}
+				t.trace(e, step{context: c, origins: flow.Origins{o}})
+			}
+		}
+	}
 }
 
 // withCoveredMembers widens a copy or fill of this to all the members in its range.
-func (t tracer) withCoveredMembers(l located, origins flow.Origins, size int64) flow.Origins {
-	if l.in.CallsIntrinsic("llvm.memcpy") || l.in.CallsIntrinsic("llvm.memset") {
-		size = l.in.Args[2].Int
-	}
-	if len(origins) != 1 || origins[0].Depth != 0 || l.name.Variable != "this" {
+func (t tracer) withCoveredMembers(l located, origins flow.Origins, in *ir.Instr) flow.Origins {
+	if !in.CallsIntrinsic("llvm.memcpy") && !in.CallsIntrinsic("llvm.memset") || len(origins) != 1 || origins[0].Depth != 0 {
 		return origins
 	}
-	if v, record := t.Of(l.context.Function).SourceVariable(origins[0].Root); v != nil {
+	size := in.Args[2].Int
+	if v, record := t.Of(l.context.Function).SourceVariable(origins[0].Root); v != nil && v.Name == "this" {
 		for _, member := range record.Members() {
 			if member.Offset > origins[0].Offset && member.Offset < origins[0].Offset+size {
 				origins = append(origins, flow.Origin{Root: origins[0].Root, Offset: member.Offset})
@@ -155,7 +173,9 @@ func (t tracer) trace(e event, first step) {
 	for pending := []step{first}; len(pending) > 0; pending = pending[1:] {
 		s := pending[0]
 		f := t.Of(s.context.Function)
-		s.origins = plausible(f, s.origins, e.access)
+		if !e.constant {
+			s.origins = plausible(f, s.origins, e.access)
+		}
 		outliving := outliving(f, s.origins)
 		key := visit{s.context, fmt.Sprint(outliving)}
 		if seen[key] || len(s.origins) == 0 {
@@ -266,6 +286,7 @@ func (t tracer) record(facts *functionFacts, f *flow.Function, e event, origins 
 		}
 		effect.Data = appendNew(effect.Data, datum)
 		effect.ThroughPointer = effect.ThroughPointer || o.Depth > 0 || kind != Global
+		effect.Static, effect.Constant = e.constant, e.constant
 		effect.addSite(Site{e.at, via})
 	}
 }

@@ -71,7 +71,7 @@ func (f *Function) Pure() (pure, known bool) {
 		return false, true
 	}
 	pure = f.Calls > 0 && !f.Unfollowed && len(f.Opaque) == 0 &&
-		!slices.ContainsFunc(f.Effects, func(e Effect) bool { return e.Access != Read || e.Kind != Parameter })
+		!slices.ContainsFunc(f.Effects, func(e Effect) bool { return e.Access != Read || e.Kind != Parameter && !e.Constant })
 	return pure, pure
 }
 

@@ -195,7 +195,9 @@ func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) Origins
 	case name == "posix_memalign":
 		f.store(f.Origins(call.Args[0]), Origins{{Root: Root{Instr: call}}})
 	case call.CallsIntrinsic("llvm.va_start"):
-		f.store(f.Origins(call.Args[0]).moved(AnyOffset), unknownOrigins)
+		arguments := Origins{{Root: Root{Instr: call}, Offset: AnyOffset}}
+		f.store(f.Origins(call.Args[0]).moved(AnyOffset), arguments)
+		f.store(arguments, unknownOrigins)
 	case strings.HasPrefix(name, "__ctype_"): // constant tables
 	case len(result) == 0 && call.Type.MayHoldPointer():
 		result = unknownOrigins

@@ -82,7 +82,8 @@ func nameWithin(variable string, t *ir.DebugType, offset int64) Name {
 // Spelled follows an address back to the variable from which the source computes it.
 // element says that the address is not that of the whole variable.
 func (f *Function) Spelled(address ir.Value) (name Name, element bool) {
-	var offset int64
+	// offset is within the object at hand, and behind within the one that it points to.
+	var offset, behind int64
 	for v := address; ; {
 		switch {
 		case v.Is(ir.GEP):
@@ -93,9 +94,12 @@ func (f *Function) Spelled(address ir.Value) (name Name, element bool) {
 			if variable == nil || variable.Artificial && variable.Name != "this" {
 				return Name{}, true
 			}
+			if member, ok := variable.Type.Elem().MemberAt(offset); ok && strings.TrimLeft(member.Name, "_") == "this" {
+				return nameWithin("this", member.Type.Elem(), behind), true // captured by a lambda
+			}
 			return nameWithin(variable.Name, variable.Type.Elem(), offset), element || variable.Type.Kind == ir.Pointer
 		case v.Is(ir.Load):
-			v, element, offset = v.Instr.Args[0], true, 0
+			v, element, offset, behind = v.Instr.Args[0], true, 0, offset
 		case v.Is(ir.Call) && len(v.Instr.Args) > 0 && isAccessor(v.Instr):
 			v, element, offset = v.Instr.Args[0], true, 0
 		case v.Is(ir.Alloca):

@@ -160,7 +160,8 @@ type Variable struct {
 	// Declared has no column for a global or static variable.
 	Declared Location
 	// Artificial marks what the compiler made up: this, and the parts of a range-for.
-	Artificial bool
+	Artificial   bool
+	StaticMember bool
 }
 
 // Variable returns the source variable that lives at an alloca or behind a parameter, or nil.
@@ -170,8 +171,8 @@ func (f *Function) Variable(valueName string) *Variable {
 	if !ok || n.text("name") == "" {
 		return nil
 	}
-	return &Variable{n.text("name"), f.Module.debugType(n.ref("type"), 0),
-		f.Module.location(declared.location), n.flag("DIFlagArtificial")}
+	return &Variable{Name: n.text("name"), Type: f.Module.debugType(n.ref("type"), 0),
+		Declared: f.Module.location(declared.location), Artificial: n.flag("DIFlagArtificial")}
 }
 
 // Variable returns the source variable of a global that this unit defines, or nil.
@@ -188,7 +189,7 @@ func (g *Global) Variable() *Variable {
 		return nil
 	}
 	return &Variable{Name: n.text("name"), Type: m.debugType(n.ref("type"), 0),
-		Declared: Location{File: m.fileOf(n), Line: n.number("line")}}
+		Declared: Location{File: m.fileOf(n), Line: n.number("line")}, StaticMember: n.ref("declaration") >= 0}
 }
 
 // Files lists the source files that the debug information names.

@@ -16,7 +16,7 @@ var rows = []struct{ names, does string }{
 	{`fabs~ floor~ ceil~ trunc~ round~ rint~ nearbyint~ lround~ llround~ lrint~ llrint~ fmin~ fmax~ copysign~
 	  cbrt~ atan~ tanh~ asinh~ erf~ abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs
 	  isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit isascii
-	  tolower toupper toascii towlower towupper iswalpha iswdigit iswspace isnan isinf finite
+	  tolower toupper toascii towlower towupper iswalpha iswdigit iswspace isnan isinf finite difftime
 	  __isnan~ __isinf~ __finite~ __fpclassify~ __signbit~ creal~ cimag~ conj~ cproj~
 	  __mulsc3 __muldc3 __mulxc3 __divsc3 __divdc3 __divxc3 __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
 	  __errno_location __error __cxa_begin_catch __cxa_end_catch __cxa_get_exception_ptr __cxa_free_exception
@@ -27,7 +27,7 @@ var rows = []struct{ names, does string }{
 	  llvm.eh.typeid.for* llvm.objectsize.* llvm.is.constant.* llvm.assume llvm.experimental.noalias.*
 	  llvm.va_end* llvm.var.annotation*`, ``},
 	{`sqrt~ sin~ cos~ tan~ asin~ acos~ atan2~ sinh~ cosh~ acosh~ atanh~ exp~ exp2~ exp10~ expm1~ log~ log2~ log10~
-	  log1p~ logb~ ilogb~ pow~ hypot~ fmod~ remainder~ fdim~ fma~ ldexp~ scalbn~ scalbln~ nextafter~ erfc~ tgamma~
+	  log1p~ logb~ ilogb~ pow~ hypot~ fmod~ remainder~ fdim~ fma~ ldexp~ scalbn~ scalbln~ nextafter~ nexttoward~ erfc~ tgamma~
 	  j0~ j1~ jn~ y0~ y1~ yn~ cabs~ carg~ cexp~ clog~ cpow~ csqrt~ csin~ ccos~ ctan~ csinh~ ccosh~ ctanh~
 	  casin~ cacos~ catan~`, `errno`},
 	{`frexp~`, `w1=4`}, {`remquo~`, `w2=4 errno`}, {`lgamma_r`, `w1=4 errno`},
@@ -53,6 +53,7 @@ var rows = []struct{ names, does string }{
 	{`via:__to_xstring`, `r2=s w0=s<a1`},
 	{`qsort`, `r0=a1*a2 w0=a1*a2 calls=3`}, {`bsearch`, `calls=4 returns=1`},
 	{`rand_r`, `r0=4 w0=4`}, {`erand48 nrand48 jrand48`, `r0=6 w0=6`},
+	{`gmtime_r`, `r0=8 w1=56 returns=1`}, {`strftime`, `r2=s r3=56 w0=s<a1`}, {`memccpy`, `r1=a3 w0=a3 returns=0`},
 	{`getenv`, `r0=s`},
 
 	{`malloc valloc _Znwm* _Znam* __cxa_allocate_exception`, `new=a0`}, {`calloc`, `new=a0*a1`},
@@ -78,21 +79,22 @@ var rows = []struct{ names, does string }{
 	  getrusage omp_get_wtime fesetround fegetround feclearexcept fetestexcept signal atexit __cxa_atexit
 	  __cxa_thread_atexit _ZNSt6chrono3_V2* _ZNSt13random_device* llvm.readcyclecounter llvm.set.rounding
 	  llvm.x86.rd* llvm.x86.sse.ldmxcsr llvm.frameaddress* llvm.returnaddress*`, `state`},
-	{`strtok`, `r1=s w0=s returns=0 state`}, {`time`, `w0=8 state`},
+	{`strtok`, `r0=s r1=s w0=s returns=0 state`}, {`time`, `w0=8 state`},
 	{`gettimeofday`, `w0=16 state`}, {`clock_gettime`, `w1=16 state`},
 	{`__cxa_guard_acquire __cxa_guard_release __cxa_guard_abort`, `guards`},
 	{`__kmpc_* omp_* GOMP_*`, `openmp`},
 
 	{`printf`, `r0=s prints=0 io`}, {`fprintf dprintf`, `r1=s prints=1 io`},
 	{`scanf`, `r0=s scans=0 io`}, {`fscanf`, `r1=s scans=1 io`},
-	{`puts fputs perror system remove unlink fopen fopen64 open open64 popen`, `r0=s io`},
+	{`vfprintf`, `r1=s io`},
+	{`vprintf puts fputs perror system remove unlink fopen fopen64 open open64 popen`, `r0=s io`},
 	{`fgets`, `w0=s<a1 returns=0 io`}, {`fread`, `w0=n*a1 io`}, {`fwrite`, `r0=a1*a2 io`},
 	{`read pread pread64`, `w1=n io`}, {`write pwrite pwrite64`, `r1=a2 io`},
 	{`_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc`, `r1=s returns=0 io`},
 	{`_ZSt16__ostream_insertIc* _ZNSo5writeEPKcl`, `r1=a2 returns=0 io`}, {`_ZNSi4readEPcl`, `w1=a2 returns=0 io`},
 	{`_ZNSirsERs _ZNSirsERt`, `w1=2 returns=0 io`}, {`_ZNSirsERi _ZNSirsERj _ZNSirsERf`, `w1=4 returns=0 io`},
 	{`_ZNSirsERl _ZNSirsERm _ZNSirsERx _ZNSirsERy _ZNSirsERd`, `w1=8 returns=0 io`},
-	{`putchar putc fputc getchar getc fgetc ungetc getline getdelim vprintf vfprintf fflush fclose pclose fseek ftell
+	{`putchar putc fputc getchar getc fgetc ungetc getline getdelim fflush fclose pclose fseek ftell
 	  rewind feof ferror close lseek putc_unlocked getc_unlocked putchar_unlocked getchar_unlocked
 	  _ZNSo* _ZNSi* _ZNSd* _ZStls* _ZStrs* _ZSt4endl* _ZSt5flush* _ZSt7getline* _ZNSt9basic_ios* _ZNKSt9basic_ios*
 	  _ZNSt14basic_ifstream* _ZNSt14basic_ofstream* _ZNSt13basic_fstream* _ZNSt13basic_filebuf* _ZNSt8ios_base*`, `io`},

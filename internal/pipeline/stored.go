@@ -6,9 +6,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,12 +107,40 @@ func (a *Analysis) Freshness(ctx context.Context, p *project.Project) (Freshness
 	if err != nil {
 		return Freshness{}, err
 	}
-	_, _ = tree.RollbackEach(tree.Applied()) // A patch that will not come off shows as a change.
-	now, err := p.Inputs(ctx, a.Config, slices.Collect(maps.Keys(a.Inputs)), tree.Overlay())
+	overlay, err := withoutPatches(p, tree)
+	if err != nil {
+		return Freshness{}, err
+	}
+	now, err := p.Inputs(ctx, a.Config, slices.Collect(maps.Keys(a.Inputs)), overlay)
 	if err != nil {
 		return Freshness{}, err
 	}
 	return Freshness{Changed: a.Inputs.Changes(now.Files), SourcesModified: now.SourcesModified}, nil
+}
+
+var unpatched = cache.Kind[map[string][]byte]{Name: "unpatched-sources", Version: 1}
+
+// withoutPatches returns the files that hold applied patches, as they would be without them.
+func withoutPatches(p *project.Project, tree *patch.Tree) (map[string][]byte, error) {
+	applied := tree.Applied()
+	if len(applied) == 0 {
+		return nil, nil
+	}
+	list, err := json.Marshal(applied)
+	if err != nil {
+		return nil, err
+	}
+	state, seen := [][]byte{list}, map[string]bool{}
+	for _, patch := range applied {
+		if !seen[patch.File] {
+			content, _ := os.ReadFile(p.Path(patch.File)) // A missing file shows as a change.
+			state, seen[patch.File] = append(state, content), true
+		}
+	}
+	return unpatched.Memo(p.Cache, cache.KeyOf(state...), func() (map[string][]byte, error) {
+		_, _ = tree.RollbackEach(applied) // A patch that will not come off shows as a change.
+		return tree.Overlay(), nil
+	})
 }
 
 // Stale reports whether anything has changed.

@@ -15,7 +15,14 @@ static std::vector<int> history;
 static std::map<std::string, int> prices;
 static int audits;
 
-struct Point { int x = 0, y = 0; };
+struct Point {
+    int x = 0, y = 0;
+    void exchange(Point &other) { std::swap(*this, other); } // effects: writes=other,x,y reads=other,x,y
+};
+struct Tracked {
+    Tracked() { audits++; } // effects: writes=audits reads=audits
+    virtual ~Tracked() = default;
+};
 
 static void append(std::vector<int> &values, int x) { values.push_back(x); } // effects: writes=values reads=values
 static void remember(int x) { append(history, x); } // effects: writes=history reads=history
@@ -91,6 +98,9 @@ int main() {
     shop.move(Point{});
     shop.rename("a name that is long enough to need the heap");
     Audit audit;
+    Tracked tracked;
+    Point here, there;
+    here.exchange(there);
     perform(audit, n);
     doubleAll(v, n);
     countTwice(n);

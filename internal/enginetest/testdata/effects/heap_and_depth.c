@@ -1,6 +1,7 @@
 /* Linked structures, long chains of calls, and what a run cannot show. */
 #include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,8 @@ static void fill_down(int *slots, int n) // effects: writes=slots
 static int ascending(const void *a, const void *b) { comparisons++; return *(const int *)a - *(const int *)b; }
 static void sort(int *values, int n) { qsort(values, n, sizeof *values, ascending); } // effects: writes=comparisons,values reads=comparisons,values
 static void swap(int *x, int *y) { int t = *x; *x = *y; *y = t; } // effects: writes=x,y reads=x,y
-static int width(int n) { char text[16]; snprintf(text, sizeof text, "%d%s", n, words[1]); return (int)strlen(text) + !!isdigit(text[0]); } // effects: pure
+static int width(int n) { char text[16]; snprintf(text, sizeof text, "%d%s", n, words[1]); return (int)strlen(text) + !!isdigit(text[0]); } // effects: constants=words
+static int add_all(int n, ...) { va_list all; va_start(all, n); int s = 0; while (n--) s += va_arg(all, int); va_end(all); return s; } // effects: pure
 static double length(double x, double y) { return sqrt(x * x + y * y); } // effects: pure
 static void parse(const char *text, int *number) { sscanf(text, "%d", number); } // effects: writes=number reads=text
 static int checked(int x) { if (x < 0) errors++; return x; } // effects: may-write=errors
@@ -66,7 +68,7 @@ int main(void)
     push(&list, 1);
     push(&list, 2);
     negate(&list);
-    printf("%d\n", sum(list.head) + scratch_list(3) + borrow(2) + width(5) + checked(1) + (int)length(3, 4) + roll());
+    printf("%d\n", sum(list.head) + scratch_list(3) + borrow(2) + width(5) + checked(1) + (int)length(3, 4) + roll() + add_all(2, 3, 4));
     release(&list);
     set_up();
     poke();
