@@ -13,12 +13,11 @@ type copiedArray struct {
 	name string
 	root flow.Root
 	// home is the block in which a local comes to life, and nil for any other array.
-	home    *ir.Block
-	reduced bool
+	home *ir.Block
 }
 
 func (v *variable) asCopiedArray() copiedArray {
-	array := copiedArray{name: v.name, root: v.root, reduced: v.clause.operator != ""}
+	array := copiedArray{name: v.name, root: v.root}
 	if alloca := v.root.Instr; alloca != nil {
 		array.home = alloca.Home()
 	}
@@ -47,12 +46,6 @@ func refuseRacingCopies(result *Result, loops []*sourceLoop) {
 func (s *sourceLoop) racingArray(outer *sourceLoop) string {
 	for _, array := range s.copiedArrays {
 		if outer.shares(array) {
-			return array.name
-		}
-	}
-	// In a nested region, clang lets the name of a reduced global array mean the original again.
-	for _, array := range outer.copiedArrays {
-		if array.reduced && array.root.Global != nil && s.instances[0].Header.Function.Name == outer.instances[0].Header.Function.Name {
 			return array.name
 		}
 	}

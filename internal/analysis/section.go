@@ -15,7 +15,8 @@ import (
 // findSection works out which elements a reduction must name.
 func (v *variable) findSection() bool {
 	v.section = ""
-	for t := v.typ; t.Kind == ir.Array; t = t.Elem() {
+	// Clang ignores a section of a global array, and lets the threads race. The bare name works.
+	for t := v.typ; t.Kind == ir.Array && v.kind != globalVariable; t = t.Elem() {
 		for _, extent := range t.Extents {
 			v.section += fmt.Sprintf("[:%d]", extent)
 		}

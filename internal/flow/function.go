@@ -16,6 +16,8 @@ type Function struct {
 	program *Program
 	values  []Origins
 	memory
+	// lifted remembers Lift's answers within one round of solving, and after the last.
+	lifted  map[liftKey]Origins
 	paths   *paths
 	touched []*[2]Origins
 	grew    bool
@@ -60,7 +62,7 @@ func solve(group []*Function) {
 	for grew := true; grew; {
 		grew = false
 		for _, f := range slices.Backward(group) {
-			f.grew = false
+			f.grew, f.lifted = false, map[liftKey]Origins{}
 			for _, in := range f.Body().Instrs {
 				f.propagate(in)
 			}
@@ -208,36 +210,46 @@ func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) Origins
 // Lift turns a callee's origins into this function's. The callee's locals vanish,
 // and what it allocates gets the call as its root.
 func (f *Function) Lift(call *ir.Instr, origins Origins) Origins {
-	var result Origins
+	var all Origins
 	for _, o := range origins {
 		switch {
 		case o.Instr != nil && o.Instr.Op == ir.Alloca:
 		case o.Instr != nil:
-			result.add(Origin{Root: Root{Instr: call}, Offset: AnyOffset})
+			all = append(all, Origin{Root: Root{Instr: call}, Offset: AnyOffset})
 		case o.Param == nil:
-			result.add(o)
-		case o.Param.Index >= len(call.Args) || f.program.Target(call).Model != nil:
-			result.add(f.passedToCallback(call)...)
+			all = append(all, o)
 		default:
-			memory := f.Origins(call.Args[o.Param.Index]).moved(o.Offset)
-			for hop := range min(o.Depth, MaxDepth-1) {
-				if hop > 0 { // only the first member on the way is known
-					memory = memory.moved(AnyOffset)
-				}
-				memory = f.load(memory)
+			key := liftKey{call, o}
+			if _, known := f.lifted[key]; !known {
+				f.lifted[key] = f.liftParam(call, o)
 			}
-			if o.Depth > 0 {
-				memory = memory.moved(AnyOffset)
-			}
-			if o.Depth == MaxDepth {
-				memory = f.Behind(memory)
-			}
-			if o.Depth > 0 || o.Param.ByValue == nil {
-				result.add(memory...)
-			}
+			all = append(all, f.lifted[key]...)
 		}
 	}
-	return result
+	return all.distinct()
+}
+
+type liftKey struct {
+	call *ir.Instr
+	Origin
+}
+
+func (f *Function) liftParam(call *ir.Instr, o Origin) Origins {
+	if o.Param.Index >= len(call.Args) || f.program.Target(call).Model != nil {
+		return f.passedToCallback(call)
+	}
+	if o.Depth == 0 && o.Param.ByValue != nil {
+		return nil
+	}
+	// Only the first member on the way is known.
+	memory := f.Origins(call.Args[o.Param.Index]).moved(o.Offset)
+	for range min(o.Depth, MaxDepth-1) {
+		memory = f.load(memory).moved(AnyOffset)
+	}
+	if o.Depth == MaxDepth {
+		memory = f.Behind(memory).moved(AnyOffset)
+	}
+	return memory
 }
 
 func (f *Function) passedToCallback(call *ir.Instr) Origins {

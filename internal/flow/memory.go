@@ -28,28 +28,31 @@ func (f *Function) accessed(in *ir.Instr) Origins {
 
 // load returns where the pointers stored in some memory may point.
 func (f *Function) load(memory Origins) Origins {
-	var result Origins
+	var all Origins
+	taken := map[*cell]bool{}
 	for _, o := range memory {
 		for _, c := range f.byRoot[o.Root] {
-			if c.at.Overlaps(o) {
-				result.add(c.pointers...)
+			if c.at.Overlaps(o) && !taken[c] {
+				all, taken[c] = append(all, c.pointers...), true
 			}
 		}
 		if o.Instr == nil { // memory older than the call holds pointers that the function did not store
 			if !o.IsUnknown() {
 				o.Depth = min(o.Depth+1, MaxDepth)
 			}
-			result.add(o)
+			all = append(all, o)
 		}
 	}
-	return result
+	return all.distinct()
 }
 
 // Behind returns all that can be reached from some memory through one load or more.
 func (f *Function) Behind(memory Origins) Origins {
 	result := f.load(memory.moved(AnyOffset))
-	for result.add(f.load(result.moved(AnyOffset))...) {
-		continue
+	for followed := 0; followed < len(result); {
+		fresh := result[followed:]
+		followed = len(result)
+		result.add(f.load(fresh.moved(AnyOffset))...)
 	}
 	return result
 }

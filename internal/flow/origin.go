@@ -51,6 +51,14 @@ var unknownOrigins = Origins{{Offset: AnyOffset}}
 
 // add reports whether the set grew.
 func (s *Origins) add(more ...Origin) (grew bool) {
+	const worthIndexing = 24
+	if len(more) > worthIndexing {
+		index := rootIndex{}
+		for _, o := range *s {
+			index[o.Root] = append(index[o.Root], o)
+		}
+		return index.add(s, more)
+	}
 	for _, o := range more {
 		siblings, known, hasAny := 0, false, false
 		for _, old := range *s {
@@ -85,19 +93,27 @@ func (s Origins) Only() (Root, bool) {
 
 // moved steps to another member. For AnyOffset the starting member stays in the set too, as the likeliest.
 func (s Origins) moved(offset int64) Origins {
-	var result Origins
+	if offset == 0 {
+		return s
+	}
+	var all Origins
 	for _, o := range s {
 		if offset == AnyOffset {
-			result.add(o)
+			all = append(all, o)
 		}
 		if o.Depth == 0 && o.Offset != AnyOffset {
 			if o.Offset += offset; offset == AnyOffset {
 				o.Offset = AnyOffset
 			}
 		}
-		result.add(o)
+		all = append(all, o)
 	}
-	return result
+	return all.distinct()
+}
+
+func (s Origins) distinct() (set Origins) {
+	set.add(s...)
+	return set
 }
 
 // rootIndex keeps adding to a set quick where it may hold all the globals of a program.

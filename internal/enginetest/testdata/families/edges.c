@@ -32,8 +32,8 @@ static void counters(int n, int low, size_t size, long none, unsigned char few)
     for (unsigned char i = 0; i < few; i++) out[i] += 7; // expect: parallel
     for (unsigned i = 0; i < none; i++) out[i] += 8; // expect: sequential negative
     for (int i = low; i < size; i++) out[i + 9] += 9; // expect: sequential zero
-    for (int i = 0; i < 3; i++) // expect: parallel reduction(+:out[:600])
-        for (int j = 0; j < N; j++) out[j] += i; // expect: sequential out
+    for (int i = 0; i < 3; i++) // expect: parallel reduction(+:out)
+        for (int j = 0; j < N; j++) out[j] += i; // expect: parallel
     for (int i = 0; i < 3; i++)
         for (int j = i + 1; j < size; j++) out[j] = out[j] * 3 + i; // expect: parallel
     show();
