@@ -238,3 +238,14 @@ int b(void) {
 		}
 	}
 }
+
+func TestLessCommonCompilerCalls(t *testing.T) {
+	r := newTree(t, "p", map[string]string{"all.h": "#define FROM_HEADER 1\n", "main.c": "int x = FROM_HEADER + LONG_NAME_9000;\n" + kernel("own") + caller("own")},
+		`mkdir out; gcc -MMD all.h -o out/moved.h.gch
+seq -f -DLONG_NAME_%g=1 9000 > many
+gcc -Wp,-MMD,deps -Iout -include moved.h @many -c main.c; grep -q ^main.o deps
+echo 'int piped;' | gcc -Werror -xc -c - -o piped.o
+gcc -dM -E - < /dev/null | grep -q __STDC__; gcc --version
+gcc main.o piped.o -o prog`, "./prog")
+	r.gather("45 ")
+}
