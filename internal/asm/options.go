@@ -31,18 +31,18 @@ var (
 		inputs:   []string{"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot=", "--sysroot", "-fprofile-use=", "-fprofile-instr-use="},
 		allowed: regexp.MustCompile(`^(?:-[DU]|-(?:[OfmWg]|R(?:no-)?pass|--?std|std|pedantic|nostdinc|-param|-target=|target |arch )[^/]*$|` +
 			`-x ?c(?:\+\+)?$|-Xpreprocessor -fopenmp$|-(?:w|ansi|pthread|pipe|pg|S|c)$)`),
-		refused: regexp.MustCompile(`^-(?:W[alp],|f[\w-]*(?:plugin|module|offload)|mllvm .*(?:load|plugin|@)|gen-)|^[^ ]+ @|\.\.$`),
+		refused: regexp.MustCompile(`^-(?:W[alp],|f[\w-]*(?:plugin|module|offload|compare-debug)|mllvm .*(?:load|plugin|config|Xclang|@)|gen-)|\.\.$`),
 	}
 	msvcDialect = dialect{
 		separate: []string{"/D", "/U", "-D", "-U"},
 		inputs:   []string{"/I", "-I", "/FI", "/imsvc"},
 		allowed:  regexp.MustCompile(`^[/-](?:[DU]|(?:[OGWwQJcm]|EH|M[DT]|Z[7cilop]|RTC|T[CP]$|arch:|std:|fp:|favor:|openmp|permissive|utf-8|nologo|sdl|guard:|volatile:|constexpr:|await|bigobj|diagnostics:|fsanitize=|vlen)[^/]*$)`),
-		refused:  regexp.MustCompile(`^[/-](?:W[alp],|mllvm|clang:|config|win)|^[^ ]+ @`),
+		refused:  regexp.MustCompile(`^[/-](?:W[alp],|mllvm|clang:|config|win)`),
 	}
 	rustDialect = dialect{
 		separate: []string{"-C", "--codegen", "-A", "-W", "-D", "-F", "--cfg", "--edition", "--target", "--crate-type", "--crate-name", "--cap-lints"},
 		allowed:  regexp.MustCompile(`^(?:-[Og]$|--cfg[ =]|(?:-[CAWDF]|--(?:codegen|edition|target|crate-type|crate-name|cap-lints)[ =])[^/]*$)`),
-		refused:  regexp.MustCompile(`^(?:-C|--codegen).*(?:incremental|link|dlltool|load|plugin|@)|^[^ ]+ @|\.\.$`),
+		refused:  regexp.MustCompile(`^(?:-C|--codegen).*(?:incremental|link|dlltool|load|plugin|@)|\.\.$`),
 	}
 
 	// surelyMSVC tells such an option from a path, wherever it stands.
@@ -90,9 +90,11 @@ func (d dialect) sift(words []string, dir string) (admitted, refused []option) {
 		}
 		o := option(words[:length:length])
 		words = words[length:]
+		// Should a driver group the words otherwise, no value may turn out to be an option.
+		disguised := length == 2 && hasPrefix(o[1], "@", "-", "/") && o[0] != "-mllvm" && o[0] != "-Xpreprocessor"
 		if input, isInput := d.anchor(o, dir); isInput {
 			admitted = append(admitted, input)
-		} else if text := strings.Join(o, " "); d.allowed.MatchString(text) && !d.refused.MatchString(text) {
+		} else if text := strings.Join(o, " "); !disguised && d.allowed.MatchString(text) && !d.refused.MatchString(text) {
 			admitted = append(admitted, o)
 		} else {
 			refused = append(refused, o)
@@ -112,8 +114,8 @@ func (d dialect) anchor(o option, dir string) (option, bool) {
 		if !filepath.IsAbs(path) && !searched {
 			path = filepath.Join(dir, path)
 		}
-		if strings.HasSuffix(flag, "=") {
-			return option{flag + path}, true
+		if strings.HasSuffix(flag, "=") || flag == "-I" || flag[0] == '/' {
+			return option{flag + path}, true // To cl, a path on its own looks like an option.
 		}
 		return option{flag, path}, true
 	}
