@@ -32,6 +32,8 @@ type Options struct {
 	Log       *log.Logger
 	// Debug adds each call's arguments to the log.
 	Debug bool
+	// Ready, if set, is called once a forwarder can connect.
+	Ready func()
 }
 
 // Listen takes a loopback port. Zero is any free one.
@@ -83,6 +85,9 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 	o.Log.Printf("lathe %s is listening on %s; Ctrl+C stops it", rpc.Build(), listener.Addr())
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
+	if o.Ready != nil {
+		o.Ready()
+	}
 	select {
 	case err = <-failed:
 		stop()

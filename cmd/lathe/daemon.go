@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"time"
 
 	"lathe/daemon"
@@ -17,7 +18,7 @@ import (
 // askTimeout is how long a command waits for the daemon's first answer.
 const askTimeout = 3 * time.Second
 
-func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer) error {
+func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer, ready func()) error {
 	home, err := project.Home(c.env)
 	if err != nil {
 		return err
@@ -26,8 +27,9 @@ func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer)
 	if err != nil {
 		return err
 	}
+	o.port = uint16(listener.Addr().(*net.TCPAddr).Port) // For --http, if any free port was asked for.
 	return daemon.Serve(ctx, listener, daemon.Options{
-		Home: home, CacheSize: int64(o.cacheSize), Tools: registry(), Log: log.New(stderr, "", log.Ltime), Debug: o.debug,
+		Home: home, CacheSize: int64(o.cacheSize), Tools: registry(), Log: log.New(stderr, "", log.Ltime), Debug: o.debug, Ready: ready,
 	})
 }
 

@@ -14,11 +14,13 @@ import (
 	"lathe/cache"
 	"lathe/forwarder"
 	"lathe/internal/agents"
+	"lathe/internal/asm"
 	"lathe/internal/rpc"
 	"lathe/internal/tools"
+	"lathe/internal/web"
 )
 
-const portFlag = "daemon-port"
+const portFlag, godboltFlag = "daemon-port", "godbolt-url"
 
 // registry is a variable so that tests can add a faulty tool.
 var registry = tools.All
@@ -27,11 +29,12 @@ var registry = tools.All
 type rootOptions struct {
 	flags *pflag.FlagSet
 
-	daemon, setupAll, status, fullPath, debug bool
-	setup, verify                             agentValue
-	port                                      uint16
-	cacheSize                                 size
-	set                                       tools.Set
+	daemon, http, setupAll, status, fullPath, debug bool
+	setup, verify                                   agentValue
+	godboltURL                                      string
+	port, httpPort                                  uint16
+	cacheSize                                       size
+	set                                             tools.Set
 }
 
 func rootCommand() *cobra.Command {
@@ -52,6 +55,9 @@ func rootCommand() *cobra.Command {
 	o.flags = root.Flags()
 	o.flags.BoolVar(&o.daemon, "daemon", false, "serve all your agents from this terminal, with a lasting cache")
 	addPortFlag(o.flags, &o.port)
+	o.flags.BoolVar(&o.http, "http", false, "serve the tools over HTTP, alone or with --daemon")
+	o.flags.Uint16Var(&o.httpPort, "http-port", web.DefaultPort, "the HTTP server's port on 127.0.0.1")
+	o.flags.StringVar(&o.godboltURL, godboltFlag, "", "the Compiler Explorer for get_assembly, or off (default: $"+asm.URLVariable+", else the public one)")
 	o.flags.Var(&o.cacheSize, "cache-size", "the most that the daemon's cache takes on disk")
 	o.flags.Var((*setValue)(&o.set), "tools", "what the agent is offered: all, analysis (no setup tools) or readonly")
 	o.flags.Var(&o.setup, "setup", "register lathe with one of "+agents.IDs())
@@ -71,18 +77,30 @@ func addPortFlag(flags *pflag.FlagSet, port *uint16) {
 // check refuses a flag that would silently do nothing.
 func (o *rootOptions) check() error {
 	switch {
-	case o.daemon && o.set != tools.AllTools:
+	case o.daemon && !o.http && o.set != tools.AllTools:
 		return errors.New("--tools belongs to an agent's entry, not to the daemon: give it to --setup")
+	case o.daemon && !o.http && o.flags.Changed(godboltFlag):
+		return errors.New("--godbolt-url belongs to an agent's entry, not to the daemon: give it to --setup")
+	case !o.http && o.flags.Changed("http-port"):
+		return errors.New("--http-port needs --http")
+	case o.http && (o.setup.ID != "" || o.setupAll || o.verify.ID != "" || o.status):
+		return errors.New("--http starts a server: run it apart from --setup, --verify and --status")
 	case !o.daemon && o.flags.Changed("cache-size"):
 		return errors.New("--cache-size needs --daemon")
 	case o.fullPath && o.setup.ID == "" && !o.setupAll:
 		return errors.New("--full-path needs --setup or --setup-all")
+	case o.flags.Changed(godboltFlag):
+		return asm.CheckURL(o.godboltURL)
 	}
 	return nil
 }
 
 func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
 	ctx, out, stderr := command.Context(), command.OutOrStdout(), command.ErrOrStderr()
+	// The environment travels with every call, so the setting reaches a daemon too.
+	if o.godboltURL != "" {
+		c.env = c.env.With(asm.URLVariable, o.godboltURL)
+	}
 	switch {
 	case o.status:
 		o.showStatus(ctx, c, out)
@@ -93,15 +111,19 @@ func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
 		return o.setUpAll(c, out)
 	case o.verify.ID != "":
 		return verify(ctx, c, o.verify.Agent, out)
+	case o.http:
+		return o.runHTTP(ctx, c, stderr)
 	case o.daemon:
-		return o.runDaemon(ctx, c, stderr)
+		return o.runDaemon(ctx, c, stderr, nil)
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintln(stderr, "lathe is waiting for an MCP client on standard input. For use by hand, see `lathe --help`.")
 	}
-	return forwarder.Serve(ctx, &mcp.StdioTransport{MaxLineLength: forwarder.MaxLine}, forwarder.Options{
-		Env: c.env, Dir: c.dir, Tools: registry(), Set: o.set, DaemonPort: o.port, Log: log.New(stderr, "lathe: ", 0), Debug: o.debug,
-	})
+	return forwarder.Serve(ctx, &mcp.StdioTransport{MaxLineLength: forwarder.MaxLine}, o.forwarding(c, log.New(stderr, "lathe: ", 0)))
+}
+
+func (o *rootOptions) forwarding(c caller, logger *log.Logger) forwarder.Options {
+	return forwarder.Options{Env: c.env, Dir: c.dir, Tools: registry(), Set: o.set, DaemonPort: o.port, Log: logger, Debug: o.debug}
 }
 
 // setValue is the value of --tools.

@@ -9,7 +9,7 @@ import (
 )
 
 // readsRemotely is for a tool that may ask Compiler Explorer.
-var readsRemotely = Annotations{ReadOnly: true}
+var readsRemotely = Annotations{ReadOnly: true, OpenWorld: true}
 
 func assemblyTool() Tool {
 	const name = "get_assembly"

@@ -60,6 +60,8 @@ type Call struct {
 // Annotations are MCP's hints about a tool's effects.
 type Annotations struct {
 	ReadOnly, Destructive, Idempotent bool
+	// OpenWorld marks a tool that may talk to another machine.
+	OpenWorld bool
 }
 
 // Answer is the text of a tool's one content block.
