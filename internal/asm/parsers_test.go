@@ -60,6 +60,13 @@ func TestJoinedOptionsSplitBack(t *testing.T) {
 	pt.Check(t, quick.Check(roundTrip, &quick.Config{Rand: rand.New(rand.NewSource(1))}))
 }
 
+func TestOlderRustRemarks(t *testing.T) {
+	got, _ := readRemark("note: optimization missed for loop-vectorize at a.rs:3:9: loop not vectorized", keepName)
+	if got != (remark{place{"a.rs", 3}, clangRefusal}) {
+		t.Errorf("read %+v", got)
+	}
+}
+
 const rawSample = `	.file 1 "/a" "b.c"
 	.globl	_Z1fi
 _Z1fi:

@@ -29,6 +29,8 @@ type remark struct {
 
 var (
 	printedRemark = regexp.MustCompile(`^(?:note: )?(\S.*?):(\d+)(?::\d+)?(?:: (?:remark|optimized|missed|info)| ` + vectorizerPass + ` \(\w+\)): +(.*?)(?: \[-Rpass.*\])?$`)
+	// olderRustRemark is the form of the rustc in some distributions.
+	olderRustRemark = regexp.MustCompile(`^note: optimization \w+ for ` + vectorizerPass + ` at (.*?:\d+:\d+): `)
 	// aboutLoops leaves out the rest of gcc's flood.
 	aboutLoops = regexp.MustCompile(`^(?:C500[12]: )?(?:loop (?:not )?vectorized|vectorized loop|interleaved loop|loop versioned for vectorization|the cost-model indicates that vectorization)`)
 )
@@ -38,7 +40,7 @@ func clangRemarks(prefix string) []string {
 }
 
 func readRemark(text string, own func(file string) string) (remark, bool) {
-	m := printedRemark.FindStringSubmatch(text)
+	m := printedRemark.FindStringSubmatch(olderRustRemark.ReplaceAllString(text, "$1: remark: "))
 	if m == nil {
 		return remark{}, false
 	}
