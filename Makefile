@@ -54,7 +54,8 @@ test-long: deps
 
 bench: build
 	@scripts/deps.sh run
-	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe
+	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe ./internal/tools
+	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./internal/pipeline
 
 clean:
 	rm -rf bin .tools

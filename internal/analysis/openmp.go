@@ -93,7 +93,11 @@ func (l *instance) checkDirectives(f *frame) {
 // checkOpenMPCode refuses code that the patched build would compile differently from the profiled one.
 func (l *instance) checkOpenMPCode(f *ir.Function, text, owner string) {
 	if (strings.Contains(text, "_OPENMP") || strings.Contains(text, "omp_")) && openMPCode.MatchString(text) &&
-		!slices.Contains(l.ModuleOf(f).Flags, "-fopenmp") {
+		!slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
 		l.refuse(NotProfiled, "add -fopenmp to the flags in dp_settings.json", "%s has code that depends on OpenMP, which the profiled build left out", owner)
 	}
+}
+
+func enablesOpenMP(flag string) bool {
+	return flag == "-fopenmp" || strings.HasPrefix(flag, "-fopenmp=")
 }

@@ -50,7 +50,7 @@ type project struct {
 	session *instrument.Session
 }
 
-// newProject writes the files. LATHE_TEST_CLANG may name the clang to use.
+// newProject writes the files.
 func newProject(t *testing.T, files map[string]string) *project {
 	t.Helper()
 	// The race detector would otherwise make each compiler wrapper wait a second before it exits.
@@ -59,7 +59,7 @@ func newProject(t *testing.T, files map[string]string) *project {
 	for name, text := range files {
 		p.write(name, text)
 	}
-	p.clang = must(toolchain.FindClang(t.Context(), env, os.Getenv("LATHE_TEST_CLANG")))(t)
+	p.clang = must(toolchain.FindClang(t.Context(), env, ""))(t)
 	p.session = must(instrument.NewSession(t.Context(), instrument.Options{
 		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(), CacheDir: home, Env: env,
 	}))(t)

@@ -3,7 +3,6 @@ package enginetest
 import (
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -162,9 +161,6 @@ func TestDeepRecursionAndLongJumps(t *testing.T) {
 func TestExistingOpenMPGetsNoSecondPragma(t *testing.T) {
 	for _, flags := range []string{"", "-fopenmp"} {
 		t.Run("flags="+flags, func(t *testing.T) {
-			if flags != "" && os.Getenv("LATHE_TEST_CLANG") != "" {
-				flags = "-fopenmp-simd" // only one clang at a time can have OpenMP's library installed
-			}
 			checkProject(t, map[string]string{"main.c": `#include <stdio.h>
 			static int grid[9][9], gain;
 			#pragma omp threadprivate(gain)

@@ -90,6 +90,9 @@ func (e *Effect) IsNamed(name string) bool {
 }
 
 func (e *Effect) addSite(site Site) {
+	if last := len(e.Sites) - 1; last >= 0 && e.Sites[last].Place == site.Place && slices.Equal(e.Sites[last].Via, site.Via) {
+		return
+	}
 	for _, callee := range site.Via {
 		e.Callees = appendNew(e.Callees, callee)
 	}

@@ -3,14 +3,14 @@ package facts
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
-	"lathe/internal/libmodel"
 	"lathe/internal/probe"
 	"lathe/internal/profile"
 )
@@ -43,10 +43,12 @@ type tracer struct {
 	// callers includes the calls that recursion folded into a context.
 	callers    map[*profile.Context][]caller
 	signatures map[*ir.Function]string
+	numbers    map[flow.Origin]uint64
+	owners     map[flow.Root]ownership
 }
 
 func (s *functionSet) addEffects(ctx context.Context) error {
-	t := tracer{s, map[*profile.Context][]caller{}, map[*ir.Function]string{}}
+	t := tracer{s, map[*profile.Context][]caller{}, map[*ir.Function]string{}, map[flow.Origin]uint64{}, map[flow.Root]ownership{}}
 	for _, c := range s.Contexts {
 		for _, call := range callsOf(c) {
 			for _, callee := range c.Calls[call].Callees {
@@ -55,11 +57,11 @@ func (s *functionSet) addEffects(ctx context.Context) error {
 		}
 	}
 	accesses, olderThan := s.ages()
-	for _, access := range accesses {
+	for _, traced := range t.events(accesses, olderThan) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t.traceAccess(access, olderThan[access])
+		t.trace(traced.event, traced.step)
 	}
 	for _, c := range s.Contexts {
 		t.traceCalls(c)
@@ -107,24 +109,67 @@ func isAncestor(outer, c *profile.Context) bool {
 	return c != nil
 }
 
-func (t tracer) traceAccess(access profile.Access, olderThan map[*profile.Context]bool) {
-	l := locate(t.Program, access)
-	if l.context == nil || setsVirtualTable(access.Instr) {
-		return
+type locatedEvent struct {
+	event
+	step
+}
+
+// events merges the accesses that one line makes to the same memory, as a call into a container does.
+func (t tracer) events(accesses []profile.Access, olderThan map[profile.Access]map[*profile.Context]bool) []locatedEvent {
+	type eventKey struct {
+		visit
+		access Access
+		name   flow.Name
+		at     Place
 	}
-	e := event{access: Read, name: l.name, at: lineOf(t.Program, l.in), olderThan: olderThan}
-	if access.Writes() {
-		e.access = Write
-	}
-	origins := slices.DeleteFunc(slices.Clone(l.origins), func(o flow.Origin) bool {
-		if o.Global == nil {
-			return o.Errno && l.context != access.Context // the library saves and restores it
+	var events []locatedEvent
+	known := map[eventKey]event{}
+	for _, access := range accesses {
+		l := locate(t.Program, access)
+		if l.context == nil || setsVirtualTable(access.Instr) {
+			continue
 		}
-		isLibrarys := strings.HasPrefix(o.Global.Name, "_ZGV") || !t.IsProjectGlobal(o.Global) &&
-			(l.context != access.Context || strings.HasPrefix(o.Global.Name, "_ZSt"))
-		return isLibrarys
+		e := event{access: Read, name: l.name, at: lineOf(t.Program, l.in), olderThan: olderThan[access]}
+		if access.Writes() {
+			e.access = Write
+		}
+		origins := t.withCoveredMembers(l, t.usersPart(l.origins, l.context != access.Context), access.Instr)
+		key := eventKey{t.visitOf(l.context, origins), e.access, e.name, e.at}
+		if twin, ok := known[key]; ok {
+			maps.Copy(twin.olderThan, e.olderThan)
+		} else {
+			known[key], events = e, append(events, locatedEvent{e, step{context: l.context, origins: origins}})
+		}
+	}
+	return events
+}
+
+// usersPart drops what is the library's own business: its streams and guards, and errno where it saves and restores it.
+func (t tracer) usersPart(origins flow.Origins, inLibrary bool) flow.Origins {
+	return slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
+		if o.Global == nil {
+			return o.Errno && inLibrary
+		}
+		return strings.HasPrefix(o.Global.Name, "_ZGV") ||
+			(inLibrary || strings.HasPrefix(o.Global.Name, "_ZSt")) && !t.IsProjectGlobal(o.Global)
 	})
-	t.trace(e, step{context: l.context, origins: t.withCoveredMembers(l, origins, access.Instr)})
+}
+
+// visit is a context with a set of origins, in a form that can be compared.
+type visit struct {
+	context *profile.Context
+	origins string
+}
+
+func (t tracer) visitOf(c *profile.Context, origins flow.Origins) visit {
+	var numbers []byte
+	for _, o := range origins {
+		if t.numbers[o] == 0 {
+			t.numbers[o] = uint64(len(t.numbers) + 1)
+		}
+		numbers = binary.AppendUvarint(numbers, t.numbers[o])
+	}
+	return visit{c, string(numbers)}
 }
 
 func setsVirtualTable(in *ir.Instr) bool {
@@ -165,10 +210,6 @@ func (t tracer) withCoveredMembers(l located, origins flow.Origins, in *ir.Instr
 
 // trace records an event for each function in which its memory outlives the call, nearest first.
 func (t tracer) trace(e event, first step) {
-	type visit struct {
-		context *profile.Context
-		origins string
-	}
 	seen := map[visit]bool{}
 	for pending := []step{first}; len(pending) > 0; pending = pending[1:] {
 		s := pending[0]
@@ -176,8 +217,8 @@ func (t tracer) trace(e event, first step) {
 		if !e.constant {
 			s.origins = plausible(f, s.origins, e.access)
 		}
-		outliving := outliving(f, s.origins)
-		key := visit{s.context, fmt.Sprint(outliving)}
+		outliving := t.outliving(f, s.origins)
+		key := t.visitOf(s.context, outliving)
 		if seen[key] || len(s.origins) == 0 {
 			continue
 		}
@@ -205,71 +246,20 @@ func (t tracer) signature(f *ir.Function) string {
 	return t.signatures[f]
 }
 
-// plausible drops constants and, where a write has other origins too, what the function promises not to change.
-func plausible(f *flow.Function, origins flow.Origins, access Access) flow.Origins {
-	origins = slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
-		return o.Global != nil && o.Global.Constant && (o.Depth == 0 || access == Read || strings.HasPrefix(o.Global.Name, "_ZT"))
-	})
-	changeable := slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
-		v, t := f.SourceVariable(o.Root)
-		return o.Param != nil && v != nil && v.Type.ToConst && (o.Depth == 0 || t.IsArithmetic() || ownedContainer.MatchString(t.Name))
-	})
-	if access == Write && len(changeable) > 0 {
-		return changeable
-	}
-	return origins
-}
-
-// outliving drops a function's locals, and the memory that it allocates and does not hand out.
-func outliving(f *flow.Function, origins flow.Origins) flow.Origins {
-	return slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
-		if o.Instr == nil {
-			return o.Param != nil && o.Param.ByValue != nil && o.Depth == 0
-		}
-		owners, returned := ownersOf(f, o.Root)
-		return o.Instr.Op == ir.Alloca || len(owners) == 0 && !returned
-	})
-}
-
-// ownersOf returns the parameters and globals through which new memory can be reached after the call.
-func ownersOf(f *flow.Function, block flow.Root) (owners flow.Origins, returned bool) {
-	seen := map[flow.Root]bool{block: true}
-	for pending := []flow.Root{block}; len(pending) > 0; pending = pending[1:] {
-		returned = returned || f.Returns.Includes(pending[0])
-		for _, holder := range f.Holders(pending[0]) {
-			if holder.Param != nil || holder.Global != nil {
-				holder.Depth++
-				owners = append(owners, holder)
-			} else if holder.Instr != nil && holder.Instr.Op != ir.Alloca && !seen[holder.Root] {
-				seen[holder.Root], pending = true, append(pending, holder.Root)
-			}
-		}
-	}
-	return owners, returned
-}
-
-// ownedContainer matches the standard containers whose elements a copy does not share.
-var ownedContainer = regexp.MustCompile(`^(basic_string|vector|deque|list|array|valarray|(unordered_)?(multi)?(map|set))<[^*]*$`)
-
-// isValue reports whether memory is part of a result or an argument that is passed by value.
-func isValue(f *flow.Function, o flow.Origin) bool {
-	if o.Param == nil || o.Param.Result {
-		return o.Param != nil
-	}
-	v, isAddress := f.ParamVariable(o.Param)
-	return isAddress && (o.Depth == 0 || ownedContainer.MatchString(v.Type.Name))
-}
-
 func (t tracer) record(facts *functionFacts, f *flow.Function, e event, origins flow.Origins, via []string) {
 	var reached flow.Origins
 	for _, o := range origins {
 		owners := flow.Origins{o}
 		if o.Instr != nil {
-			if owners, _ = ownersOf(f, o.Root); len(owners) == 0 && f.Result.Kind == ir.PointerType {
-				owners = flow.Origins{o}
+			if kept := t.ownershipOf(f, o.Root).owners; len(kept) > 0 || f.Result.Kind != ir.PointerType {
+				owners = kept
 			}
 		}
-		reached = append(reached, slices.DeleteFunc(owners, func(owner flow.Origin) bool { return isValue(f, owner) })...)
+		for _, owner := range owners {
+			if !slices.Contains(reached, owner) && !isValue(f, owner) {
+				reached = append(reached, owner)
+			}
+		}
 	}
 	for _, o := range reached {
 		// Memory goes by the most exact name that there is.
@@ -310,70 +300,4 @@ func (facts *functionFacts) effect(key effectKey) *Effect {
 		facts.effects[key] = &Effect{Access: key.access, Kind: key.kind, Name: key.name, file: facts.File}
 	}
 	return facts.effects[key]
-}
-
-// traceCalls notes the calls of one context that went to code without hooks.
-func (t tracer) traceCalls(c *profile.Context) {
-	if t.OnOtherThreads[c.Function] {
-		t.above(c, func(facts *functionFacts) { facts.Unfollowed = true })
-	}
-	for _, call := range callsOf(c) {
-		target := t.Target(call)
-		if target.Model == nil && !target.Unknown {
-			continue
-		}
-		name := cmp.Or(flow.CalleeName(call), "(a function pointer)")
-		user, shown, arguments := userView(t.Program, c, call, argumentsOf(t.Of(c.Function), call))
-		doesIO := target.Model.Has(libmodel.IO) && (user == nil || !isStringStream(t.Of(user.Function), arguments))
-		isOpaque := target.Unknown || target.Model.Has(libmodel.State|libmodel.OpenMP) || target.Model.Has(libmodel.IO) && !doesIO
-		isListed := isOpaque || doesIO || user == c && !strings.HasPrefix(name, "__")
-		t.above(c, func(facts *functionFacts) {
-			if doesIO {
-				facts.IO = cmp.Or(facts.IO, name)
-			}
-			if isListed {
-				facts.Unprofiled = appendNew(facts.Unprofiled, name)
-			}
-			if isOpaque {
-				facts.Opaque = appendNew(facts.Opaque, name)
-			}
-			facts.Unfollowed = facts.Unfollowed || target.Unknown && (len(t.Uninstrumented) > 0 || len(t.OnOtherThreads) > 0)
-		})
-		for _, o := range arguments {
-			if target.Unknown && user != nil && !o.IsUnknown() && (o.Global == nil || t.IsProjectGlobal(o.Global) && !o.Global.Constant) {
-				e := event{access: Unknown, name: t.Of(user.Function).NameOf(o), at: lineOf(t.Program, shown)}
-				t.trace(e, step{context: user, origins: flow.Origins{o}})
-			}
-		}
-	}
-}
-
-func argumentsOf(f *flow.Function, call *ir.Instr) (origins flow.Origins) {
-	for _, arg := range call.Args {
-		origins = append(origins, f.Origins(arg)...)
-	}
-	return origins
-}
-
-func isStringStream(f *flow.Function, arguments flow.Origins) bool {
-	if len(arguments) == 0 {
-		return false
-	}
-	v, t := f.SourceVariable(arguments[0].Root)
-	return v != nil && strings.Contains(t.Name, "stringstream")
-}
-
-// above visits the project's functions that were active when a context was.
-func (t tracer) above(start *profile.Context, visit func(*functionFacts)) {
-	seen := map[*profile.Context]bool{start: true}
-	for pending := []*profile.Context{start}; len(pending) > 0; pending = pending[1:] {
-		if facts := t.of[pending[0].Function]; facts != nil {
-			visit(facts)
-		}
-		for _, from := range t.callers[pending[0]] {
-			if !seen[from.context] {
-				seen[from.context], pending = true, append(pending, from.context)
-			}
-		}
-	}
 }

@@ -18,6 +18,7 @@ type Function struct {
 	memory
 	// lifted remembers Lift's answers within one round of solving, and after the last.
 	lifted  map[liftKey]Origins
+	names   map[Origin]Name
 	paths   *paths
 	touched []*[2]Origins
 	grew    bool
@@ -31,7 +32,7 @@ func (p *Program) Of(function *ir.Function) *Function {
 		return f
 	}
 	f := &Function{Function: function, program: p, values: make([]Origins, len(function.Body().Instrs)),
-		memory: memory{byRoot: map[Root][]*cell{}}, stackIndex: len(p.solving), lowLink: len(p.solving)}
+		names: map[Origin]Name{}, memory: memory{byRoot: map[Root][]*cell{}}, stackIndex: len(p.solving), lowLink: len(p.solving)}
 	p.functions[function], p.solving = f, append(p.solving, f)
 	for _, in := range function.Body().Instrs {
 		if in.Op != ir.Call {

@@ -10,6 +10,8 @@ import (
 type memory struct {
 	cells  []*cell
 	byRoot map[Root][]*cell
+	// holders is the inverse of cells, made once they are complete.
+	holders map[Root]Origins
 }
 
 type cell struct {
@@ -120,11 +122,15 @@ func (f *Function) isPlainData(address ir.Value) bool {
 
 // Holders returns the memory in which a pointer into a root may be stored.
 func (f *Function) Holders(root Root) Origins {
-	var holders Origins
-	for _, c := range f.cells {
-		if c.pointers.Includes(root) {
-			holders = append(holders, c.at)
+	if f.holders == nil {
+		f.holders = map[Root]Origins{}
+		for _, c := range f.cells {
+			for _, pointer := range c.pointers {
+				if known := f.holders[pointer.Root]; pointer.Depth == 0 && (len(known) == 0 || known[len(known)-1] != c.at) {
+					f.holders[pointer.Root] = append(known, c.at)
+				}
+			}
 		}
 	}
-	return holders
+	return f.holders[root]
 }

@@ -145,6 +145,13 @@ func (f *Function) SourceVariable(root Root) (*ir.Variable, *ir.DebugType) {
 
 // NameOf names memory as the function would.
 func (f *Function) NameOf(o Origin) Name {
+	if _, known := f.names[o]; !known {
+		f.names[o] = f.findName(o)
+	}
+	return f.names[o]
+}
+
+func (f *Function) findName(o Origin) Name {
 	if o.Errno {
 		return Name{Variable: "errno"}
 	}

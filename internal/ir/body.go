@@ -10,7 +10,7 @@ type Body struct {
 	// Loops lists outer loops before the loops in them.
 	Loops []*Loop
 
-	declarations map[string]declaration
+	declarations map[string]*declaration
 	byName       map[string]*Instr
 }
 
@@ -36,12 +36,13 @@ func (b *Block) Terminator() *Instr { return b.Instrs[len(b.Instrs)-1] }
 type declaration struct {
 	variable, location int
 	block              *Block
+	source             *Variable
 }
 
 // Body parses the function on first use. A declaration has an empty one.
 func (f *Function) Body() *Body {
 	if f.body == nil {
-		f.body = &Body{declarations: map[string]declaration{}, byName: map[string]*Instr{}}
+		f.body = &Body{declarations: map[string]*declaration{}, byName: map[string]*Instr{}}
 		f.link(f.readInstrs())
 		f.body.findDominators()
 		f.body.findLoops()
@@ -104,7 +105,7 @@ func (f *Function) readInstrs() (labels [][]string) {
 func (b *Body) declare(block *Block, address, variable string, location int) {
 	name := strings.TrimPrefix(address, "ptr ")
 	if _, known := b.declarations[name]; !known {
-		b.declarations[name] = declaration{numberAfterSigil(variable), location, block}
+		b.declarations[name] = &declaration{variable: numberAfterSigil(variable), location: location, block: block}
 	}
 }
 

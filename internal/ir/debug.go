@@ -166,13 +166,17 @@ type Variable struct {
 
 // Variable returns the source variable that lives at an alloca or behind a parameter, or nil.
 func (f *Function) Variable(valueName string) *Variable {
-	declared, ok := f.Body().declarations[valueName]
-	n := f.Module.node(declared.variable)
-	if !ok || n.text("name") == "" {
+	declared := f.Body().declarations[valueName]
+	if declared == nil {
 		return nil
 	}
-	return &Variable{Name: n.text("name"), Type: f.Module.debugType(n.ref("type"), 0),
+	n := f.Module.node(declared.variable)
+	if declared.source != nil || n.text("name") == "" {
+		return declared.source
+	}
+	declared.source = &Variable{Name: n.text("name"), Type: f.Module.debugType(n.ref("type"), 0),
 		Declared: f.Module.location(declared.location), Artificial: n.flag("DIFlagArtificial")}
+	return declared.source
 }
 
 // Variable returns the source variable of a global that this unit defines, or nil.

@@ -28,10 +28,12 @@ type Unit struct {
 
 // Checker compiles patches in a scratch copy that has been built.
 type Checker struct {
-	Scratch *project.Scratch
-	Clang   toolchain.Clang
-	Env     proc.Env
-	Timeout time.Duration
+	// Unprofiled maps each file that was compiled without hooks to the source that it went into.
+	Unprofiled map[string]string
+	Scratch    *project.Scratch
+	Clang      toolchain.Clang
+	Env        proc.Env
+	Timeout    time.Duration
 	// Sources holds the unpatched text, by file.
 	Sources map[string]*Source
 }
@@ -65,7 +67,7 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 			if !seen[p] {
 				seen[p], all = true, append(all, p)
 			}
-			if reason := c.unseen(unit, p); reason != "" {
+			if reason := c.unseen(p); reason != "" {
 				refusals[p] = &analysis.Reason{Kind: analysis.NotProfiled, Message: reason}
 			}
 		}
@@ -101,15 +103,9 @@ func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.R
 }
 
 // unseen says why a patched loop would run code that the profile did not see, or returns "".
-func (c Checker) unseen(unit Unit, p Patch) string {
-	if source := c.Scratch.Unprofiled[p.File]; source != "" {
+func (c Checker) unseen(p Patch) string {
+	if source := c.Unprofiled[p.File]; source != "" {
 		return fmt.Sprintf("%s is also compiled into %s, which could not be instrumented, so what the loop does there was not seen", p.File, source)
-	}
-	if slices.ContainsFunc(unit.Flags, func(flag string) bool { return flag == "-fopenmp" || strings.HasPrefix(flag, "-fopenmp=") }) {
-		return ""
-	}
-	if line := c.Sources[p.File].openMPBranch(p); line > 0 {
-		return fmt.Sprintf("line %d gives the loop other code under OpenMP than was profiled; add -fopenmp to the flags in %s", line, project.Profiling)
 	}
 	return ""
 }

@@ -97,30 +97,6 @@ func (s *Source) obstacle(index int, p Patch) *analysis.Reason {
 	return nil
 }
 
-var conditional = regexp.MustCompile(`^#\s*(if|elif|endif)`)
-
-// openMPBranch returns the line of a test of _OPENMP in p's loop that guards more than pragmas, or 0.
-func (s *Source) openMPBranch(p Patch) int {
-	first, _ := s.tokenFrom(s.lineStart(p.Line))
-	end, _ := s.tokenFrom(s.lineStart(p.EndLine + 1))
-	line, depth := 0, 0
-	for _, t := range s.tokens[first:max(first, end)] {
-		if !t.directive && depth > 0 {
-			return line
-		}
-		switch kind := conditional.FindStringSubmatch(t.text); {
-		case kind == nil:
-		case depth == 0 && kind[1] != "endif" && strings.Contains(t.text, "_OPENMP"):
-			line, depth = s.line(t.start), 1
-		case depth > 0 && kind[1] == "if":
-			depth++
-		case depth > 0 && kind[1] == "endif":
-			depth--
-		}
-	}
-	return 0
-}
-
 // insertion returns the edit that puts p before the token at index. The new lines take the
 // indentation and the line break of the loop's own line, which is split if the loop does not start it.
 func (s *Source) insertion(index int, p Patch) udiff.Edit {

@@ -89,9 +89,7 @@ func (b *build) audit() error {
 		return fmt.Errorf("a script put the instrumented %s into the project itself instead of its scratch copy: "+
 			"delete that file, and use relative paths or $DP_PROJECT_ROOT_DIR in the scripts", file)
 	}
-	var err error
-	b.scratch.Unprofiled, err = b.session.Unhooked()
-	return err
+	return nil
 }
 
 func (b *build) run(ctx context.Context, step *Step, config project.Configuration) error {

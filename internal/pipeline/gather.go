@@ -253,7 +253,7 @@ func (b *build) instrument(ctx context.Context, step *Step) error {
 	units, err := b.session.Units()
 	if err == nil && len(units) == 0 {
 		err = errors.New("the build succeeded but instrumented nothing: it must compile the project's C or C++ sources " +
-			"with $CC or $CXX, also when they look up to date")
+			"with $CC, $CXX or a compiler found on PATH, also when they look up to date")
 	}
 	return err
 }

@@ -59,7 +59,11 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 			toCheck = append(toCheck, patch.Unit{Source: u.Source, Dir: u.Dir, CXX: u.CXX, Flags: u.Flags, Patches: byUnit[u.ID]})
 		}
 	}
-	checker := patch.Checker{Scratch: b.scratch, Clang: b.clang, Env: b.project.Env, Timeout: b.Timeout, Sources: sources}
+	unprofiled, err := b.session.Unhooked()
+	if err != nil {
+		return nil, err
+	}
+	checker := patch.Checker{Unprofiled: unprofiled, Scratch: b.scratch, Clang: b.clang, Env: b.project.Env, Timeout: b.Timeout, Sources: sources}
 	refusals, err := checker.Check(ctx, toCheck)
 	if err != nil {
 		return nil, err

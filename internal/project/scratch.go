@@ -29,9 +29,6 @@ type Scratch struct {
 	Root string
 	// Spare is a folder outside Root, empty but for a launcher of compilers that its owner may replace.
 	Spare string
-	// Unprofiled maps each file that was compiled without hooks to the source that it went into.
-	// It is filled in by the owner of an instrumented build.
-	Unprofiled map[string]string
 
 	project    *Project
 	dir        string
