@@ -89,7 +89,9 @@ func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {
 }
 
 // hasEnoughReasons lets the checks stop early on a loop around a whole program.
-func (l *instance) hasEnoughReasons() bool { return len(l.reasons) >= maxReasons }
+func (l *instance) hasEnoughReasons() bool {
+	return len(l.reasons) >= maxReasons || len(l.variables) > maxVariables
+}
 
 // text is the loop's source, from its keyword to the end of its last line.
 func (l *instance) text() string {

@@ -14,6 +14,9 @@ import (
 // The smallest default stack among OpenMP's platforms is 512 KiB.
 const maxPrivateBytes = 256 << 10
 
+// maxVariables bounds the variables that one loop may need clauses for.
+const maxVariables = 500
+
 type variableKind uint8
 
 const (
@@ -335,6 +338,10 @@ func (v *variable) checkSpelling() {
 
 // collectClauses lists the clauses in the order in which the loop first uses their variables.
 func (l *instance) collectClauses() {
+	if len(l.variables) > maxVariables {
+		l.refuse(StaticDependency, "", "the loop changes more than %d variables that outlive an iteration", maxVariables)
+		return
+	}
 	var total int64
 	variables := slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return v.clause == nil })
 	slices.SortStableFunc(variables, func(a, b *variable) int { return a.firstWrite().Index - b.firstWrite().Index })

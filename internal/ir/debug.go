@@ -99,7 +99,13 @@ func (m *Module) loopRange(id int) (start, end Location) {
 }
 
 // Location returns where the instruction comes from.
-func (in *Instr) Location() Location { return in.Function().Module.location(in.location) }
+func (in *Instr) Location() Location {
+	if in.at == nil {
+		at := in.Function().Module.location(in.location)
+		in.at = &at
+	}
+	return *in.at
+}
 
 // Location returns the line of the function's name.
 func (f *Function) Location() Location {

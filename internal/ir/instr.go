@@ -72,6 +72,7 @@ type Instr struct {
 	Register bool
 
 	attributeGroup, location, loopMetadata int
+	at                                     *Location
 }
 
 // Value returns the instruction's result as an operand.

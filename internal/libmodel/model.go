@@ -96,7 +96,9 @@ func (m *Model) Has(traits Trait) bool { return m != nil && m.Traits&traits != 0
 // library's function would be.
 func For(call *ir.Instr) *Model {
 	name := call.CalleeName()
-	if name == "" {
+	if name == "" && isWhat(call) {
+		name = "via:what"
+	} else if name == "" {
 		name = "via:" + call.Function().ShortName()
 	}
 	model := Named(name)
@@ -110,6 +112,23 @@ func For(call *ir.Instr) *Model {
 		return nil
 	}
 	return model
+}
+
+// isWhat reports whether a virtual call is std::exception::what on a caught exception.
+func isWhat(call *ir.Instr) bool {
+	const slot = 2 // after the two destructors
+	if len(call.Args) != 1 || !call.Callee.Is(ir.Load) || !call.Callee.Instr.Args[0].Is(ir.GEP) {
+		return false
+	}
+	entry, caught := call.Callee.Instr.Args[0].Instr, call.Args[0].LoadedRegister()
+	if caught == nil || len(caught.Stores()) != 1 || len(entry.Args) != 2 || entry.Args[1].Int != slot {
+		return false
+	}
+	source, variable := caught.Stores()[0].Args[0].Instr, call.Function().Variable(caught.Name)
+	if source == nil || source.CalleeName() != "__cxa_begin_catch" || variable == nil {
+		return false
+	}
+	return standardException.MatchString(variable.Type.Elem().Name)
 }
 
 // Named returns the model of a function, whatever its arguments, or nil.

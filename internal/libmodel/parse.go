@@ -24,8 +24,9 @@ var (
 		"throws": Throws, "checks": Checks, "guards": Guards, "openmp": OpenMP,
 	}
 	// The mangled names of std::__throw_length_error and its kin differ in their length prefix.
-	standardThrower = regexp.MustCompile(`^_ZSt\d+__throw_`)
-	failedCheck     = parseModel("checks")
+	standardThrower   = regexp.MustCompile(`^_ZSt\d+__throw_`)
+	standardException = regexp.MustCompile(`^(exception|(logic|runtime|domain|length|range|overflow|underflow)_error|invalid_argument|out_of_range)$`)
+	failedCheck       = parseModel("checks")
 )
 
 var table = sync.OnceValue(func() index {

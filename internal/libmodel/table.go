@@ -2,7 +2,7 @@ package libmodel
 
 // rows maps function names to what they do. A name that ends in * is a prefix, tried in this
 // order after the exact names; one that ends in ~ also has its float and long double forms.
-// via:NAME is the call through a pointer in that helper of libstdc++.
+// via:NAME is the call through a pointer in that helper of libstdc++, or to that virtual method.
 //
 //	r0=SIZE, w0=SIZE   reads or writes behind argument 0
 //	new=SIZE, free=0   returns a new block; frees argument 0
@@ -50,6 +50,7 @@ var rows = []struct{ names, does string }{
 	{`atoi atol atoll atof`, `r0=s<512 errno`},
 	{`strtol strtoll strtoul strtoull strtoimax strtoumax strtod strtof strtold via:__stoa`, `r0=s<512 w1=8 keeps=0 errno`},
 	{`sprintf`, `r1=s w0=s prints=1`}, {`snprintf`, `r2=s w0=s<a1 prints=2`}, {`sscanf`, `r0=s<4096 r1=s scans=1 errno`},
+	{`via:what`, `returns=0`},
 	{`via:__to_xstring`, `r2=s w0=s<a1`},
 	{`qsort`, `r0=a1*a2 w0=a1*a2 calls=3`}, {`bsearch`, `calls=4 returns=1`},
 	{`rand_r`, `r0=4 w0=4`}, {`erand48 nrand48 jrand48`, `r0=6 w0=6`},

@@ -129,7 +129,7 @@ static void calls(bool never) {
     for (int i = 0; i < kCount; i++) std::for_each(in.begin(), in.begin() + 3, [&](int x) { if (x < 0) hits = i; }); // expect: sequential hits
     lookup(0);
     for (int i = 0; i < kCount; i++) out[i] += lookup(i); // expect: parallel
-    for (int i = 0; i < kCount; i++) try { out[i] += half(in[i]); } catch (const std::exception &) { out[i]--; } // expect: parallel
+    for (int i = 0; i < kCount; i++) try { out[i] += half(in[i]); } catch (const std::exception &e) { out[i] -= e.what()[0]; } // expect: parallel
     for (int i = 0; i < kCount; i++) try { if (in[i] % 2) throw 1; out[i]++; } catch (...) { out[i]--; } // expect: parallel
     for (int i = 0; i < kCount; i++) out[i] += positive(in[i]); // expect: sequential throw
     for (int i = 0; i < kCount; i++) try { out[i] += positive(in[i]); } catch (const Problem &) { out[i]--; } // expect: sequential throw
