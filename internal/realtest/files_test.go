@@ -93,7 +93,7 @@ int main(void) {
   CLEAR(v); /* refused */
   EACH(i, 9) v[i] += i; /* parallel */
   BOTH(v); /* refused */
-  NEST(v); /* parallel reduction(+:v[:9]) */
+  NEST(v); /* parallel reduction(+:v) */
   TIMED(for (int i = 0; i < 9; i++) v[i]++;) /* refused */
 #if LAG
   for (int i = 8; i > 0; i--)

@@ -221,7 +221,7 @@ func TestTuningAnswers(t *testing.T) {
 	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script}, "status", "success")
 	pt.Write(t, filepath.Join(s.caller.Dir, ".discopop/project/configs/big/execution_time.json"), `{"enabled": true}`)
 
-	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": "linear"}, "message", "~use greedy")
+	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": "annealing"}, "message", "~greedy (4)")
 	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": 4, "suggestion_ids": "1"}, "message", "~only one")
 	s.expect("run_auto_tuning", object{"config_name": "big", "suggestion_ids": "x"}, "message", `~no suggestion "x"`)
 	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": 4}, "suggestion_ids", "[2]", "speedup", "2", "applied", "false", "evaluated_configurations", "3")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,17 +16,19 @@ type tuningArguments struct {
 	Config    string   `json:"config_name"`
 	Algorithm string   `json:"algorithm"`
 	IDs       []string `json:"suggestion_ids"`
+	Threads   int      `json:"threads"`
 	Apply     bool     `json:"apply"`
 	Timeout   int      `json:"timeout_seconds"`
 }
 
 func tuningTool() Tool {
 	return define("run_auto_tuning",
-		"Measure the suggestions in scratch copies on all CPUs, and find the set that makes the program faster with the same output. "+
+		"Measure the suggestions in scratch copies, and find the set that makes the program faster with the same output. "+
 			"Runs the program several times per hot loop, so use an input that takes about a second or more.",
 		Annotations{}, []parameter{
 			configName,
-			{name: "algorithm", kind: text, about: "greedy, the default: hottest loops first, keeping each that helps."},
+			{name: "algorithm", kind: text, about: "greedy or hotspot_guided (the defaults, without and with hotspot runs), independent, linear, coordinate_descent or evolutionary."},
+			{name: "threads", kind: integer, about: "Default: one for each CPU."},
 			{name: "suggestion_ids", kind: list, about: "Measure exactly this set instead of searching."},
 			{name: "apply", kind: boolean, fallback: false, about: "Apply the resulting set to the sources, in place of any applied before."},
 			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for the whole run, after which the best set so far is the answer."},
@@ -35,15 +36,12 @@ func tuningTool() Tool {
 }
 
 func runTuning(ctx context.Context, r request, args tuningArguments) (object, error) {
-	const greedyNumber = "4"
-	algorithm := strings.ToLower(strings.TrimSpace(args.Algorithm))
-	if algorithm != "" && args.IDs != nil {
+	if args.Algorithm != "" && args.IDs != nil {
 		return nil, errors.New("algorithm searches and suggestion_ids measures one set: give only one of them")
-	} else if !slices.Contains([]string{"", "greedy", greedyNumber}, algorithm) {
-		return nil, fmt.Errorf("algorithm %q is not available: use greedy, or leave it out", args.Algorithm)
 	}
 	result, err := tune.Run(ctx, r.project, tune.Options{
-		Config: args.Config, Selection: args.IDs, Apply: args.Apply, Timeout: time.Duration(args.Timeout) * time.Second, Progress: r.Progress,
+		Config: args.Config, Selection: args.IDs, Algorithm: args.Algorithm, Threads: args.Threads,
+		Apply: args.Apply, Timeout: time.Duration(args.Timeout) * time.Second, Progress: r.Progress,
 	})
 	if err != nil {
 		return nil, err
@@ -55,12 +53,14 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 	}
 	if result.Outcome == tune.Valid {
 		fields["speedup"], fields["runtime"] = round(result.Speedup()), round(result.Runtime)
+		fields["runtime_range"] = []float64{round(result.RuntimeRange[0]), round(result.RuntimeRange[1])}
+		fields["baseline_range"] = []float64{round(result.BaselineRange[0]), round(result.BaselineRange[1])}
 		fields["efficiency"] = round(result.Speedup() / float64(result.Threads))
 		fields["message"] = fmt.Sprintf("Suggestions %s give %.2fx on %d threads.", strings.Join(ids, ", "), result.Speedup(), result.Threads)
 		fields["next_step"] = applyNext(result.IDs)
 	}
 	if args.IDs == nil {
-		describeSearch(fields, result, algorithm == "")
+		describeSearch(fields, result, args.Algorithm == "")
 	} else {
 		describeSelection(fields, result)
 	}
@@ -81,8 +81,8 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 }
 
 func describeSearch(fields object, result *tune.Result, byDefault bool) {
-	fields["algorithm"], fields["evaluated_configurations"] = "greedy", len(result.Trials)
-	fields.setIf(byDefault, "algorithm_selection", "greedy is the default")
+	fields["algorithm"], fields["evaluated_configurations"] = result.Algorithm, len(result.Trials)
+	fields.setIf(byDefault, "algorithm_selection", "the default is hotspot_guided after hotspot runs, and otherwise greedy")
 	counts := map[tune.Outcome]int{}
 	var rejections []string
 	for _, trial := range result.Trials {

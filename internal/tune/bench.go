@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	// A candidate is stopped after this many times the baseline's time, but no sooner than minRunLimit.
 	slowdownLimit = 2
 	minRunLimit   = 3 * time.Second
+	// A run on more threads than CPUs gets this many times as long.
+	checkSlowdown = 10
 )
 
 // bench builds, runs and compares variants of one project under one configuration.
@@ -32,6 +35,7 @@ type bench struct {
 	compilers compilers
 	timing    project.Timing
 	threads   int
+	algorithm Algorithm
 	// cleared are the patches in the user's sources that every variant goes without.
 	cleared []patch.Patch
 
@@ -52,6 +56,8 @@ type variant struct {
 	env     proc.Env
 	runs    []proc.Result
 	times   []float64
+	// unhurried marks a run that only checks the result.
+	unhurried bool
 	// fault is the failed script behind the outcome, if that was the cause.
 	fault error
 }
@@ -128,7 +134,9 @@ func (b *bench) settle(ctx context.Context, v *variant, script string, result pr
 func (b *bench) execute(ctx context.Context, v *variant) (output, error) {
 	before, digest := stampFiles(v.scratch.Root), sha256.New()
 	command := proc.Command{Env: v.env, StdoutCopy: digest}
-	if v != b.baseline {
+	if v.unhurried {
+		command.Timeout = checkSlowdown * b.runLimit
+	} else if v != b.baseline {
 		command.Timeout = b.runLimit
 	}
 	result, err := v.scratch.Run(ctx, b.config.Execute, command)
@@ -166,6 +174,19 @@ func (b *bench) measure(ctx context.Context, v *variant) error {
 		return b.validate(ctx, v)
 	}
 	return nil
+}
+
+// checkOnMoreThreads runs a variant once, untimed, with its iterations shared out differently.
+func (b *bench) checkOnMoreThreads(ctx context.Context, v *variant) error {
+	// Threads that wait by spinning would crawl where they outnumber the CPUs.
+	other := *v
+	other.env = v.env.With("OMP_NUM_THREADS", strconv.Itoa(b.threads+1)).With("OMP_WAIT_POLICY", "passive")
+	other.runs, other.times, other.unhurried = nil, nil, true
+	err := b.measure(ctx, &other)
+	if other.Outcome != Valid {
+		v.reject(other.Outcome, other.Code, fmt.Errorf("on %d threads, %w", b.threads+1, other.fault))
+	}
+	return err
 }
 
 func (b *bench) validate(ctx context.Context, v *variant) error {

@@ -3,6 +3,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,13 +18,20 @@ import (
 	"lathe/internal/project"
 )
 
-const searchFile = "tuning.json"
+const (
+	searchFile = "tuning.json"
+	maxThreads = 4096
+)
 
 // Options says what Run is to do.
 type Options struct {
 	Config string
 	// Selection, if not nil, is the one set to measure instead of searching.
 	Selection []string
+	// Algorithm is a name or a number, or "" for the default.
+	Algorithm string
+	// Threads is 0 for one on each CPU.
+	Threads int
 	// Apply leaves the resulting set, and no other patch, in the user's sources.
 	Apply bool
 	// Timeout limits the whole run.
@@ -68,6 +76,11 @@ type Result struct {
 	Runtime  float64 `json:"runtime"`
 	Baseline float64 `json:"baseline"`
 	Threads  int     `json:"threads"`
+	// RuntimeRange and BaselineRange are the fastest and slowest of the runs behind those medians.
+	RuntimeRange  []float64 `json:"runtime_range,omitempty"`
+	BaselineRange []float64 `json:"baseline_range,omitempty"`
+	// Algorithm is empty for a selection.
+	Algorithm string `json:"algorithm,omitempty"`
 	// Verified is false when the program has no steady output and no validate.sh.
 	Verified bool `json:"verified"`
 	// Trials starts with the unpatched program.
@@ -98,8 +111,11 @@ func LastSearch(p *project.Project) (*Result, error) {
 	return &result, nil
 }
 
-// Run tunes the project in scratch copies, on all CPUs.
+// Run tunes the project in scratch copies.
 func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
+	if o.Threads > maxThreads {
+		return nil, fmt.Errorf("%d threads are too many: the limit is %d", o.Threads, maxThreads)
+	}
 	config, err := p.Configuration(o.Config)
 	if err != nil {
 		return nil, err
@@ -111,6 +127,10 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	defer unlock()
 	b, err := newBench(p, config)
 	if err != nil {
+		return nil, err
+	}
+	b.threads = cmp.Or(o.Threads, b.threads)
+	if b.algorithm, err = findAlgorithm(o.Algorithm, b.analysis); err != nil {
 		return nil, err
 	}
 	selection, err := lookUp(b.analysis, o.Selection)
@@ -202,7 +222,7 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	var r race
 	var err error
 	if selection == nil {
-		best, r, err = b.greedy(ctx, o.Progress)
+		best, r, err = b.search(ctx, b.algorithm, o.Progress)
 	} else if best, r, err = b.measureSelection(ctx, selection, o.Progress); timedOut(err) {
 		return nil, nil, fmt.Errorf("the suggestions were not measured within %v: use a longer timeout or a smaller input", o.Timeout)
 	}
@@ -219,6 +239,11 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	}
 	if best.Outcome == Valid {
 		result.Runtime, result.Baseline = median(r.challenger), median(r.incumbent)
+		result.RuntimeRange = []float64{slices.Min(r.challenger), slices.Max(r.challenger)}
+		result.BaselineRange = []float64{slices.Min(r.incumbent), slices.Max(r.incumbent)}
+	}
+	if selection == nil {
+		result.Algorithm = b.algorithm.Name
 	}
 	for _, v := range b.variants {
 		if v.Outcome != Valid || len(v.runs) > 0 {
@@ -243,7 +268,8 @@ func (b *bench) warnings(r *Result, noGain bool) []string {
 	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
 	add(r.Baseline >= shortRun && slowest > wideSpread*fastest,
 		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
-	add(r.Threads == 1, "Only one CPU is available, so no pragma can pay here.")
+	add(r.Threads == 1, "With one thread no pragma can pay.")
+	add(r.Threads > runtime.NumCPU(), "The %d threads outnumber this machine's %d CPUs.", r.Threads, runtime.NumCPU())
 	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
 	add(noGain && r.Outcome == Valid, "These suggestions are not measurably faster than the unpatched program.")
 	return warnings

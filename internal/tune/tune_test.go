@@ -90,6 +90,26 @@ func TestTuning(t *testing.T) {
 		})
 	}
 
+	// The inner loop of the nest pays, the outer one less so, and the third loop costs.
+	for algorithm, want := range map[string][]int{
+		"0": {2}, "linear": {1, 3, 4}, "evolutionary": {2, 4}, "4": {1, 4}, "Coordinate_Descent": {2, 4}, "hotspot_guided": {1, 4},
+	} {
+		t.Run("algorithm "+algorithm, func(t *testing.T) {
+			scripted(t, p, "on one && t=60; on two && t=30; on three && t=$((t + 9)); on four && t=$((t / 2 + 1)); true")
+			r := run(t, Options{Algorithm: algorithm})
+			if trials := strings.Split(outcomes(r), ", "); !slices.Equal(r.IDs, want) || len(slices.Compact(slices.Sorted(slices.Values(trials)))) != len(trials) {
+				t.Errorf("tried %s, and chose %v", outcomes(r), r.IDs)
+			}
+		})
+	}
+
+	t.Run("the winner is checked on another number of threads", func(t *testing.T) {
+		scripted(t, p, "on one && t=50 && [ $OMP_NUM_THREADS != 5 ] && echo wrong; true")
+		if r := run(t, Options{Threads: 5}); len(r.IDs) > 0 || r.Threads != 5 || !strings.Contains(r.Trials[1].Detail, "on 6 threads") {
+			t.Errorf("got %+v", r)
+		}
+	})
+
 	t.Run("noise is no gain, and is pointed out", func(t *testing.T) {
 		scripted(t, p, "echo >>../runs; t=$((100 + 50 * ($(wc -l <../runs) % 2)))")
 		if r := run(t, Options{}); len(r.IDs) > 0 || !strings.Contains(strings.Join(r.Warnings, " "), "from 100.00 to 150.00 s") {
@@ -103,7 +123,7 @@ func TestTuning(t *testing.T) {
 		b.compilers, _ = findCompilers(t.Context(), p.Env, b.settings)
 		pt.Check(t, b.measureBaseline(t.Context()))
 		ctx, cancel := context.WithCancel(t.Context())
-		best, r, err := b.greedy(ctx, func(u progress.Update) {
+		best, r, err := b.search(ctx, greedy, func(u progress.Update) {
 			if u.Done == 2 {
 				cancel()
 			}
