@@ -16,6 +16,9 @@ type counterRange struct {
 	stride int64
 }
 
+// nearZero bounds the low end of a range that could wrap only by running billions of times.
+const nearZero = 1 << 16
+
 // problem says how the two may differ, or returns "".
 func (r counterRange) problem() string {
 	if r.typ.Kind == ir.Pointer {
@@ -27,7 +30,7 @@ func (r counterRange) problem() string {
 		lowest = r.bound
 	}
 	switch {
-	case r.test.Predicate == "ne" && isUnsigned && !r.isOrdered() && (!lowest.IsInt || lowest.Int != 0):
+	case r.test.Predicate == "ne" && isUnsigned && !r.isOrdered() && (!lowest.IsInt || lowest.Int < 0 || lowest.Int > nearZero):
 		return "is unsigned and tested with `!=`, so it may rely on wrapping around"
 	case !r.fits():
 		return "is of too narrow a type for the distance that it covers"

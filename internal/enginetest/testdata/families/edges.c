@@ -24,7 +24,7 @@ static void add_into(int *sum, const int *terms)
 static void counters(int n, int low, size_t size, long none, unsigned char few)
 {
     for (size_t i = n - 1; i != (size_t)-1; i--) out[i] += 1; // expect: sequential wrapping
-    for (size_t i = 0; i != size; i++) out[i] += 2; // expect: parallel
+    for (size_t i = 1; i != size + 1; i++) out[i] += 2; // expect: parallel
     for (uint8_t i = 0; i < 250; i += 10) out[i] += 3; // expect: sequential narrow
     for (signed char i = -100; i < 100; i++) out[i + 100] += 4; // expect: sequential narrow
     for (int i = -2000000000; i < 2000000000; i += 100000000) out[i / 100000000 + 20] += 5; // expect: sequential narrow
