@@ -94,7 +94,7 @@ for version in ${current#-} "${versions[@]}"; do
     packages=("${packages[@]/libclang-rt-/libclang-common-}")
   fi
   if apt-get install --simulate "${packages[@]}" >/dev/null 2>&1; then
-    exec "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}"
+    exec "${as_root[@]}" apt-get install -y -qq -o DPkg::Lock::Timeout=600 --no-install-recommends "${packages[@]}"
   fi
 done
 advise "apt offers no LLVM 15 or newer here: install one from LLVM's own packages."
