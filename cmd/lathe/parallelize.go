@@ -74,5 +74,5 @@ func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) 
 	if err != nil {
 		return err
 	}
-	return errors.Join(report.Tuning(out, p, gathered.Analysis, result), result.ApplyError)
+	return errors.Join(report.Tuning(out, p, result), result.ApplyError)
 }

@@ -28,6 +28,8 @@ type analyzer struct {
 	selectors        map[*ir.Function]extremum
 	threadPrivate    map[string]bool
 	errnoReads       []*ir.Instr
+	// forms holds the header of each instance that was judged.
+	forms map[*ir.Loop]form
 }
 
 // sourceLoop is a loop statement with its instances.
@@ -37,6 +39,10 @@ type sourceLoop struct {
 	// copiedArrays and privateRoots are what the clauses of all instances name.
 	copiedArrays []copiedArray
 	privateRoots []flow.Root
+	clauses      []clause
+	// longest is the most iterations of one entry, and recurses is set when the body calls a recursive function.
+	longest  uint64
+	recurses bool
 }
 
 // loopKey tells source loops apart. The loops of one macro share a position, and differ in ordinal.
@@ -58,6 +64,7 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	}
 	a.addWork(result, loops)
 	refuseRacingCopies(result, loops)
+	a.addLatitude(result, loops)
 	return result, nil
 }
 
@@ -65,8 +72,8 @@ func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
 		Program: p, sources: sources{p.Root, map[string][]string{}},
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
-		byCarrier: map[*profile.LoopRun][]*profile.Dependency{},
-		bySink:    map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},
+		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{},
+		bySink: map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},
 	}
 	for _, c := range p.Contexts {
 		for loop, run := range c.Loops {
@@ -142,6 +149,7 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 	for _, instance := range source.instances {
 		f := instance.Header.Function
 		loop.Units = appendNew(loop.Units, a.ModuleOf(f).ID)
+		source.longest = max(source.longest, a.longestRun(instance))
 		repeated[f.Name] = repeated[f.Name] || a.longestRun(instance) >= 2
 	}
 	anyRepeated := slices.Contains(slices.Collect(maps.Values(repeated)), true)
@@ -155,6 +163,7 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 			verdicts = append(verdicts, v)
 			source.copiedArrays = append(source.copiedArrays, v.copiedArrays...)
 			source.privateRoots = append(source.privateRoots, v.privateRoots...)
+			source.clauses = append(source.clauses, v.clauses...)
 		}
 	}
 	if !anyRepeated {

@@ -70,6 +70,7 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 		}
 	}
 	l.readForm()
+	a.forms[loop] = l.form
 	l.scan()
 	l.checkExits()
 	l.checkErrno()

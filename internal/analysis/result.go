@@ -57,6 +57,8 @@ type Pragma struct {
 	// Prelude is a statement that must stand on the line before the pragma, or empty.
 	// It keeps the counter's serial value when the loop runs zero times.
 	Prelude string `json:"prelude,omitempty"`
+	// Latitude is what a tuner may add.
+	Latitude Latitude `json:"latitude,omitzero"`
 }
 
 // ReasonKind classifies a refusal.

@@ -8,14 +8,20 @@ import (
 	"lathe/internal/profile"
 )
 
-// addWork fills in how much each loop does, and which loops are around it.
-func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
+// indexOfInstances maps each instance to the index of its source loop.
+func indexOfInstances(loops []*sourceLoop) map[*ir.Loop]int {
 	index := map[*ir.Loop]int{}
 	for i, loop := range loops {
 		for _, instance := range loop.instances {
 			index[instance] = i
 		}
 	}
+	return index
+}
+
+// addWork fills in how much each loop does, and which loops are around it.
+func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
+	index := indexOfInstances(loops)
 	// enclosing returns the source loops around a block and, through calls, around its context.
 	around := map[*profile.Context][]int{}
 	enclosing := func(c *profile.Context, innermost *ir.Loop) []int {
@@ -36,6 +42,9 @@ func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
 	for _, c := range a.Contexts {
 		if c.Parent != nil {
 			around[c] = enclosing(c.Parent, c.Call.Block.Loop)
+		}
+		for _, i := range around[c] {
+			loops[i].recurses = loops[i].recurses || c.Recursive
 		}
 		charge(c.Entries*flow.Weight(c.Function, nil), around[c])
 		for loop, run := range c.Loops {

@@ -17,6 +17,7 @@ const (
 	withHooks mode = iota
 	withSampler
 	withOpenMP
+	withRaceCheck
 )
 
 // linkerName is the program through which other drivers, such as gfortran, link.
@@ -77,9 +78,26 @@ func withStandIns(env proc.Env, dir string) proc.Env {
 	return env.With("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+env.Get("PATH")).With("CCACHE_DISABLE", "1")
 }
 
-// WithOpenMP returns a scratch copy's environment in which each of compilers, by name, adds -fopenmp.
+// OpenMP describes a build whose compilers add -fopenmp.
+type OpenMP struct {
+	// Compilers maps the names that the build may call to their programs.
+	Compilers map[string]string
+	// Cache is a folder through which a project's copies share the objects of equal sources.
+	Cache string
+	// RaceCheck, if not nil, replaces every compiler and adds ThreadSanitizer.
+	RaceCheck *toolchain.Clang
+}
+
+// Env returns a scratch copy's environment for such a build.
 // The stand-ins go into dir, the copy's spare folder.
-func WithOpenMP(executable string, env proc.Env, dir string, compilers map[string]string) (proc.Env, error) {
-	settings := wrapperSettings{Mode: withOpenMP, Root: env.Get("DP_PROJECT_ROOT_DIR"), Dir: dir}
-	return withStandIns(env, dir), settings.install(executable, env, compilers)
+func (o OpenMP) Env(env proc.Env, dir string) (proc.Env, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	settings := wrapperSettings{Mode: withOpenMP, Root: env.Get("DP_PROJECT_ROOT_DIR"), Dir: dir, Cache: o.Cache}
+	if o.RaceCheck != nil {
+		settings.Mode, settings.Clang = withRaceCheck, *o.RaceCheck
+	}
+	return withStandIns(env, dir), settings.install(executable, env, o.Compilers)
 }

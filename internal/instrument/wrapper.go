@@ -27,6 +27,8 @@ const maxCommandLine = 64 << 10
 var (
 	// samplingFlags give line tables, and every caller's frame.
 	samplingFlags = []string{"-g1", "-gcolumn-info", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables"}
+	// raceCheckFlags ask for DWARF 4, which addr2line reads where LLVM's symbolizer is missing.
+	raceCheckFlags = []string{"-fopenmp", "-fsanitize=thread", "-gdwarf-4", "-g1"}
 	// probeFlags leave a probe the warnings that it may be testing for, but not those about gcc's flags.
 	probeFlags = []string{"-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"}
 )
@@ -101,7 +103,7 @@ func (w *wrapper) standIn(words []string) error {
 	if w.Mode != withOpenMP {
 		w.driver = clang
 	} else if !toolchain.IsClang(w.driver) {
-		return w.pass(append(words, "-fopenmp"))
+		return w.passWithOpenMP(words)
 	}
 	if w.precompiles() {
 		return w.forwardHeaders()
@@ -123,6 +125,8 @@ func (w *wrapper) modeFlags(c *command) []string {
 	switch w.Mode {
 	case withOpenMP:
 		return append(c.words(droppedFlag), "-fopenmp")
+	case withRaceCheck:
+		return raceCheckFlags
 	case withSampler:
 		return samplingFlags
 	default:

@@ -49,8 +49,10 @@ func (w *wrapper) compile(source argument, object string) error {
 		return w.pass(slices.Concat(w.input(source), w.modeFlags(&w.command), probeFlags, []string{"-c", "-o", object}))
 	}
 	if w.Mode != withHooks {
-		_, err := w.compilePlainly(source, object)
-		return err
+		return w.reuseOr(&w.command, source, object, func() error {
+			_, err := w.compilePlainly(source, object)
+			return err
+		})
 	}
 	failure := errAssembly
 	if !source.isAssembly() {

@@ -50,6 +50,31 @@ type Analysis struct {
 type Suggestion struct {
 	patch.Patch
 	Loop int `json:"loop"`
+	// Tuning is the end of the Directive that the tuner added, such as "schedule(dynamic)".
+	Tuning string `json:"tuning,omitempty"`
+}
+
+// Tuned returns the suggestion with other added clauses, or with none for "".
+func (s Suggestion) Tuned(clauses string) Suggestion {
+	untuned := strings.TrimSpace(strings.TrimSuffix(s.Directive, s.Tuning))
+	s.Directive, s.Tuning = strings.TrimSpace(untuned+" "+clauses), clauses
+	return s
+}
+
+// StoreTuned makes measured variants of suggestions the ones that are listed and applied, until
+// the next analysis. The caller holds the project's lock.
+func (a *Analysis) StoreTuned(p *project.Project, variants []Suggestion) error {
+	tuned := *a
+	tuned.Suggestions = slices.Clone(a.Suggestions)
+	for i, s := range tuned.Suggestions {
+		if at := slices.IndexFunc(variants, func(v Suggestion) bool { return v.ID == s.ID }); at >= 0 {
+			tuned.Suggestions[i] = variants[at]
+		}
+	}
+	if slices.Equal(tuned.Suggestions, a.Suggestions) {
+		return nil
+	}
+	return p.Store(analysisFile, &tuned)
 }
 
 // Load returns the project's last analysis, or ErrNoAnalysis. Other calls may share it, so it must not be changed.

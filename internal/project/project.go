@@ -31,6 +31,8 @@ type Project struct {
 	Cache *cache.Cache
 	// Purpose names the caller's work to those who wait for its locks. It may be empty.
 	Purpose string
+	// scratchDir, if set, holds the scratch copies.
+	scratchDir string
 	// spelling is the absolute path by which the caller named Root.
 	spelling string
 }

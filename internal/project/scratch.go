@@ -74,6 +74,32 @@ func (p *Project) NewScratch(ctx context.Context, config string, overlay map[str
 	return s, nil
 }
 
+// WithScratchDir returns the project with its scratch copies in a folder, which it creates.
+func (p *Project) WithScratchDir(dir string) (*Project, error) {
+	refuseInside := func(path string) error {
+		if _, inside := p.Relative(path); inside {
+			return fmt.Errorf("the scratch folder %s lies inside the project, and would be copied with it: choose one outside", dir)
+		}
+		return nil
+	}
+	if err := refuseInside(dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the scratch folder: %w", err)
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	if proc.Quote(resolved) != resolved {
+		return nil, fmt.Errorf("the scratch folder %q has spaces or shell characters, which build scripts seldom survive: choose another", resolved)
+	}
+	moved := *p
+	moved.scratchDir = resolved
+	return &moved, refuseInside(resolved)
+}
+
 // makeScratchDir prefers the caller's state folder. The copy's path takes the place of the
 // project's in scripts, quoted or not, so one with spaces gives way to the temporary folder.
 //
@@ -88,7 +114,11 @@ func makeScratchDir(p *Project) (string, error) {
 	if err := os.MkdirAll(base, 0o700); err != nil {
 		return "", err
 	}
-	for _, parent := range []string{base, p.Env.Get("TMPDIR"), "/tmp"} {
+	parents := []string{base, p.Env.Get("TMPDIR"), "/tmp"}
+	if p.scratchDir != "" {
+		parents = []string{p.scratchDir}
+	}
+	for _, parent := range parents {
 		parent, err := filepath.EvalSymlinks(parent)
 		if err != nil || !filepath.IsAbs(parent) || proc.Quote(parent) != parent {
 			continue
@@ -215,10 +245,20 @@ func (s *Scratch) Build(ctx context.Context, script string, env proc.Env, timeou
 // Run runs the copy of one of a Configuration's scripts, under bash and from the copy's root.
 // It fills in the command's Path, Args and Dir.
 func (s *Scratch) Run(ctx context.Context, script string, command proc.Command) (proc.Result, error) {
-	command.Path, command.Args, command.Dir = "/bin/bash", []string{s.prefix + script}, s.Root
-	if !exists(command.Path) {
-		command.Path = "bash"
+	return s.RunAs(ctx, nil, s.Script(script), command)
+}
+
+// Script returns the path of a script's copy.
+func (s *Scratch) Script(script string) string { return s.prefix + script }
+
+// RunAs is Run for any bash script, with the words of a launcher in front.
+func (s *Scratch) RunAs(ctx context.Context, launcher []string, path string, command proc.Command) (proc.Result, error) {
+	bash := "/bin/bash"
+	if !exists(bash) {
+		bash = "bash"
 	}
+	words := append(slices.Clip(launcher), bash, path)
+	command.Path, command.Args, command.Dir = words[0], words[1:], s.Root
 	result, err := proc.Run(ctx, command)
 	result.Stdout, result.Stderr = s.Original(result.Stdout), s.Original(result.Stderr)
 	return result, err

@@ -84,7 +84,7 @@ func evidence(loop analysis.Loop) string {
 }
 
 // Tuning writes the chosen set as a diff, its measured speed-up, and what is left to do.
-func Tuning(w io.Writer, p *project.Project, a *pipeline.Analysis, result *tune.Result) error {
+func Tuning(w io.Writer, p *project.Project, result *tune.Result) error {
 	fmt.Fprintln(w)
 	for _, trial := range result.Trials {
 		if trial.Outcome != tune.Valid {
@@ -94,7 +94,7 @@ func Tuning(w io.Writer, p *project.Project, a *pipeline.Analysis, result *tune.
 	if len(result.IDs) == 0 {
 		fmt.Fprintf(w, "No pragma made the program measurably faster than its %.3f s, so none is proposed.\n", result.Baseline)
 	} else {
-		if err := diff(w, p, a, result.IDs); err != nil {
+		if err := diff(w, p, result.Patches); err != nil {
 			return err
 		}
 		fmt.Fprintf(w, "\nSpeed-up: %.1fx on %s (%.3f s to %.3f s)", result.Speedup(), count(result.Threads, "thread"), result.Baseline, result.Runtime)
@@ -115,11 +115,10 @@ func Tuning(w io.Writer, p *project.Project, a *pipeline.Analysis, result *tune.
 	return nil
 }
 
-func diff(w io.Writer, p *project.Project, a *pipeline.Analysis, ids []int) error {
+func diff(w io.Writer, p *project.Project, patches []patch.Patch) error {
 	byFile := map[string][]patch.Patch{}
-	for _, id := range ids {
-		s, _ := a.Suggestion(id)
-		byFile[s.File] = append(byFile[s.File], s.Patch)
+	for _, chosen := range patches {
+		byFile[chosen.File] = append(byFile[chosen.File], chosen)
 	}
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
 		content, err := p.Snapshot(byFile[file][0].Base)

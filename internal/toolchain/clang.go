@@ -135,6 +135,18 @@ func HasOpenMP(ctx context.Context, env proc.Env, clang Clang) bool {
 	return err == nil
 }
 
+// Archer returns the library that tells ThreadSanitizer about OpenMP's synchronization, or "".
+func Archer(ctx context.Context, env proc.Env, clang Clang) string {
+	for _, name := range []string{"libarcher.so", "libarcher.dylib"} {
+		result, _ := proc.Run(ctx, proc.Command{Path: clang.CC, Args: []string{"-print-file-name=" + name}, Dir: "/", Env: env, Timeout: probeTimeout})
+		// For a file that it lacks, clang prints the bare name.
+		if path := strings.TrimSpace(result.Stdout); filepath.IsAbs(path) {
+			return path
+		}
+	}
+	return ""
+}
+
 // Successful probes, by the driver's identity. Failures are tried again, so that installing
 // a package takes effect in a server that is already running.
 var versions, openMP sync.Map

@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
+	"lathe/internal/project"
 	"lathe/internal/tune"
 )
 
@@ -17,6 +18,8 @@ type tuningArguments struct {
 	Algorithm string   `json:"algorithm"`
 	IDs       []string `json:"suggestion_ids"`
 	Threads   int      `json:"threads"`
+	Launcher  string   `json:"launcher"`
+	Scratch   string   `json:"scratch_dir"`
 	Apply     bool     `json:"apply"`
 	Timeout   int      `json:"timeout_seconds"`
 }
@@ -27,8 +30,10 @@ func tuningTool() Tool {
 			"Runs the program several times per hot loop, so use an input that takes about a second or more.",
 		Annotations{}, []parameter{
 			configName,
-			{name: "algorithm", kind: text, about: "greedy or hotspot_guided (the defaults, without and with hotspot runs), independent, linear, coordinate_descent or evolutionary."},
+			{name: "algorithm", kind: text, about: "hotspot_guided (the default), greedy, independent, linear, coordinate_descent or evolutionary."},
 			{name: "threads", kind: integer, about: "Default: one for each CPU."},
+			{name: "launcher", kind: text, about: "A command through which the timed runs go, such as: srun -c 64"},
+			{name: "scratch_dir", kind: text, about: "Where the copies go. With a launcher, a shared file system."},
 			{name: "suggestion_ids", kind: list, about: "Measure exactly this set instead of searching."},
 			{name: "apply", kind: boolean, fallback: false, about: "Apply the resulting set to the sources, in place of any applied before."},
 			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for the whole run, after which the best set so far is the answer."},
@@ -39,7 +44,11 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 	if args.Algorithm != "" && args.IDs != nil {
 		return nil, errors.New("algorithm searches and suggestion_ids measures one set: give only one of them")
 	}
+	if args.Scratch != "" {
+		args.Scratch = project.Absolute(r.project.Env, r.project.Root, args.Scratch)
+	}
 	result, err := tune.Run(ctx, r.project, tune.Options{
+		Launcher: args.Launcher, ScratchDir: args.Scratch,
 		Config: args.Config, Selection: args.IDs, Algorithm: args.Algorithm, Threads: args.Threads,
 		Apply: args.Apply, Timeout: time.Duration(args.Timeout) * time.Second, Progress: r.Progress,
 	})
@@ -57,6 +66,8 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 		fields["baseline_range"] = []float64{round(result.BaselineRange[0]), round(result.BaselineRange[1])}
 		fields["efficiency"] = round(result.Speedup() / float64(result.Threads))
 		fields["message"] = fmt.Sprintf("Suggestions %s give %.2fx on %d threads.", strings.Join(ids, ", "), result.Speedup(), result.Threads)
+		fields.setIf(result.Variant != "", "added_clauses", result.Variant)
+		fields.setIf(result.RaceCheck != "", "race_check", result.RaceCheck)
 		fields["next_step"] = applyNext(result.IDs)
 	}
 	if args.IDs == nil {
@@ -82,12 +93,12 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 
 func describeSearch(fields object, result *tune.Result, byDefault bool) {
 	fields["algorithm"], fields["evaluated_configurations"] = result.Algorithm, len(result.Trials)
-	fields.setIf(byDefault, "algorithm_selection", "the default is hotspot_guided after hotspot runs, and otherwise greedy")
+	fields.setIf(byDefault, "algorithm_selection", "the default is hotspot_guided when the loops are ranked, and otherwise greedy")
 	counts := map[tune.Outcome]int{}
 	var rejections []string
 	for _, trial := range result.Trials {
 		if counts[trial.Outcome]++; trial.Outcome != tune.Valid {
-			rejections = append(rejections, fmt.Sprintf("%v: %s", trial.IDs, trial.Detail))
+			rejections = append(rejections, fmt.Sprintf("%s: %s", trial.Name(), trial.Detail))
 		}
 	}
 	for _, outcome := range []tune.Outcome{tune.Valid, tune.Invalid, tune.Failed, tune.NotApplied} {

@@ -8,34 +8,37 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/analysis"
 	"lathe/internal/hotspot"
 	"lathe/internal/pipeline"
 )
 
 // Algorithm is a way to choose which sets to measure. Names and numbers are DiscoPoP's.
 type Algorithm struct {
-	Name    string
-	number  int
+	Name   string
+	number int
+	// order returns the suggestions worth measuring, the most promising first.
+	order   func(*search) set
 	explore func(*search)
 }
 
 var (
-	greedy        = Algorithm{"greedy", 4, func(s *search) { s.accumulate(s.byWork(), s.try) }}
-	hotspotGuided = Algorithm{"hotspot_guided", 6, (*search).followHotspots}
+	greedy        = Algorithm{"greedy", 4, (*search).byWork, func(s *search) { s.accumulate(s.try); s.refine() }}
+	hotspotGuided = Algorithm{"hotspot_guided", 6, (*search).byHotness, (*search).followHotspots}
 	algorithms    = []Algorithm{
-		{"independent", 0, (*search).tryEachAlone},
-		{"linear", 1, func(s *search) { s.accumulate(s.byWork(), s.accept) }},
-		{"evolutionary", 3, (*search).evolve},
+		{"independent", 0, (*search).byWork, (*search).tryEachAlone},
+		{"linear", 1, (*search).byWork, func(s *search) { s.accumulate(s.accept) }},
+		{"evolutionary", 3, (*search).byWork, (*search).evolve},
 		greedy,
-		{"coordinate_descent", 5, (*search).descend},
+		{"coordinate_descent", 5, (*search).byWork, (*search).descend},
 		hotspotGuided,
 	}
 )
 
-// findAlgorithm takes a name or a number. For "" it picks by whether the loops were timed.
+// findAlgorithm takes a name or a number. For "" it picks by whether the loops are ranked.
 func findAlgorithm(name string, a *pipeline.Analysis) (Algorithm, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	if name == "" && a.Hotspots.Timed() {
+	if name == "" && len(a.Hotspots.Regions) > 0 {
 		return hotspotGuided, nil
 	} else if name == "" {
 		return greedy, nil
@@ -67,8 +70,17 @@ func (s *search) byWork() set {
 		first, second := a.Loops[x.Loop], a.Loops[y.Loop]
 		return cmp.Or(cmp.Compare(second.Work, first.Work), cmp.Compare(len(first.Inside), len(second.Inside)))
 	})
-	return worthwhile
+	return s.inLikeliestForms(worthwhile)
 }
+
+func (s *search) inLikeliestForms(suggestions set) (formed set) {
+	for _, x := range suggestions {
+		formed = append(formed, s.formsOf(x)[0])
+	}
+	return formed
+}
+
+func (s *search) loopOf(x pipeline.Suggestion) analysis.Loop { return s.analysis.Loops[x.Loop] }
 
 func (s *search) regionOf(x pipeline.Suggestion) *hotspot.Region {
 	return s.analysis.Hotspots.Of(s.analysis.Loops[x.Loop])
@@ -94,22 +106,23 @@ func (s *search) outermost(candidates set) (kept set) {
 }
 
 // accumulate offers the best set each candidate in turn. It goes into a nest only if the outer loop was not kept.
-func (s *search) accumulate(candidates set, offer func(set) bool) {
-	for _, x := range candidates {
-		if chosen := set(s.best.suggestions); !s.covers(chosen, x) {
+func (s *search) accumulate(offer func(set) bool) {
+	for _, x := range s.candidates {
+		if chosen := s.best.suggestions; !s.covers(chosen, x) {
 			offer(chosen.with(x))
 		}
 	}
 }
 
 func (s *search) tryEachAlone() {
-	for _, x := range s.byWork() {
+	for _, x := range s.candidates {
 		s.try(set{x})
 	}
+	s.refine()
 }
 
-// followHotspots is greedy by the hotspot ranking, and then tries to do without each of its choices.
-func (s *search) followHotspots() {
+// byHotness is byWork by the hotspot ranking.
+func (s *search) byHotness() set {
 	regions, hottest := map[pipeline.Suggestion]*hotspot.Region{}, 0.0
 	for _, x := range s.analysis.Suggestions {
 		if regions[x] = s.regionOf(x); regions[x] != nil {
@@ -134,15 +147,12 @@ func (s *search) followHotspots() {
 		})
 		ordered = append(ordered, nest...)
 	}
-	s.accumulate(ordered, s.try)
-	for _, x := range s.best.suggestions {
-		s.try(set(s.best.suggestions).without(x))
-	}
+	return s.inLikeliestForms(ordered)
 }
 
 // toggled removes a suggestion from a set, or adds it in place of those that it nests with.
 func (s *search) toggled(chosen set, x pipeline.Suggestion) set {
-	if slices.Contains(chosen, x) {
+	if chosen.has(x) {
 		return chosen.without(x)
 	}
 	return slices.DeleteFunc(slices.Clone(chosen), func(other pipeline.Suggestion) bool {
@@ -151,7 +161,7 @@ func (s *search) toggled(chosen set, x pipeline.Suggestion) set {
 }
 
 func (s *search) hot() set {
-	return s.outermost(slices.DeleteFunc(s.byWork(), func(x pipeline.Suggestion) bool {
+	return s.outermost(slices.DeleteFunc(slices.Clone(s.candidates), func(x pipeline.Suggestion) bool {
 		return s.regionOf(x) == nil || s.regionOf(x).Hotness != hotspot.Yes
 	}))
 }
@@ -161,10 +171,11 @@ func (s *search) descend() {
 	s.try(s.hot())
 	for gained := true; gained; {
 		gained = false
-		for _, x := range s.byWork() {
+		for _, x := range s.candidates {
 			gained = s.try(s.toggled(s.best.suggestions, x)) || gained
 		}
 	}
+	s.refine()
 }
 
 // evolve crosses the best set with earlier winners and mutates the result, until that stops paying.
@@ -172,13 +183,13 @@ func (s *search) descend() {
 func (s *search) evolve() {
 	// For each suggestion: how many new sets, and how many draws in all, may bring no gain.
 	const patience, draws = 3, 30
-	genes, random := s.byWork(), rand.New(rand.NewPCG(1, 1))
+	genes, random := s.candidates, rand.New(rand.NewPCG(1, 1))
 	parents := []set{s.hot(), s.outermost(genes)}
 	s.try(parents[0])
 	for barren, lastGain := 0, len(s.tried); barren < draws*len(genes) && len(s.tried)-lastGain < patience*len(genes); barren++ {
-		child, mate := set(s.best.suggestions), parents[random.IntN(len(parents))]
+		child, mate := s.best.suggestions, parents[random.IntN(len(parents))]
 		for _, x := range genes {
-			if slices.Contains(child, x) != slices.Contains(mate, x) && random.IntN(2) == 0 {
+			if child.has(x) != mate.has(x) && random.IntN(2) == 0 {
 				child = s.toggled(child, x)
 			}
 		}
@@ -186,4 +197,5 @@ func (s *search) evolve() {
 			parents, barren, lastGain = append(parents, s.best.suggestions), 0, len(s.tried)
 		}
 	}
+	s.refine()
 }

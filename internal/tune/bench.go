@@ -1,28 +1,32 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"lathe/internal/instrument"
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
 	"lathe/internal/proc"
 	"lathe/internal/project"
+	"lathe/internal/toolchain"
 )
 
 const (
 	// baselineRuns is how often the unpatched program runs to show what varies in its output.
 	baselineRuns = 3
-	// A candidate is stopped after this many times the baseline's time, but no sooner than minRunLimit.
+	// A candidate is stopped after this many times the time of the set to beat, but no sooner than minRunLimit.
 	slowdownLimit = 2
-	minRunLimit   = 3 * time.Second
-	// A run on more threads than CPUs gets this many times as long.
+	minRunLimit   = 2 * time.Second
+	// Any other run of a patched program gets this many times as long.
 	checkSlowdown = 10
 )
 
@@ -34,14 +38,19 @@ type bench struct {
 	settings  project.Settings
 	compilers compilers
 	timing    project.Timing
-	threads   int
-	algorithm Algorithm
+	// cpus are those of the timed runs. Threads is 0 until they are counted, unless the caller chose.
+	cpus, threads int
+	launcher      launcher
+	algorithm     Algorithm
 	// cleared are the patches in the user's sources that every variant goes without.
 	cleared []patch.Patch
 
 	baseline  *variant
 	reference reference
-	runLimit  time.Duration
+	// ownRaces is what ThreadSanitizer says of the unpatched program, once that was needed.
+	ownRaces *sanitized
+	// objects is the folder through which the copies share compiled sources.
+	objects string
 	// variants holds all that were built, the baseline first.
 	variants []*variant
 }
@@ -49,21 +58,30 @@ type bench struct {
 // variant is the project with one set of suggestions, built in a scratch copy of its own.
 type variant struct {
 	Trial
-	suggestions []pipeline.Suggestion
+	suggestions set
 	// rounds is set when a patch may change last digits.
 	rounds  bool
 	scratch *project.Scratch
 	env     proc.Env
 	runs    []proc.Result
-	times   []float64
-	// unhurried marks a run that only checks the result.
-	unhurried bool
+	// checked is set once verify is through, and raceCheck is what it says of ThreadSanitizer.
+	checked   bool
+	raceCheck string
 	// fault is the failed script behind the outcome, if that was the cause.
 	fault error
 }
 
 func (v *variant) reject(outcome Outcome, code int, fault error) {
 	v.Outcome, v.Code, v.Detail, v.fault = outcome, code, fault.Error(), fault
+}
+
+// limit is how long a challenger of this variant may run.
+func (v *variant) limit() time.Duration {
+	limit := minRunLimit
+	for _, run := range v.runs {
+		limit = max(limit, slowdownLimit*run.Elapsed)
+	}
+	return limit
 }
 
 // patched returns the user's tree with the bench's cleared patches replaced by suggestions.
@@ -84,42 +102,58 @@ func (b *bench) patched(suggestions []pipeline.Suggestion) (*patch.Tree, error) 
 }
 
 // build returns a variant that is ready to run, or rejected. Errors are lathe's own, or ctx's.
-func (b *bench) build(ctx context.Context, suggestions []pipeline.Suggestion) (*variant, error) {
-	v := &variant{Trial: Trial{IDs: []int{}, Outcome: Valid}, suggestions: suggestions}
+func (b *bench) build(ctx context.Context, suggestions set) (*variant, error) {
+	v := &variant{Trial: suggestions.trial(), suggestions: suggestions}
 	b.variants = append(b.variants, v)
 	for _, s := range suggestions {
-		v.IDs = append(v.IDs, s.ID)
 		v.rounds = v.rounds || b.analysis.Loops[s.Loop].Pragma.Rounds
 	}
-	slices.Sort(v.IDs)
-	var err error
-	v.scratch, v.env, err = b.compile(ctx, v, b.config.Compile)
-	return v, err
+	return v, b.compile(ctx, v, b.config.Compile)
 }
 
-// compile runs a build script in a fresh copy, so that nothing of another variant can be reused.
-// The caller removes the copy, if there is one, also after an error.
-func (b *bench) compile(ctx context.Context, v *variant, script string) (*project.Scratch, proc.Env, error) {
+// compile is buildCopy for the timed configuration, and rejects the variant if the script fails.
+func (b *bench) compile(ctx context.Context, v *variant, script string) error {
+	result, err := b.buildCopy(ctx, v, b.config.Name, script, nil)
+	if err != nil || v.Outcome != Valid {
+		return err
+	}
+	return b.settle(ctx, v, script, result, Failed)
+}
+
+// buildCopy runs a build script in a fresh copy, so that only objects of equal text come from another variant.
+// The caller discards the variant, also after an error.
+func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, raceCheck *toolchain.Clang) (proc.Result, error) {
 	tree, err := b.patched(v.suggestions)
 	if conflict := (*patch.Conflict)(nil); errors.As(err, &conflict) {
 		v.reject(NotApplied, -1, err)
-		return nil, nil, nil
+		return proc.Result{}, nil
 	} else if err != nil {
-		return nil, nil, err
+		return proc.Result{}, err
 	}
-	scratch, err := b.project.NewScratch(ctx, b.config.Name, tree.Overlay())
-	if err != nil {
-		return nil, nil, err
+	if v.scratch, err = b.project.NewScratch(ctx, config, tree.Overlay()); err != nil {
+		return proc.Result{}, err
 	}
-	env, err := b.compilers.withOpenMP(scratch.Env(b.settings, b.threads), scratch.Spare)
-	if err != nil {
-		return scratch, nil, err
+	if b.objects == "" {
+		if err := b.prepare(ctx, v.scratch); err != nil {
+			return proc.Result{}, err
+		}
 	}
-	result, err := scratch.Build(ctx, script, env, 0)
-	if err != nil {
-		return scratch, nil, err
+	build := instrument.OpenMP{Compilers: b.compilers.byName, Cache: b.objects, RaceCheck: raceCheck}
+	if v.env, err = build.Env(v.scratch.Env(b.settings, b.threads), v.scratch.Spare); err != nil {
+		return proc.Result{}, err
 	}
-	return scratch, env, b.settle(ctx, v, script, result, Failed)
+	return v.scratch.Build(ctx, script, v.env, 0)
+}
+
+// prepare does what needs the first copy, which is the baseline's and lasts to the end.
+func (b *bench) prepare(ctx context.Context, first *project.Scratch) (err error) {
+	if len(b.launcher) > 0 {
+		if b.cpus, err = b.launcher.countCPUs(ctx, first, b.project.Env); err != nil {
+			return err
+		}
+	}
+	b.threads, b.objects = cmp.Or(b.threads, b.cpus), filepath.Join(first.Spare, "objects")
+	return os.Mkdir(b.objects, 0o700)
 }
 
 // settle records a run of an untimed script, and rejects the variant if it failed.
@@ -127,19 +161,13 @@ func (b *bench) settle(ctx context.Context, v *variant, script string, result pr
 	if result.Code != 0 {
 		v.reject(outcome, result.Code, &project.ScriptError{Script: script, Result: result})
 	}
-	return b.project.Record(ctx, b.config.Name, script, project.Parallel, project.NewRun("", b.threads, v.IDs, project.Timing{}, result))
+	return b.project.Record(ctx, b.config.Name, script, project.Parallel, project.NewRun(v.Variant, b.threads, v.IDs, project.Timing{}, result))
 }
 
 // execute times one run of a variant and returns its output.
-func (b *bench) execute(ctx context.Context, v *variant) (output, error) {
+func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (output, error) {
 	before, digest := stampFiles(v.scratch.Root), sha256.New()
-	command := proc.Command{Env: v.env, StdoutCopy: digest}
-	if v.unhurried {
-		command.Timeout = checkSlowdown * b.runLimit
-	} else if v != b.baseline {
-		command.Timeout = b.runLimit
-	}
-	result, err := v.scratch.Run(ctx, b.config.Execute, command)
+	result, err := b.launcher.run(ctx, v.scratch, b.config.Execute, proc.Command{Env: v.env, StdoutCopy: digest, Timeout: limit}, b.project.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +179,7 @@ func (b *bench) execute(ctx context.Context, v *variant) (output, error) {
 	// Copies of the ends, so that a talkative program's runs do not pile up in memory.
 	result.Stdout = strings.Clone(project.Tail(result.Stdout, project.MaxRecordedOutput))
 	result.Stderr = strings.Clone(project.Tail(result.Stderr, project.MaxRecordedOutput))
-	v.runs, v.times = append(v.runs, result), append(v.times, seconds)
+	v.runs, v.Times = append(v.runs, result), append(v.Times, seconds)
 	if result.Code != 0 {
 		v.reject(Failed, result.Code, &project.ScriptError{Script: b.config.Execute, Result: result})
 		return nil, nil
@@ -161,8 +189,8 @@ func (b *bench) execute(ctx context.Context, v *variant) (output, error) {
 
 // measure is execute with a check of the result: by validate.sh after the first run if there is
 // one, and otherwise by comparing every run's output.
-func (b *bench) measure(ctx context.Context, v *variant) error {
-	out, err := b.execute(ctx, v)
+func (b *bench) measure(ctx context.Context, v *variant, limit time.Duration) error {
+	out, err := b.execute(ctx, v, limit)
 	switch {
 	case err != nil || v.Outcome != Valid || v == b.baseline:
 		return err
@@ -176,35 +204,26 @@ func (b *bench) measure(ctx context.Context, v *variant) error {
 	return nil
 }
 
-// checkOnMoreThreads runs a variant once, untimed, with its iterations shared out differently.
-func (b *bench) checkOnMoreThreads(ctx context.Context, v *variant) error {
-	// Threads that wait by spinning would crawl where they outnumber the CPUs.
-	other := *v
-	other.env = v.env.With("OMP_NUM_THREADS", strconv.Itoa(b.threads+1)).With("OMP_WAIT_POLICY", "passive")
-	other.runs, other.times, other.unhurried = nil, nil, true
-	err := b.measure(ctx, &other)
-	if other.Outcome != Valid {
-		v.reject(other.Outcome, other.Code, fmt.Errorf("on %d threads, %w", b.threads+1, other.fault))
-	}
-	return err
-}
-
 func (b *bench) validate(ctx context.Context, v *variant) error {
-	scratch, env := v.scratch, v.env
+	built := *v
+	defer func() { v.Trial, v.fault = built.Trial, built.fault }()
 	if b.config.CompileValidate != b.config.Compile {
-		var err error
-		if scratch, env, err = b.compile(ctx, v, b.config.CompileValidate); scratch != nil {
-			defer scratch.Remove()
-		}
-		if err != nil || v.Outcome != Valid {
+		built.scratch = nil
+		defer built.discard()
+		if err := b.compile(ctx, &built, b.config.CompileValidate); err != nil || built.Outcome != Valid {
 			return err
 		}
+		for _, name := range []string{"OMP_NUM_THREADS", "OMP_WAIT_POLICY"} {
+			if value := v.env.Get(name); value != "" {
+				built.env = built.env.With(name, value)
+			}
+		}
 	}
-	result, err := scratch.Run(ctx, b.config.Validate, proc.Command{Env: env})
+	result, err := b.launcher.run(ctx, built.scratch, b.config.Validate, proc.Command{Env: built.env}, b.project.Env)
 	if err != nil {
 		return err
 	}
-	return b.settle(ctx, v, b.config.Validate, result, Invalid)
+	return b.settle(ctx, &built, b.config.Validate, result, Invalid)
 }
 
 // measureBaseline builds and runs the unpatched program, and learns what its output is.
@@ -214,7 +233,7 @@ func (b *bench) measureBaseline(ctx context.Context) (err error) {
 	}
 	var outputs []output
 	for len(outputs) < baselineRuns && b.baseline.Outcome == Valid {
-		out, err := b.execute(ctx, b.baseline)
+		out, err := b.execute(ctx, b.baseline, 0)
 		if err != nil {
 			return err
 		}
@@ -230,10 +249,6 @@ func (b *bench) measureBaseline(ctx context.Context) (err error) {
 	}
 	if b.baseline.Outcome != Valid {
 		return fmt.Errorf("there is nothing to compare with, because the unpatched program fails: %w", b.baseline.fault)
-	}
-	b.runLimit = minRunLimit
-	for _, run := range b.baseline.runs {
-		b.runLimit = max(b.runLimit, slowdownLimit*run.Elapsed)
 	}
 	if b.reference = newReference(outputs); slices.Contains(b.reference.unstable, stdoutName) {
 		return errors.New("the unpatched program's output differs too much from run to run to be compared: " +
@@ -254,8 +269,14 @@ func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s s
 	var r race
 	for {
 		for _, v := range []*variant{challenger, incumbent} {
+			var limit time.Duration
+			if v == challenger && s.hasty && len(r.challenger) == 0 {
+				limit = incumbent.limit()
+			} else if v != b.baseline {
+				limit = checkSlowdown * b.baseline.limit()
+			}
 			if v.Outcome == Valid {
-				if err := b.measure(ctx, v); err != nil {
+				if err := b.measure(ctx, v, limit); err != nil {
 					return r, err
 				}
 			}
@@ -263,8 +284,8 @@ func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s s
 				return r, nil
 			}
 		}
-		r.challenger = append(r.challenger, challenger.times[len(challenger.times)-1])
-		r.incumbent = append(r.incumbent, incumbent.times[len(incumbent.times)-1])
+		r.challenger = append(r.challenger, challenger.Times[len(challenger.Times)-1])
+		r.incumbent = append(r.incumbent, incumbent.Times[len(incumbent.Times)-1])
 		if verdict := s.judge(r.challenger, r.incumbent); verdict != undecided {
 			r.won = verdict == faster
 			return r, nil
@@ -288,7 +309,7 @@ func (b *bench) close(ctx context.Context) error {
 	for _, v := range b.variants {
 		v.discard()
 		if len(v.runs) > 0 {
-			run := project.NewRun("", b.threads, v.IDs, b.timing, v.runs...)
+			run := project.NewRun(v.Variant, b.threads, v.IDs, b.timing, v.runs...)
 			faults = append(faults, b.project.Record(ctx, b.config.Name, project.ExecuteScript, project.Parallel, run))
 		}
 	}

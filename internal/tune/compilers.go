@@ -4,46 +4,44 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 
-	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/project"
 	"lathe/internal/toolchain"
 )
 
-// compilers maps the names that a build may call to the programs behind them.
-type compilers map[string]string
+// compilers are those that a build may call. Stand-ins for them add -fopenmp, because many builds
+// pass CFLAGS to only some commands, and would fail to link or quietly ignore the pragmas.
+type compilers struct {
+	byName map[string]string
+	// clang is the newest usable one, or nil.
+	clang *toolchain.Clang
+	// advice is for a clang that cannot link OpenMP.
+	advice string
+}
 
-// findCompilers reads the parallel settings and resolves the compilers on PATH. A plain "clang"
-// means the newest usable one. The second result is advice for a clang that cannot link OpenMP.
-func findCompilers(ctx context.Context, env proc.Env, settings project.Settings) (compilers, string) {
-	found := compilers(toolchain.Compilers(env))
+// findCompilers reads the parallel settings and resolves the compilers on PATH. A plain "clang" means the newest usable one.
+func findCompilers(ctx context.Context, env proc.Env, settings project.Settings) compilers {
+	found := compilers{byName: toolchain.Compilers(env)}
 	for _, name := range []string{settings["CC"], settings["CXX"]} {
 		if path, err := env.LookPath(name); err == nil && !strings.Contains(name, "/") {
-			found[name] = path
+			found.byName[name] = path
 		}
 	}
 	clang, err := toolchain.FindClang(ctx, env, "")
 	if err == nil {
-		maps.Copy(found, compilers{"clang": clang.CC, "clang++": clang.CXX})
+		maps.Copy(found.byName, map[string]string{"clang": clang.CC, "clang++": clang.CXX})
+		found.clang = new(clang)
 	}
 	if settings["CC"] != "clang" {
 		clang, err = toolchain.Probe(ctx, env, settings["CC"])
 	}
-	if err == nil && !toolchain.HasOpenMP(ctx, env, clang) {
-		return found, fmt.Sprintf("%s cannot link OpenMP: install libomp-%d-dev, or set CC and CXX in %s", clang.CC, clang.Major, project.Parallel)
-	}
-	return found, ""
-}
-
-// withOpenMP puts stand-ins that add -fopenmp first on PATH. Many builds pass CFLAGS to only some
-// commands, and would fail to link or quietly ignore the pragmas.
-func (c compilers) withOpenMP(env proc.Env, dir string) (proc.Env, error) {
-	executable, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return found
 	}
-	return instrument.WithOpenMP(executable, env, dir, c)
+	if found.clang = &clang; !toolchain.HasOpenMP(ctx, env, clang) {
+		found.advice = fmt.Sprintf("%s cannot link OpenMP: install libomp-%d-dev, or set CC and CXX in %s", clang.CC, clang.Major, project.Parallel)
+	}
+	return found
 }

@@ -11,21 +11,23 @@ const (
 	absoluteMargin = 0.001
 	// clearGain is a gap that noise does not produce run after run.
 	clearGain = 0.25
-	maxRounds = 7
 )
 
 // standard is how much evidence a comparison needs.
 type standard struct {
-	// rounds is the fewest pairs of runs, enough for a clear gain.
-	rounds int
+	// rounds is the fewest pairs of runs, enough for a clear gain, and maxRounds the most.
+	rounds, maxRounds int
+	// hasty lets one clearly slower run settle it.
+	hasty bool
 	// chance is the highest accepted probability of the lead arising between equal programs.
 	chance float64
 }
 
 var (
 	// A step of the search may be wrong now and then, since the winner is measured again.
-	searching  = standard{rounds: 2, chance: 0.05}
-	confirming = standard{rounds: 3, chance: 0.005}
+	searching  = standard{rounds: 2, maxRounds: 5, hasty: true, chance: 0.05}
+	hurrying   = standard{rounds: 2, maxRounds: 3, hasty: true, chance: 0.05}
+	confirming = standard{rounds: 3, maxRounds: 7, chance: 0.005}
 )
 
 type verdict int
@@ -39,6 +41,9 @@ const (
 // judge compares equally many interleaved times of a challenger and an incumbent.
 func (s standard) judge(challenger, incumbent []float64) verdict {
 	n := len(challenger)
+	if s.hasty && slices.Min(challenger) > slices.Max(incumbent)*(1+clearGain) {
+		return notFaster
+	}
 	if n < s.rounds {
 		return undecided
 	}
@@ -56,7 +61,7 @@ func (s standard) judge(challenger, incumbent []float64) verdict {
 	switch {
 	case chanceOfLosses(n, losses) <= s.chance:
 		return faster
-	case n >= maxRounds, losses == n*n, n > s.rounds && median(challenger) >= median(incumbent):
+	case n >= s.maxRounds, losses == n*n, n > s.rounds && median(challenger) >= median(incumbent):
 		return notFaster
 	default:
 		return undecided

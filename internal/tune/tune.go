@@ -3,7 +3,6 @@
 package tune
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +20,8 @@ import (
 const (
 	searchFile = "tuning.json"
 	maxThreads = 4096
+	// exploringShare of the timeout is for the search, and the rest for checking its winner.
+	exploringShare = 0.8
 )
 
 // Options says what Run is to do.
@@ -32,6 +33,10 @@ type Options struct {
 	Algorithm string
 	// Threads is 0 for one on each CPU.
 	Threads int
+	// Launcher is a command through which the timed runs go, split into words as by a shell. It may be empty.
+	Launcher string
+	// ScratchDir is an absolute folder for the copies, or "" for the default.
+	ScratchDir string
 	// Apply leaves the resulting set, and no other patch, in the user's sources.
 	Apply bool
 	// Timeout limits the whole run.
@@ -60,6 +65,18 @@ type Trial struct {
 	// Code and Detail explain an outcome other than Valid.
 	Code   int    `json:"code,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Variant gives the clauses that were added to each suggestion, such as "3: schedule(dynamic)".
+	Variant string `json:"variant,omitempty"`
+	// Times holds the seconds of every timed run.
+	Times []float64 `json:"times,omitempty"`
+}
+
+// Name spells the set, such as "[1 3] (3: schedule(dynamic))".
+func (t Trial) Name() string {
+	if t.Variant == "" {
+		return fmt.Sprint(t.IDs)
+	}
+	return fmt.Sprintf("%v (%s)", t.IDs, t.Variant)
 }
 
 // Result is what Run found. Times are medians, in seconds.
@@ -70,7 +87,7 @@ type Result struct {
 	At     time.Time `json:"at"`
 	// AnalysedAt identifies the analysis that the suggestions came from.
 	AnalysedAt time.Time `json:"analysed_at"`
-	// Complete is false when the search ran out of time.
+	// Complete is false when the search ran out of time or was cancelled.
 	Complete bool `json:"complete"`
 	// Runtime is zero for a set that is not Valid.
 	Runtime  float64 `json:"runtime"`
@@ -83,11 +100,15 @@ type Result struct {
 	Algorithm string `json:"algorithm,omitempty"`
 	// Verified is false when the program has no steady output and no validate.sh.
 	Verified bool `json:"verified"`
+	// RaceCheck says what ThreadSanitizer ran, or why it did not. It is empty if the set did not get that far.
+	RaceCheck string `json:"race_check,omitempty"`
 	// Trials starts with the unpatched program.
 	Trials  []Trial       `json:"trials"`
 	Elapsed time.Duration `json:"elapsed"`
 	// Cleared were applied before, and were left out of the measurements.
 	Cleared []int `json:"-"`
+	// Patches are the set's, as they were measured.
+	Patches []patch.Patch `json:"-"`
 	// Applied is the set's patches once they are in the user's sources, and ApplyError why they are not.
 	Applied    []patch.Patch `json:"-"`
 	ApplyError error         `json:"-"`
@@ -120,6 +141,11 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.ScratchDir != "" {
+		if p, err = p.WithScratchDir(o.ScratchDir); err != nil {
+			return nil, err
+		}
+	}
 	unlock, err := p.Lock(ctx, o.Progress)
 	if err != nil {
 		return nil, err
@@ -129,7 +155,10 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.threads = cmp.Or(o.Threads, b.threads)
+	b.threads = o.Threads
+	if b.launcher, err = parseLauncher(o.Launcher, p.Env); err != nil {
+		return nil, err
+	}
 	if b.algorithm, err = findAlgorithm(o.Algorithm, b.analysis); err != nil {
 		return nil, err
 	}
@@ -151,13 +180,17 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	if err = errors.Join(err, b.close(ctx)); err != nil {
 		return nil, err
 	}
+	result.Patches = pipeline.Patches(chosen)
 	if freshness.Stale() {
 		result.Warnings = append(result.Warnings, freshness.Warning())
 	}
 	if selection == nil {
-		if err := p.Store(searchFile, result); err != nil {
+		if err := errors.Join(b.analysis.StoreTuned(p, chosen), p.Store(searchFile, result)); err != nil {
 			return nil, err
 		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	if o.Apply && result.Outcome == Valid && len(chosen) > 0 {
 		result.Applied, result.ApplyError = b.apply(chosen)
@@ -166,7 +199,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 }
 
 func newBench(p *project.Project, config project.Configuration) (*bench, error) {
-	b := &bench{project: p, config: config, timing: p.Timing(config.Name), threads: runtime.NumCPU()}
+	b := &bench{project: p, config: config, timing: p.Timing(config.Name), cpus: runtime.NumCPU()}
 	var err error
 	if b.analysis, err = pipeline.Load(p); err != nil {
 		return nil, err
@@ -204,16 +237,17 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(parent, o.Timeout)
 	defer cancel()
+	exploring, stopExploring := context.WithTimeout(ctx, time.Duration(exploringShare*float64(o.Timeout)))
+	defer stopExploring()
 	timedOut := func(err error) bool { return errors.Is(err, context.DeadlineExceeded) && parent.Err() == nil }
 
 	o.Progress.Report(0, 0, "measuring the unpatched program")
-	var advice string
-	b.compilers, advice = findCompilers(ctx, b.project.Env, b.settings)
+	b.compilers = findCompilers(ctx, b.project.Env, b.settings)
 	switch err := b.measureBaseline(ctx); {
 	case timedOut(err):
 		return nil, nil, fmt.Errorf("the unpatched program was not measured within %v: use a longer timeout or a smaller input", o.Timeout)
-	case err != nil && advice != "":
-		return nil, nil, fmt.Errorf("%w; %s", err, advice)
+	case err != nil && b.compilers.advice != "":
+		return nil, nil, fmt.Errorf("%w; %s", err, b.compilers.advice)
 	case err != nil:
 		return nil, nil, err
 	}
@@ -222,11 +256,12 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	var r race
 	var err error
 	if selection == nil {
-		best, r, err = b.search(ctx, b.algorithm, o.Progress)
+		best, r, err = b.search(ctx, exploring, b.algorithm, o.Progress)
 	} else if best, r, err = b.measureSelection(ctx, selection, o.Progress); timedOut(err) {
 		return nil, nil, fmt.Errorf("the suggestions were not measured within %v: use a longer timeout or a smaller input", o.Timeout)
 	}
-	if err != nil && !timedOut(err) {
+	// A cancelled search still stores what it has found.
+	if keepsBest := timedOut(err) || parent.Err() != nil && selection == nil && best != b.baseline; err != nil && !keepsBest {
 		return nil, nil, err
 	}
 	if b.baseline.Outcome != Valid {
@@ -234,8 +269,8 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	}
 	result := &Result{
 		Trial: best.Trial, Config: b.config.Name, At: time.Now(), AnalysedAt: b.analysis.At, Complete: err == nil,
-		Baseline: median(b.baseline.times), Threads: b.threads, Verified: b.config.Validate != "" || b.reference.verifies(),
-		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared),
+		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.reference.verifies(),
+		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared), RaceCheck: best.raceCheck,
 	}
 	if best.Outcome == Valid {
 		result.Runtime, result.Baseline = median(r.challenger), median(r.incumbent)
@@ -250,13 +285,13 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 			result.Trials = append(result.Trials, v.Trial)
 		}
 	}
-	result.Warnings = b.warnings(result, selection != nil && !r.won)
+	result.Warnings = b.warnings(result, best, selection != nil && !r.won)
 	return result, best.suggestions, nil
 }
 
-func (b *bench) warnings(r *Result, noGain bool) []string {
+func (b *bench) warnings(r *Result, best *variant, noGain bool) []string {
 	const shortRun, wideSpread = 0.05, 1.3
-	fastest, slowest := slices.Min(b.baseline.times), slices.Max(b.baseline.times)
+	fastest, slowest := slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
 	var warnings []string
 	add := func(condition bool, format string, args ...any) {
 		if condition {
@@ -269,7 +304,8 @@ func (b *bench) warnings(r *Result, noGain bool) []string {
 	add(r.Baseline >= shortRun && slowest > wideSpread*fastest,
 		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
 	add(r.Threads == 1, "With one thread no pragma can pay.")
-	add(r.Threads > runtime.NumCPU(), "The %d threads outnumber this machine's %d CPUs.", r.Threads, runtime.NumCPU())
+	add(r.Threads > b.cpus, "The %d threads outnumber the %d CPUs.", r.Threads, b.cpus)
+	add(best != b.baseline && r.Outcome == Valid && !best.checked, "Time ran out before this set was checked on another thread count and for races.")
 	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
 	add(noGain && r.Outcome == Valid, "These suggestions are not measurably faster than the unpatched program.")
 	return warnings

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -59,7 +60,7 @@ func TestTuning(t *testing.T) {
 	p := pt.New(t, map[string]string{"main.c": program}, "$CC $CFLAGS -c main.c && $CC main.o -o prog", "./prog")
 	pt.Must(pipeline.Gather(t.Context(), p, pipeline.Options{Config: "run", Timeout: time.Hour}))
 	run := func(t *testing.T, o Options) *Result {
-		o.Config, o.Timeout = "timed", time.Hour
+		o.Config, o.Timeout, o.Threads = "timed", time.Hour, cmp.Or(o.Threads, 2)
 		result, err := Run(t.Context(), p, o)
 		pt.Check(t, err)
 		pt.NoScratchLeft(t, p.Env)
@@ -78,12 +79,12 @@ func TestTuning(t *testing.T) {
 			"1 invalid, 2 failed, 3 invalid, 4 valid", []int{}, 1,
 		},
 		"drops a winner that fails later": {
-			"on one && t=50 && echo >>../runs && [ $(wc -l <../runs) -gt 2 ] && echo wrong", "1 invalid, 1+3 valid, 4 valid", []int{}, 1,
+			"on one && t=50 && echo >>../runs && [ $(wc -l <../runs) -gt 2 ] && echo wrong", "1 invalid, 1+3 valid, 4 valid, 2 valid", []int{}, 1,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			scripted(t, p, c.script)
-			r := run(t, Options{})
+			r := run(t, Options{Algorithm: "greedy"})
 			if outcomes(r) != c.trials || !slices.Equal(r.IDs, c.want) || r.Speedup() != c.speedup || !r.Verified || pt.Read(t, p.Path("main.c")) != program {
 				t.Errorf("tried %s, and got %+v", outcomes(r), r)
 			}
@@ -119,20 +120,18 @@ func TestTuning(t *testing.T) {
 
 	t.Run("a search that is cut short keeps the best so far", func(t *testing.T) {
 		scripted(t, p, "on one && t=50; on three && t=25")
-		b := pt.Must(newBench(p, pt.Must(p.Configuration("timed"))))
-		b.compilers, _ = findCompilers(t.Context(), p.Env, b.settings)
-		pt.Check(t, b.measureBaseline(t.Context()))
 		ctx, cancel := context.WithCancel(t.Context())
-		best, r, err := b.search(ctx, greedy, func(u progress.Update) {
+		_, err := Run(ctx, p, Options{Config: "timed", Algorithm: "greedy", Timeout: time.Hour, Apply: true, Progress: func(u progress.Update) {
 			if u.Done == 2 {
 				cancel()
 			}
-		})
-		pt.Check(t, b.close(ctx))
-		if !errors.Is(err, context.Canceled) || !slices.Equal(best.IDs, []int{1}) || median(r.challenger) != 50 {
-			t.Errorf("got %v at %v, %v", best.IDs, r, err)
+		}})
+		if r := pt.Must(LastSearch(p)); !errors.Is(err, context.Canceled) || !slices.Equal(r.IDs, []int{1}) || r.Runtime != 50 || r.Complete {
+			t.Errorf("got %+v, %v", r, err)
 		}
-		pt.NoScratchLeft(t, p.Env)
+		if pt.NoScratchLeft(t, p.Env); pt.Read(t, p.Path("main.c")) != program {
+			t.Error("a cancelled search applied its set")
+		}
 	})
 
 	t.Run("a selection replaces the applied set and keeps the search", func(t *testing.T) {
