@@ -120,6 +120,11 @@ func (f *Forwarder) Call(ctx context.Context, tool tools.Tool, arguments json.Ra
 	return answer
 }
 
+// Follow is Call with progress. It also says where the call ran: Daemon or InProcess.
+func (f *Forwarder) Follow(ctx context.Context, tool tools.Tool, arguments json.RawMessage, report progress.Func) (answer tools.Answer, servedBy string) {
+	return f.run(ctx, tool, arguments, report)
+}
+
 func (f *Forwarder) run(ctx context.Context, tool tools.Tool, arguments []byte, report progress.Func) (answer tools.Answer, servedBy string) {
 	f.running.RLock()
 	defer f.running.RUnlock()

@@ -45,6 +45,7 @@ test)
   for tool in gcc g++ cmake patch cargo ccache autoconf; do
     have "$tool" || missing+=("$tool")
   done
+  have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
   have ninja || missing+=(ninja-build)
   has_header gtest/gtest.h || missing+=(libgtest-dev)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
@@ -73,8 +74,8 @@ advise() {
 
 if ! have apt-get; then
   have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan"
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 chromium"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan chromium"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)

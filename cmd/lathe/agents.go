@@ -24,7 +24,7 @@ func (o *rootOptions) entryCommand(c caller) ([]string, error) {
 		}
 	}
 	command := []string{program}
-	for _, name := range []string{portFlag, "tools", godboltFlag} {
+	for _, name := range agents.EntryFlags {
 		if flag := o.flags.Lookup(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
 		}

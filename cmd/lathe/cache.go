@@ -23,6 +23,7 @@ func cacheCommand() *cobra.Command {
 	var port uint16
 	command := &cobra.Command{
 		Use: "cache", Short: "Show or empty the daemon's cache", Args: cobra.NoArgs,
+		Example: "  lathe cache stats\n  lathe cache clear",
 		RunE: func(*cobra.Command, []string) error {
 			return errors.New("say `lathe cache stats` or `lathe cache clear`")
 		},

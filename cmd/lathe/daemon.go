@@ -15,9 +15,6 @@ import (
 	lathev1 "lathe/proto/lathe/v1"
 )
 
-// askTimeout is how long a command waits for the daemon's first answer.
-const askTimeout = 3 * time.Second
-
 func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer, ready func()) error {
 	home, err := project.Home(c.env)
 	if err != nil {
@@ -39,18 +36,7 @@ func askDaemon(ctx context.Context, c caller, port uint16) (*lathev1.StatusRespo
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	client, err := rpc.Dial(ctx, home, port)
-	if err != nil {
-		return nil, nil, err
-	}
-	status, err := client.Status(ctx, &lathev1.StatusRequest{})
-	if err != nil {
-		client.Close()
-		return nil, nil, rpc.Stranger(port)
-	}
-	return status, client, nil
+	return rpc.Ask(ctx, home, port)
 }
 
 func showDaemon(ctx context.Context, c caller, port uint16, out io.Writer) {

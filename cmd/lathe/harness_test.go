@@ -25,8 +25,6 @@ import (
 	pt "lathe/internal/projecttest"
 )
 
-type object = map[string]any
-
 // eventually polls a condition. Its limit only keeps a broken test from hanging.
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()

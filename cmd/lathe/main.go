@@ -20,6 +20,7 @@ import (
 const (
 	exitFailure     = 1
 	exitUsage       = 2
+	exitPartial     = 3
 	exitInterrupted = 130
 )
 
@@ -29,10 +30,20 @@ type caller struct {
 	dir string
 }
 
+func currentCaller() (caller, error) {
+	dir, err := os.Getwd()
+	return caller{os.Environ(), dir}, err
+}
+
 // failure is an error of the work itself, as opposed to one of the command line.
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
+
+// exitStatus ends a command that has already said how it went.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", s) }
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
@@ -48,17 +59,20 @@ func run() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	command, err := rootCommand().ExecuteContextC(ctx)
-	switch {
+	stderr := printer(command, os.Stderr, os.Environ())
+	switch status, said := errors.AsType[exitStatus](err); {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "lathe: interrupted")
 		return exitInterrupted
+	case said:
+		return int(status)
 	case errors.As(err, &failure{}):
-		report.Error(os.Stderr, err)
+		stderr.Error(err)
 		return exitFailure
 	default:
-		fmt.Fprintf(os.Stderr, "lathe: %v\nSee `%s --help`.\n", err, command.CommandPath())
+		fmt.Fprintf(os.Stderr, "lathe: %s\nSee `%s --help`.\n", report.Harmless(err.Error()), command.CommandPath())
 		return exitUsage
 	}
 }
@@ -66,9 +80,9 @@ func run() int {
 // action adapts a command's work to cobra.
 func action(work func(command *cobra.Command, c caller, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		dir, err := os.Getwd()
+		c, err := currentCaller()
 		if err == nil {
-			err = work(command, caller{os.Environ(), dir}, args)
+			err = work(command, c, args)
 		}
 		if err != nil {
 			return failure{err}

@@ -9,19 +9,26 @@ import (
 	"lathe/internal/parallelize"
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
-	"lathe/internal/report"
 )
 
 func rollbackCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "rollback FILE|DIR",
-		Short: "Take the pragmas that lathe applied out of the sources",
-		Args:  oneTarget,
-		RunE:  action(rollback),
+		Use:     "rollback [FILE|DIR]",
+		Short:   "Take the pragmas that lathe applied out of the sources",
+		Example: "  lathe rollback\n  lathe rollback heat.c",
+		Args:    optionalTarget,
+		RunE:    action(rollback),
 	}
 }
 
 func rollback(command *cobra.Command, c caller, args []string) error {
+	if len(args) == 0 {
+		p, err := c.findProject("", "")
+		if err != nil {
+			return err
+		}
+		args = []string{p.Root}
+	}
 	p, file, err := parallelize.Open(c.env, c.dir, args[0])
 	if err != nil {
 		return err
@@ -42,10 +49,12 @@ func rollback(command *cobra.Command, c caller, args []string) error {
 	var change pipeline.Change
 	if len(applied) > 0 {
 		ids := pipeline.IDStrings(patch.IDs(applied))
-		if change, err = pipeline.Rollback(command.Context(), p, ids, report.Progress(command.ErrOrStderr())); err != nil {
+		progress, stop := printer(command, command.ErrOrStderr(), c.env).Progress()
+		change, err = pipeline.Rollback(command.Context(), p, ids, progress)
+		if stop(); err != nil {
 			return err
 		}
 	}
-	report.Rollback(command.OutOrStdout(), change)
+	printer(command, command.OutOrStdout(), c.env).Rollback(change)
 	return errors.Join(change.Faults...)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -45,12 +46,15 @@ func rootCommand() *cobra.Command {
 		Long: "lathe finds the loops of a C or C++ program that can run in parallel, measures OpenMP patches\n" +
 			"for them and applies those that pay. Without a command it is an MCP server on standard input\n" +
 			"and output, which uses the daemon if one is running.",
-		Version:           rpc.Version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
-		PreRunE:           func(*cobra.Command, []string) error { return o.check() },
-		RunE:              action(o.run),
+		Example: "  lathe doctor                                            # is everything installed?\n" +
+			"  lathe parallelize heat.c --args 200 --tune-args 2000    # the whole job\n" +
+			"  lathe explain heat.c:42                                 # why is this loop sequential?\n" +
+			"  lathe --setup claude_code                               # hand lathe to an agent",
+		Version:       rpc.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PreRunE:       func(*cobra.Command, []string) error { return o.check() },
+		RunE:          action(o.run),
 	}
 	o.flags = root.Flags()
 	o.flags.BoolVar(&o.daemon, "daemon", false, "serve all your agents from this terminal, with a lasting cache")
@@ -66,8 +70,24 @@ func rootCommand() *cobra.Command {
 	o.flags.Var(&o.verify, "verify", "start an agent's entry and complete a handshake with it")
 	o.flags.BoolVar(&o.status, "status", false, "show the daemon and each agent's entry")
 	o.flags.BoolVar(&o.debug, "debug", false, "log each call with its arguments on standard error")
-	root.AddCommand(parallelizeCommand(), rollbackCommand(), cacheCommand())
+	for _, flag := range []string{"setup", "verify"} {
+		completeWith(root, flag, strings.Split(agents.IDs(), ", ")...)
+	}
+	completeWith(root, "tools", string(tools.AllTools), string(tools.AnalysisTools), string(tools.ReadOnlyTools))
+
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Make a program faster:", parallelizeCommand(), analyzeCommand(), tuneCommand(), applyCommand(), rollbackCommand())
+	addGroup(root, "Ask about it:", explainCommand(), hotspotsCommand(), patchesCommand(), depsCommand(), effectsCommand(), asmCommand(), reportCommand())
+	root.AddCommand(callCommand(), doctorCommand(), cacheCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 func addPortFlag(flags *pflag.FlagSet, port *uint16) {

@@ -15,6 +15,9 @@ import (
 // EntryName is lathe's name in an agent's configuration.
 const EntryName = "lathe"
 
+// EntryFlags are the flags with a value that an entry may pass to lathe.
+var EntryFlags = []string{"daemon-port", "tools", "godbolt-url"}
+
 // User is where to look for configuration.
 type User struct {
 	Env proc.Env
@@ -88,6 +91,11 @@ func (a Agent) ConfigPath(u User) (string, error) {
 		}
 	}
 	return filepath.Join(folder, a.files[0]), nil
+}
+
+// InFolder reports whether the configuration belongs to the current folder, not to the user.
+func (a Agent) InFolder() bool {
+	return !strings.HasPrefix(a.folder, "~/")
 }
 
 // Installed reports whether the agent's program, or a configuration file of its, can be found.

@@ -107,8 +107,8 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 		return Gathered{Steps: g.steps}, err
 	}
 	needed := map[string]bool{}
-	for _, s := range a.Suggestions {
-		needed[s.Base] = true
+	for _, hash := range a.Inputs {
+		needed[hash] = true
 	}
 	for _, applied := range tree.Applied() {
 		needed[applied.Base] = true

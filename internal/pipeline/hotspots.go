@@ -48,6 +48,17 @@ func (h *Hotspots) Of(loop analysis.Loop) *hotspot.Region {
 	return &h.Regions[at]
 }
 
+// Weight returns a loop's share of the measured time, or else of the counted work.
+func (a *Analysis) Weight(loop analysis.Loop) float64 {
+	if !a.Hotspots.Timed() {
+		return a.Share(loop)
+	}
+	if region := a.Hotspots.Of(loop); region != nil {
+		return region.Share
+	}
+	return 0
+}
+
 // regionsOf lists the loops and functions, each with the work counted in it.
 func regionsOf(a *Analysis, index *facts.Index) []hotspot.Region {
 	var regions []hotspot.Region

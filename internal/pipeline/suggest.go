@@ -88,16 +88,16 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 		_, err := os.Stat(b.project.Path(file))
 		return err == nil
 	})
-	stored := map[string]bool{}
 	for i, loop := range a.Loops {
 		if loop.Pragma == nil {
 			continue
 		}
 		patches[i].ID = ids[i]
 		a.Suggestions = append(a.Suggestions, Suggestion{Patch: patches[i], Loop: i})
-		if !stored[loop.File] {
-			stored[loop.File] = true
-			if err := b.project.StoreSnapshot(sources[loop.File].Bytes()); err != nil {
+	}
+	for file, source := range sources {
+		if patchable[file] {
+			if err := b.project.StoreSnapshot(source.Bytes()); err != nil {
 				return nil, err
 			}
 		}

@@ -42,6 +42,11 @@ type parameter struct {
 
 type parameters []parameter
 
+// Takes reports whether the tool has an argument.
+func (t Tool) Takes(argument string) bool {
+	return slices.ContainsFunc(t.params, func(p parameter) bool { return p.name == argument })
+}
+
 // schema uses only forms that every client accepts: no type lists and no alternatives.
 func (params parameters) schema() json.RawMessage {
 	properties, required := object{}, []string{}

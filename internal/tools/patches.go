@@ -55,7 +55,7 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		fields["truncated"] = true
 		fields["next_step"] = fmt.Sprintf("The %d coldest are left out: filter, or raise limit. %s", len(shown)-args.Limit, tuneNext)
 		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int {
-			return cmp.Compare(rankOf(a, a.Loops[y.Loop]), rankOf(a, a.Loops[x.Loop]))
+			return cmp.Compare(a.Weight(a.Loops[y.Loop]), a.Weight(a.Loops[x.Loop]))
 		})
 		shown = shown[:args.Limit]
 		slices.SortFunc(shown, func(x, y pipeline.Suggestion) int { return x.ID - y.ID })

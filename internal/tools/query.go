@@ -3,14 +3,11 @@ package tools
 import (
 	"context"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/analysis"
 	"lathe/internal/pipeline"
-	"lathe/internal/project"
 )
 
 // openAnalysis returns the stored analysis, and an answer that warns if it is stale.
@@ -29,51 +26,13 @@ func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, object, 
 	return a, fields, nil
 }
 
-// resolveFile returns the project-relative name of a source. A relative path may start at the
-// project's root or the caller's directory, or be the end of just one source's path.
 func (r request) resolveFile(a *pipeline.Analysis, path string) (string, error) {
-	known := map[string]bool{}
-	for file := range a.Inputs {
-		if project.IsSource(file) {
-			known[file] = true
-		}
-	}
-	for _, loop := range a.Loops {
-		known[loop.File] = true
-	}
-	for _, dir := range []string{r.project.Root, r.Dir} {
-		absolute := project.Absolute(r.Env, dir, path)
-		resolved, _ := filepath.EvalSymlinks(absolute) // A file deleted since the analysis still has results.
-		for _, spelling := range []string{resolved, absolute} {
-			if file, inside := r.project.Relative(spelling); inside && known[file] {
-				return file, nil
-			}
-		}
-	}
-	files := slices.Sorted(maps.Keys(known))
-	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(file, "/"+filepath.Clean(path)) })
-	if len(matches) == 1 {
-		return matches[0], nil
-	} else if len(matches) > 1 {
-		return "", fmt.Errorf("%s could be any of %s: give more of the path", path, excerpt(matches))
-	}
-	return "", fmt.Errorf("%s is not a source of the analysed program, whose files are %s", path, excerpt(files))
+	return a.ResolveFile(r.project, r.Dir, path)
 }
 
 // first returns at most limit items, and never nil, which JSON would spell as null.
 func first[T any](items []T, limit int) []T {
 	return append([]T{}, items[:min(len(items), limit)]...)
-}
-
-// rankOf returns a loop's share of the measured time, or else of the counted work.
-func rankOf(a *pipeline.Analysis, loop analysis.Loop) float64 {
-	if !a.Hotspots.Timed() {
-		return a.Share(loop)
-	}
-	if region := a.Hotspots.Of(loop); region != nil {
-		return region.Share
-	}
-	return 0
 }
 
 func rankedBy(a *pipeline.Analysis) string {
@@ -115,13 +74,7 @@ func passes(filter []string, value string) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }
 
-func excerpt(items []string) string {
-	const shown = 10
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
-}
+var excerpt = pipeline.Excerpt
 
 func suggestionType(pragma *analysis.Pragma) string {
 	if pragma.Reduces {
@@ -135,7 +88,7 @@ func describeEvidence(a *pipeline.Analysis, loop analysis.Loop) object {
 	const shownLines = 20
 	e := loop.Evidence
 	fields := object{"entries": e.Entries, "iterations": e.Iterations, "work_share": round(a.Share(loop))}
-	fields.setIf(a.Hotspots.Timed(), "time_share", round(rankOf(a, loop)))
+	fields.setIf(a.Hotspots.Timed(), "time_share", round(a.Weight(loop)))
 	fields.setIf(len(e.UnrunLines) > 0, "unrun_lines", first(e.UnrunLines, shownLines))
 	fields.setIf(len(e.UnrunLines) > shownLines, "num_unrun_lines", len(e.UnrunLines))
 	fields.setIf(len(e.DataDependent) > 0, "rests_on_input_data", e.DataDependent)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
@@ -118,5 +119,5 @@ const (
 )
 
 func applyNext(ids []int) string {
-	return fmt.Sprintf("Call manage_patches with action apply and suggestion_ids %q.", pipeline.IDStrings(ids))
+	return fmt.Sprintf("Call manage_patches with action apply and suggestion_ids [\"%s\"].", strings.Join(pipeline.IDStrings(ids), `", "`))
 }

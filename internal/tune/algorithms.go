@@ -53,6 +53,14 @@ func findAlgorithm(name string, a *pipeline.Analysis) (Algorithm, error) {
 	return Algorithm{}, fmt.Errorf("there is no algorithm %.60q: use %s, or leave it out", name, strings.Join(known, ", "))
 }
 
+// AlgorithmNames lists the choices for Options.Algorithm.
+func AlgorithmNames() (names []string) {
+	for _, algorithm := range algorithms {
+		names = append(names, algorithm.Name)
+	}
+	return names
+}
+
 const (
 	// coldShare is the part of the profiled work below which a loop cannot repay a measurement.
 	coldShare = 0.005

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"lathe/internal/asm"
+	"lathe/internal/report"
+)
+
+func asmCommand() *cobra.Command {
+	var service string
+	q := newQuestion(&cobra.Command{
+		Use:   "asm FILE|-",
+		Short: "Show the assembly of a file, or of code on standard input",
+		Long: "Show the assembly of a file, compiled here with its flags from compile_commands.json.\n" +
+			"Code on standard input goes to Compiler Explorer, unless --compiler names a local one.",
+		Example: "  lathe asm solver.c --function dot --options -O2 --source\n" +
+			"  lathe asm solver.c --function dot --options -O2 --compare '-O3 -ffast-math'\n" +
+			"  echo 'int twice(int n) { return 2 * n; }' | lathe asm - --compiler local --options -O2",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("give one source file, or - for standard input, not %d arguments", len(args))
+			} else if command.Flags().Changed(godboltFlag) {
+				return asm.CheckURL(service)
+			}
+			return nil
+		},
+	})
+	q.text("function", "function", "show only this function")
+	q.text("options", "options", "the compiler's flags")
+	q.text("compiler", "compiler", "local, a compiler on PATH, or an id of Compiler Explorer's, which uploads the file")
+	q.choice("language", "language", "in place of the extension's, or C++", false, "c", "c++", "rust")
+	q.toggle("source", "source_lines", false, "put each source line before its instructions")
+	q.toggle("remarks", "remarks", false, "say which loops were vectorized, and why others were not")
+	q.text("compare", "compare_options", "compile with these flags too, and show the difference")
+	q.number("offset", "offset", "lines to skip, after a listing was cut")
+	q.Flags().StringVar(&service, godboltFlag, "", "another Compiler Explorer, or off (default: $"+asm.URLVariable+")")
+	return q.finish(func(c caller, args []string) error {
+		if service != "" {
+			c.env = c.env.With(asm.URLVariable, service)
+		}
+		source := object{"file_path": args[0]}
+		if args[0] == "-" {
+			code, err := q.readInput()
+			if err != nil {
+				return err
+			}
+			source = object{"code": string(code)}
+		}
+		answer := q.ask(c, "get_assembly", source)
+		if answer.IsError {
+			return report.ToolError(answer.Text)
+		} else if q.asJSON {
+			return json.NewEncoder(q.OutOrStdout()).Encode(object{"status": "success", "text": answer.Text})
+		}
+		printer(q.Command, q.OutOrStdout(), c.env).Text(answer.Text)
+		return nil
+	})
+}
