@@ -15,7 +15,7 @@ func (v *View) Search(result *tune.Result) error {
 	v.printf("\n")
 	for _, trial := range result.Trials {
 		if trial.Outcome != tune.Valid {
-			v.printf("Rejected suggestions %s: %s\n", trial.String(), trial.Detail)
+			v.printf("Rejected suggestions %s: %s\n", Join(trial.IDs), strings.TrimSpace(trial.Variant+" "+trial.Detail))
 		}
 	}
 	if len(result.IDs) == 0 {
