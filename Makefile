@@ -12,10 +12,27 @@ C_SOURCES := $(wildcard internal/instrument/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
 HEADERS := $(wildcard internal/instrument/runtime/*.h)
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: install uninstall dist docs
 .PHONY: build deps demo generate lint lint-proto test test-long bench clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/lathe ./cmd/lathe
+
+# The script reads PREFIX and DESTDIR from the environment, where make puts its arguments.
+install: build
+	@packaging/install.sh
+
+uninstall:
+	@packaging/install.sh --uninstall
+
+dist:
+	@packaging/dist.sh '$(VERSION)' $(PLATFORMS)
+
+docs:
+	go test ./internal/tools -run '^TestTheReferenceIsCurrent$$' -update-reference
 
 deps:
 	@scripts/deps.sh test
@@ -58,7 +75,7 @@ bench: build
 	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./internal/pipeline
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools
 
 define install
 @echo "Installing $(1) into .tools"

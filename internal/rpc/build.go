@@ -9,8 +9,14 @@ import (
 	"sync"
 )
 
-// Version is the module's version, which builds from a checkout may share.
+// release is set by the linker for an archive.
+var release string
+
+// Version is the release's or the module's version, which builds from a checkout may share.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
