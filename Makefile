@@ -11,6 +11,7 @@ GENERATE := PATH="$(CURDIR)/$(dir $(GEN_GO)):$(CURDIR)/$(dir $(GEN_GRPC)):$$PATH
 C_SOURCES := $(wildcard internal/instrument/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
 HEADERS := $(wildcard internal/instrument/runtime/*.h)
+CPP_SDK := $(wildcard sdk/cpp/*/*.[ch]pp sdk/cpp/include/*/*.hpp)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -54,9 +55,10 @@ lint-proto: $(BUF) $(GEN_GO) $(GEN_GRPC)
 lint: $(GOLANGCI)
 	@scripts/deps.sh lint
 	$(GOLANGCI) run
-	scripts/llvm-tool.sh clang-format --dry-run --Werror $(C_SOURCES) $(CXX_SOURCES) $(HEADERS)
+	scripts/llvm-tool.sh clang-format --dry-run --Werror $(C_SOURCES) $(CXX_SOURCES) $(HEADERS) $(CPP_SDK)
 	scripts/llvm-tool.sh clang-tidy --quiet $(C_SOURCES) -- -std=gnu11 -Wall -Wextra
 	scripts/llvm-tool.sh clang-tidy --quiet $(CXX_SOURCES) -- -std=c++17 -Wall -Wextra
+	scripts/tidy-cpp.sh
 
 # The race detector needs cgo; the product does not.
 test: deps
@@ -64,6 +66,8 @@ test: deps
 
 test-long: deps
 	go test -tags long -p 1 -timeout 90m ./...
+	@scripts/deps.sh lint
+	scripts/tidy-cpp.sh programs
 	@scripts/deps.sh versions
 	for version in 15 22; do \
 		scripts/with-clang.sh $$version go test -count 1 -timeout 30m ./internal/enginetest ./internal/realtest || exit; \

@@ -3,7 +3,7 @@
 #   deps.sh run       clang with OpenMP, to use lathe
 #   deps.sh test      that, and the other compilers and build tools that the tests drive
 #   deps.sh versions  the oldest and the newest clang that are supported
-#   deps.sh lint      clang-format and clang-tidy
+#   deps.sh lint      clang-format and clang-tidy, and the headers that they read
 set -euo pipefail
 
 # The version that is installed when the distribution has it comes first.
@@ -34,6 +34,11 @@ links_openmp_and_sanitizers() {
 
 has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | g++ -E -x c++ - >/dev/null 2>&1; }
 
+need_cpp_libraries() {
+  has_header boost/beast.hpp || missing+=(libboost-dev)
+  has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
+}
+
 # In package names, N stands for the LLVM version, which is chosen once apt knows what exists.
 missing=()
 case "${1:-}" in
@@ -49,6 +54,7 @@ test)
   have ninja || missing+=(ninja-build)
   has_header gtest/gtest.h || missing+=(libgtest-dev)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
+  need_cpp_libraries
   ;;
 versions)
   for version in 15 22; do
@@ -59,6 +65,8 @@ lint)
   for tool in clang-format clang-tidy; do
     "$(dirname "$0")/llvm-tool.sh" "$tool" --version >/dev/null 2>&1 || missing+=("$tool-N")
   done
+  have g++ || missing+=(g++)
+  need_cpp_libraries
   ;;
 *)
   echo "usage: $0 run|test|versions|lint" >&2
@@ -73,9 +81,9 @@ advise() {
 }
 
 if ! have apt-get; then
-  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 chromium"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel libasan libubsan libtsan chromium"
+  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2 boost nlohmann-json, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 boost nlohmann-json chromium"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel boost-devel json-devel libasan libubsan libtsan chromium"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)
