@@ -89,13 +89,13 @@ func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
 	switch method := sink.call[strings.LastIndex(sink.call, ":")+1:]; {
 	case strings.Contains(sink.call, "_Bit_reference"):
 		return "use `std::vector<char>`: the elements of a `std::vector<bool>` share words"
-	case method == "push_back" || method == "emplace_back":
+	case name.name != "" && (method == "push_back" || method == "emplace_back"):
 		return "resize `" + name.name + "` before the loop, and assign its elements by index"
 	case strings.Contains(sink.call, "_distribution::") || strings.Contains(sink.call, "_engine::") || sink.call == "rand_r",
 		d.Type == profile.RAW && address.change() == invariant && isGeneratorStep(d.Source.Instr):
 		return generatorHint
 	case d.Type != profile.RAW && !address.isOwn() && l.isScratch(d.Sink):
-		return "`" + name.name + "` is only scratch space: allocate it inside the loop's body"
+		return label{name: name.name}.String() + " is only scratch space: allocate it inside the loop's body"
 	case d.Type == profile.WAR && address.isOwn():
 		return secondArrayHint
 	case d.Type == profile.RAW && f == l.root && address.change() == invariant && d.Source.Instr.Op == ir.Store && d.Sink.Instr.Op == ir.Load &&

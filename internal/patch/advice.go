@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,11 +17,15 @@ var cmakeTarget = regexp.MustCompile(`(?im)^\s*add_(?:executable|library)\s*\(\s
 // BuildAdvice says what the user's own build needs now that patches are applied.
 func BuildAdvice(p *project.Project, patches []Patch) string {
 	const why = " Without it the pragmas do nothing, and fail a build with -Wall -Werror."
+	const alreadyNamed = "%s names OpenMP already: check that your own build passes -fopenmp to compile and to link the patched files."
 	language, flags := "C", "CFLAGS"
 	if slices.ContainsFunc(patches, func(patch Patch) bool { return filepath.Ext(patch.File) != ".c" }) {
 		language, flags = "CXX", "CXXFLAGS"
 	}
 	if text, err := os.ReadFile(p.Path("CMakeLists.txt")); err == nil {
+		if bytes.Contains(text, []byte("OpenMP")) {
+			return fmt.Sprintf(alreadyNamed, "CMakeLists.txt") + why
+		}
 		target := "<target>"
 		if targets := cmakeTarget.FindAllSubmatch(text, 2); len(targets) == 1 {
 			target = string(targets[0][1])
@@ -30,6 +35,9 @@ func BuildAdvice(p *project.Project, patches []Patch) string {
 	}
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
 		if text, err := os.ReadFile(p.Path(name)); err == nil {
+			if bytes.Contains(text, []byte("-fopenmp")) {
+				return fmt.Sprintf(alreadyNamed, name) + why
+			}
 			if strings.Contains(string(text), "CFLAGS") && !strings.Contains(string(text), "CXXFLAGS") {
 				flags = "CFLAGS"
 			}

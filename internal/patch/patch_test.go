@@ -118,6 +118,7 @@ func TestBuildAdviceFitsTheBuild(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"target_link_libraries(sim PRIVATE OpenMP::OpenMP_C)": {"CMakeLists.txt": "add_executable(sim a.c)"},
 		"`CFLAGS += -fopenmp`":                                {"Makefile": ""},
+		"Makefile names OpenMP already":                       {"Makefile": "CFLAGS += -fopenmp"},
 		"needs -fopenmp":                                      nil,
 	} {
 		if got := BuildAdvice(pt.New(t, files, "true", "true"), []Patch{{File: "a.c"}}); !strings.Contains(got, want) {

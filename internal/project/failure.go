@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"lathe/internal/buildlog"
 	"lathe/internal/proc"
@@ -30,7 +31,10 @@ func (e *ScriptError) Error() string {
 	if errors := e.BuildErrors(); errors.Total > 0 {
 		cause, _, _ = strings.Cut(errors.Entries[0], "\n")
 	} else if cause = shellComplaint.FindString(output); cause == "" {
-		cause = Tail(output[strings.LastIndexByte(output, '\n')+1:], maxQuote)
+		// A closing rule such as "=====" says nothing.
+		lastWord := max(0, strings.LastIndexFunc(output, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
+		line, _, _ := strings.Cut(output[strings.LastIndexByte(output[:lastWord], '\n')+1:], "\n")
+		cause = Tail(line, maxQuote)
 	}
 	if cause != "" {
 		message += fmt.Sprintf(" (%s)", buildlog.Clip(cause, maxQuote))

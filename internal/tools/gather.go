@@ -31,11 +31,12 @@ type gatherArguments struct {
 func gatherTool() Tool {
 	return define("gather_data",
 		"Build an instrumented copy of the project, run it, and decide for every loop whether it can run in parallel. "+
+			"The answer lists the hot loops with their verdicts. "+
 			"The run is many times slower than a plain one, so use a small input. Does nothing if the results are current, "+
 			"and is refused while patches are applied.",
 		replaces, []parameter{
 			configName,
-			{name: "hotspot_config_names", kind: list, about: "Configurations to time on a plain build, for get_hotspots. Full-size inputs are fine."},
+			{name: "hotspot_config_names", kind: list, about: "Configurations to time on a plain build, so that loops are ranked as on a real input. Give the small and the realistic one."},
 			{name: "extra_config_names", kind: list, about: "Further small configurations to profile. A dependency seen in any of them counts."},
 			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for each step."},
 			{name: "force", kind: boolean, fallback: false, about: "Analyse even if no source, script or setting changed, as after changing an input file."},
@@ -75,6 +76,10 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	fields.setIf(len(warnings) > shownWarnings, "num_warnings", len(warnings))
 	fields["loops_found"], fields["suggestions_found"] = len(a.Loops), len(a.Suggestions)
 	fields["next_step"] = "get_parallelization_patches shows the suggestions. " + tuneNext
+	hot, blocked := r.describeHotLoops(a)
+	fields["hot_loops"] = hot
+	fields.setIf(blocked, "next_step", "A hot loop is refused, and its hints name edits that may free it. Make those that are acceptable, "+
+		"outermost loop first, and call gather_data again. "+tuneNext)
 	fields.setIf(len(a.Suggestions) == 0, "next_step", noSuggestions)
 	return fields, nil
 }

@@ -25,7 +25,8 @@ func missingSetup(p *project.Project) string {
 }
 
 func afterSetup(p *project.Project, fields object) object {
-	fields["next_step"] = "Call gather_data with a configuration that has a small input."
+	fields["next_step"] = "Call gather_data with a configuration that has a small input, and with a realistic one among its hotspot_config_names."
+	fields.setIf(len(p.RunnableNames()) == 1, "next_step", "Create a second configuration, so that there is a small input and a realistic one. Then call gather_data with the small one.")
 	fields.setText("next_step", missingSetup(p))
 	return fields
 }
@@ -103,8 +104,8 @@ type compileScriptArguments struct {
 
 func compileScriptTool() Tool {
 	return define("set_compile_script",
-		"Set the bash commands that build the project. They run from the root of a scratch copy, and should compile and link "+
-			"with $CC or $CXX and $CFLAGS or $CXXFLAGS, as in `$CC $CFLAGS main.c -o prog -lm`.",
+		"Set the bash commands that build the project. They run from the root of a scratch copy. Use the project's own build, "+
+			"such as `make` or `cmake -B build && cmake --build build`, or else $CC or $CXX with $CFLAGS or $CXXFLAGS, as in `$CC $CFLAGS main.c -o prog -lm`.",
 		replaces, []parameter{
 			{name: "script_body", kind: text, required: true, about: "The script's text."},
 			{name: "config_name", kind: text, about: "An existing configuration that alone uses this script. Omit for the shared script."},

@@ -24,10 +24,10 @@ const instructions = `lathe finds the loops of a sequential C or C++ program tha
 
 Workflow:
 1. initialize_discopop_directory.
-2. set_compile_script: shell commands that build with $CC/$CXX and $CFLAGS/$CXXFLAGS.
+2. set_compile_script: the project's own build, such as make or cmake, or commands with $CC/$CXX and $CFLAGS/$CXXFLAGS.
 3. create_execution_configuration, twice: a small input for profiling (a plain run well under a second that still reaches the hot loops) and a realistic one for tuning (a second or more).
-4. gather_data with the small configuration.
-5. get_parallelization_patches for the suggestions; explain_parallelization for why a loop was refused and which edit would free it.
+4. gather_data with the small configuration, and both as hotspot_config_names. Its hot_loops gives the verdicts that matter.
+5. If a hot loop is refused, explain_parallelization gives every reason and the edit that would free it. get_parallelization_patches shows the diffs, which tuning does not need.
 6. run_auto_tuning with the realistic configuration and apply=true. Then add the flag that its answer names to the project's own build.
 
 To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects.

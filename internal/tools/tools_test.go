@@ -194,6 +194,7 @@ func TestFailuresKeepEarlierResults(t *testing.T) {
 		{build + " -Dsum=1", "./prog", "instrumentation", "~src/main.c:4:8: error", nil},
 		{"true", "./prog", "instrumentation", "~instrumented nothing", nil},
 		{build, "kill -SEGV $$", "profiling", "~segmentation fault", nil},
+		{build, "printf 'wrong checksum\\n=====\\n'; exit 1", "profiling", "~status 1 (wrong checksum)", nil},
 		{"sleep 600", "./prog", "instrumentation", "~timed out", 1},
 	} {
 		s.expect("set_compile_script", object{"script_body": c.build}, "status", "success")
