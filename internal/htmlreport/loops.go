@@ -7,12 +7,11 @@ import (
 	"lathe/internal/analysis"
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
-	"lathe/internal/proc"
 	"lathe/internal/report"
 )
 
 const (
-	maxReasons = 3
+	maxReasons = 10
 	// A loop's card starts open from this share on, and in a program of few loops.
 	openShare, fewLoops = 0.02, 12
 )
@@ -34,7 +33,6 @@ type loop struct {
 	Suggestion      *pipeline.Suggestion
 	Chosen, Applied bool
 	Obstacles       []obstacle
-	MoreObstacles   int
 }
 
 // obstacle is a reason with the two ends of its dependency, or with none.
@@ -57,11 +55,6 @@ func (l *loop) Where() string { return shortPlace(l.Place) }
 // Where is the access's position without its folders.
 func (e end) Where() string { return shortPlace(e.Place) }
 
-// Explain is the command that lists all of the loop's obstacles.
-func (l *loop) Explain() string {
-	return "lathe explain " + proc.Quote(fmt.Sprintf("%s:%d", l.File, l.Line))
-}
-
 func shortPlace(at analysis.Place) string {
 	return fmt.Sprintf("%s:%d", path.Base(at.File), at.Line)
 }
@@ -80,7 +73,6 @@ func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) []*loop
 		for _, reason := range found.Reasons[:min(len(found.Reasons), maxReasons)] {
 			l.Obstacles = append(l.Obstacles, describeObstacle(reason, files))
 		}
-		l.MoreObstacles = len(found.Reasons) - len(l.Obstacles)
 		loops[i] = l
 	}
 	return loops

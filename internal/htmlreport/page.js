@@ -46,7 +46,7 @@ function shape(parent, name, attributes) {
   return parent.appendChild(element);
 }
 
-// Joins the two lines of the first dependency of each open loop, and of every dependency of the selected one.
+// Joins the two lines of each dependency that an open card shows.
 function drawArcs() {
   const file = shownFile();
   if (!file) return;
@@ -54,7 +54,7 @@ function drawArcs() {
   const canvas = file.querySelector(".arcs"), origin = file.getBoundingClientRect().top, arcs = new Map();
   for (const card of all(".card[open]", file)) {
     const current = card.hasAttribute("aria-current");
-    for (const { dataset } of all(".dependency", card).slice(0, current ? undefined : 1)) {
+    for (const { dataset } of all(":scope > .obstacle .dependency, .more[open] .dependency", card)) {
       const ends = [dataset.from, dataset.to].map((id) => document.getElementById(id)), key = `${dataset.from} ${dataset.to}`;
       if (!ends.every((end) => file.contains(end)) || arcs.get(key)?.current) continue;
       const [from, to] = ends.map((end) => end.getBoundingClientRect().top - origin + 10), apart = from === to ? 5 : 0;

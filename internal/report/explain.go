@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -89,11 +90,12 @@ func (r region) labels() (files []string, labels map[string]map[int][]string) {
 		if d == nil {
 			continue
 		}
+		name := cmp.Or(d.Variable, "memory")
 		if source, sink := Accesses(d.Type); d.Source == d.Sink {
-			add(d.Source, fmt.Sprintf("%s %s, and later %s it", source, d.Variable, sink))
+			add(d.Source, fmt.Sprintf("%s %s, and later %s it", source, name, sink))
 		} else {
-			add(d.Source, source+" "+d.Variable)
-			add(d.Sink, "later "+sink+" "+d.Variable)
+			add(d.Source, source+" "+name)
+			add(d.Sink, "later "+sink+" "+name)
 		}
 	}
 	return files, labels
