@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -25,6 +26,9 @@ type session struct {
 	calls sync.WaitGroup
 	// cancels has a context.CancelFunc for the id of each running call.
 	cancels sync.Map
+	// questions has a chan *lathev1.Reply for the id of each question that awaits one.
+	questions    sync.Map
+	lastQuestion atomic.Uint64
 }
 
 func (s *service) Session(stream lathev1.DaemonService_SessionServer) error {
@@ -46,11 +50,13 @@ func (s *service) Session(stream lathev1.DaemonService_SessionServer) error {
 	s.Log.Printf("#%d opened by process %d in %q", one.number, hello.ProcessId, one.caller.Dir)
 	defer s.Log.Printf("#%d closed", one.number)
 	one.send(&lathev1.SessionResponse{Event: &lathev1.SessionResponse_Welcome{Welcome: &lathev1.Welcome{}}})
+	one.caller.Apps = s.host.Gateway.Open(one.caller.Env, one)
 	return one.serve()
 }
 
 // serve returns when the stream or the daemon has ended, and then every call.
 func (s *session) serve() error {
+	defer s.caller.Apps.Close()
 	defer s.calls.Wait()
 	ctx, cancel := context.WithCancel(s.stopping)
 	defer cancel()
@@ -82,6 +88,8 @@ func (s *session) serve() error {
 				if cancelCall, running := s.cancels.Load(event.Cancel.CallId); running {
 					cancelCall.(context.CancelFunc)()
 				}
+			case *lathev1.SessionRequest_Reply:
+				s.replied(event.Reply)
 			}
 		}
 	}
@@ -92,6 +100,7 @@ func (s *session) start(ctx context.Context, request *lathev1.Call) {
 	s.cancels.Store(request.CallId, cancel)
 	call := s.caller
 	call.Log = func(line string) { s.Log.Printf("#%d %s", s.number, line) }
+	call.Client = s.clientOf(request)
 	if request.WantsProgress {
 		call.Progress = func(u progress.Update) {
 			s.send(&lathev1.SessionResponse{Event: &lathev1.SessionResponse_Progress{Progress: &lathev1.Progress{
@@ -110,7 +119,7 @@ func (s *session) start(ctx context.Context, request *lathev1.Call) {
 		// A call cut short by the shutdown has no answer of its own. The forwarder decides whether to repeat it.
 		if !answer.IsError || s.stopping.Err() == nil {
 			s.send(&lathev1.SessionResponse{Event: &lathev1.SessionResponse_Result{Result: &lathev1.Result{
-				CallId: request.CallId, Text: []byte(answer.Text), IsError: answer.IsError,
+				CallId: request.CallId, Text: []byte(answer.Text), IsError: answer.IsError, MediaType: answer.MediaType, DetailJson: answer.Detail,
 			}}})
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"lathe/internal/apps"
 	"lathe/internal/rpc"
 )
 
@@ -18,9 +19,11 @@ const probeInterval = 2 * time.Second
 type finder struct {
 	ctx     context.Context
 	options Options
-	start   sync.Once
-	search  sync.WaitGroup
-	found   atomic.Pointer[remote]
+	// listener hears of the applications that the session claims in the daemon.
+	listener apps.Listener
+	start    sync.Once
+	search   sync.WaitGroup
+	found    atomic.Pointer[remote]
 }
 
 // daemon returns nil when there is none.
@@ -40,7 +43,7 @@ func (f *finder) keepLooking(looked func()) {
 		if err == nil {
 			f.found.Store(r)
 			looked()
-			r.receive()
+			r.receive(f.listener)
 			f.found.Store(nil)
 			clear(said)
 			err = fmt.Errorf("lost the daemon: %w", r.cause)
@@ -56,4 +59,10 @@ func (f *finder) keepLooking(looked func()) {
 		case <-time.After(probeInterval):
 		}
 	}
+}
+
+// stop returns when the search has ended, as it does with ctx. No later call starts one.
+func (f *finder) stop() {
+	f.start.Do(func() {})
+	f.search.Wait()
 }

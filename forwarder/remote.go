@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"lathe/internal/progress"
+	"lathe/internal/apps"
 	"lathe/internal/project"
 	"lathe/internal/rpc"
 	"lathe/internal/tools"
@@ -41,7 +42,8 @@ type remote struct {
 }
 
 type pendingCall struct {
-	report progress.Func
+	ctx    context.Context
+	client apps.Client
 	answer chan tools.Answer
 }
 
@@ -89,35 +91,63 @@ func (r *remote) send(request *lathev1.SessionRequest) error {
 }
 
 // receive hands events to their calls until the stream breaks.
-func (r *remote) receive() {
+func (r *remote) receive(listener apps.Listener) {
 	defer r.client.Close()
 	defer close(r.ended)
-	for {
+	for offered := false; ; {
 		response, err := r.stream.Recv()
 		if err != nil {
 			r.cause = errors.New(status.Convert(err).Message())
+			if offered {
+				listener.Offered(apps.Offer{}) // The claims have ended with the session.
+			}
 			return
 		}
 		switch event := response.Event.(type) {
 		case *lathev1.SessionResponse_Progress:
 			if call, waiting := r.calls.Load(event.Progress.CallId); waiting {
-				call.(*pendingCall).report.Report(int(event.Progress.Done), int(event.Progress.Total), "%s", event.Progress.Message)
+				call.(*pendingCall).client.Progress.Report(int(event.Progress.Done), int(event.Progress.Total), "%s", event.Progress.Message)
 			}
 		case *lathev1.SessionResponse_Result:
 			if call, waiting := r.calls.LoadAndDelete(event.Result.CallId); waiting {
-				call.(*pendingCall).answer <- tools.Answer{Text: string(event.Result.Text), IsError: event.Result.IsError}
+				call.(*pendingCall).answer <- tools.Answer{
+					Text: string(event.Result.Text), IsError: event.Result.IsError, MediaType: event.Result.MediaType, Detail: event.Result.DetailJson,
+				}
 			}
+		case *lathev1.SessionResponse_Log:
+			if call, waiting := r.calls.Load(event.Log.CallId); waiting && call.(*pendingCall).client.Log != nil {
+				call.(*pendingCall).client.Log(event.Log.ParamsJson)
+			}
+		case *lathev1.SessionResponse_Question:
+			if call, waiting := r.calls.Load(event.Question.CallId); waiting {
+				go r.reply(call.(*pendingCall), event.Question)
+			}
+		case *lathev1.SessionResponse_SessionTools:
+			listener.Offered(apps.Offer{Tools: event.SessionTools.ToolsJson, Resources: event.SessionTools.ResourcesJson})
+			offered = true
+		case *lathev1.SessionResponse_Updated:
+			listener.Updated(string(event.Updated.Uri))
 		}
 	}
 }
 
+func (r *remote) reply(call *pendingCall, question *lathev1.Question) {
+	result, err := call.client.Ask(call.ctx, question.Method, question.ParamsJson)
+	reply := &lathev1.Reply{QuestionId: question.QuestionId, Outcome: &lathev1.Reply_ResultJson{ResultJson: result}}
+	if err != nil {
+		reply.Outcome = &lathev1.Reply_Error{Error: strings.ToValidUTF8(err.Error(), "")}
+	}
+	_ = r.send(&lathev1.SessionRequest{Event: &lathev1.SessionRequest_Reply{Reply: reply}}) // A broken stream has ended the call.
+}
+
 // call runs a tool in the daemon. After any error but errNotSent, it may have run in part or in full.
-func (r *remote) call(ctx context.Context, tool string, arguments []byte, report progress.Func) (tools.Answer, error) {
-	id, pending := r.lastID.Add(1), &pendingCall{report, make(chan tools.Answer, 1)}
+func (r *remote) call(ctx context.Context, tool string, arguments []byte, client apps.Client) (tools.Answer, error) {
+	id, pending := r.lastID.Add(1), &pendingCall{ctx, client, make(chan tools.Answer, 1)}
 	r.calls.Store(id, pending)
 	defer r.calls.Delete(id)
 	if r.send(&lathev1.SessionRequest{Event: &lathev1.SessionRequest_Call{Call: &lathev1.Call{
-		CallId: id, Tool: tool, ArgumentsJson: arguments, WantsProgress: report != nil,
+		CallId: id, Tool: tool, ArgumentsJson: arguments, WantsProgress: client.Progress != nil,
+		Client: &lathev1.Client{Name: client.Name, Sampling: client.Sampling, Elicitation: client.Elicitation},
 	}}}) != nil {
 		return tools.Answer{}, errNotSent
 	}

@@ -12,6 +12,7 @@ import (
 
 	"lathe/cache"
 	"lathe/daemon"
+	"lathe/internal/apps"
 	pt "lathe/internal/projecttest"
 	"lathe/internal/tools"
 )
@@ -34,9 +35,9 @@ func TestTheLargestPayloadPassesBothWays(t *testing.T) {
 		time.Sleep(10 * time.Millisecond) // The daemon is still starting.
 	}
 	pt.Check(t, err)
-	go r.receive()
+	go r.receive(nil)
 	payload := strings.Repeat("\xff", tools.MaxPayload)
-	if answer := pt.Must(r.call(t.Context(), "echo", []byte(payload), nil)); answer.Text != payload {
+	if answer := pt.Must(r.call(t.Context(), "echo", []byte(payload), apps.Client{})); answer.Text != payload {
 		t.Errorf("%d bytes came back: %.200q", len(answer.Text), answer.Text)
 	}
 }

@@ -31,7 +31,7 @@ func (o *rootOptions) runHTTP(ctx context.Context, c caller, stderr io.Writer) e
 			f := forwarder.New(ctx, o.forwarding(c, log.New(stderr, "", log.Ltime)))
 			defer f.Close()
 			offered := slices.DeleteFunc(slices.Clone(f.Tools), func(tool tools.Tool) bool { return !o.set.Offers(tool) })
-			return web.Serve(ctx, listener, web.Options{Home: home, Tools: offered, MCP: f.MCP, Call: f.Call, Log: f.Log})
+			return web.Serve(ctx, listener, web.Options{Home: home, Tools: offered, MCP: f.MCP, Call: f.Call, Log: f.Log, NewSession: f.NewSession})
 		})
 	}
 	if o.daemon {

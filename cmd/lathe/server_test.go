@@ -31,7 +31,7 @@ func TestToolListSuitsEveryClient(t *testing.T) {
 		}
 		checkSchema(t, tool.Name, schema)
 		_, hasPath := schema["properties"].(object)["project_path"]
-		isQuery := regexp.MustCompile(`^(get|list|explain|compare)_`).MatchString(tool.Name)
+		isQuery := regexp.MustCompile(`^(get|list|explain|compare|tesseron__list|tesseron__read)_`).MatchString(tool.Name)
 		if hasPath != slices.Contains(schema["required"].([]any), "project_path") || tool.Annotations.ReadOnlyHint != isQuery {
 			t.Errorf("%s requires %q, with %+v", tool.Name, schema["required"], tool.Annotations)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/apps"
 	"lathe/internal/jobs"
 )
 
@@ -21,16 +22,20 @@ type Host struct {
 	tools []Tool
 	cache *cache.Cache
 	jobs  *jobs.Runner
+	// Gateway opens the session that a Call needs for a Live tool.
+	Gateway *apps.Gateway
 }
 
 // NewHost returns a host that the caller must Close.
 func NewHost(tools []Tool, c *cache.Cache) *Host {
-	return &Host{tools, c, jobs.NewRunner()}
+	return &Host{tools, c, jobs.NewRunner(), apps.NewGateway()}
 }
 
-// Close interrupts the background jobs, and returns when they have cleaned up.
+// Close interrupts the background jobs, and returns when they have cleaned up. The Gateway's
+// sessions must be closed first.
 func (h *Host) Close() {
 	h.jobs.Close()
+	h.Gateway.Close()
 }
 
 // RunningJobs counts the background jobs in this process.
@@ -42,17 +47,24 @@ func (h *Host) RunningJobs() int64 {
 func (h *Host) Run(ctx context.Context, call Call, name string, arguments json.RawMessage) Answer {
 	call.Cache, call.jobs = h.cache, h.jobs
 	return call.supervise(ctx, name, func() Answer {
-		i := slices.IndexFunc(h.tools, func(tool Tool) bool { return tool.Name == name })
+		tool, found := h.find(name)
 		switch {
-		case i < 0:
+		case !found:
 			return Failure(fmt.Errorf("there is no tool %.60q", name))
-		case !call.Set.Offers(h.tools[i]):
+		case !call.Set.Offers(tool):
 			return Failure(fmt.Errorf("%s is hidden by --tools %s: ask the user to start lathe with --tools all", name, call.Set))
 		case len(arguments) > MaxPayload:
 			return Failure(fmt.Errorf("the arguments are over the limit of %d MiB: put large data in a file of the project", MaxPayload>>20))
 		}
-		return h.tools[i].Handler(ctx, call, arguments)
+		return tool.Handler(ctx, call, arguments)
 	})
+}
+
+func (h *Host) find(name string) (Tool, bool) {
+	if i := slices.IndexFunc(h.tools, func(tool Tool) bool { return tool.Name == name }); i >= 0 {
+		return h.tools[i], true
+	}
+	return SessionTool(name)
 }
 
 // Failure is the answer for an error.

@@ -23,6 +23,8 @@ const (
 	integer kind = "integer"
 	boolean kind = "boolean"
 	list    kind = "array"
+	// record is any JSON that is passed on, usually an object.
+	record kind = "object"
 )
 
 // parameter yields both a property of the schema and the way its value is read.
@@ -79,7 +81,9 @@ func (params parameters) decode(raw json.RawMessage, targets ...any) error {
 		names[i] = p.name
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(names, name) {
+		if len(names) == 0 {
+			return fmt.Errorf("unknown argument %.60q: it takes none", name)
+		} else if !slices.Contains(names, name) {
 			return fmt.Errorf("unknown argument %.60q: did you mean %q? The arguments are %s", name, closest(name, names), strings.Join(names, ", "))
 		}
 	}
@@ -138,6 +142,13 @@ func (p parameter) expected() string {
 func (p parameter) coerce(value any) (any, bool) {
 	if p.verbatim {
 		return coerceWords(value)
+	}
+	if p.kind == record {
+		var decoded any
+		if spelled, isText := value.(string); isText && decodeJSON([]byte(spelled), &decoded) == nil {
+			return decoded, true
+		}
+		return value, true
 	}
 	if p.kind == list {
 		return coerceList(value)

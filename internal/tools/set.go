@@ -30,7 +30,7 @@ func (s Set) Offers(tool Tool) bool {
 	case AnalysisTools:
 		return !tool.setup
 	case ReadOnlyTools:
-		return tool.Annotations.ReadOnly
+		return tool.Annotations.ReadOnly && !tool.Live // Even looking for applications takes them from other gateways.
 	default:
 		return true
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/apps"
 	"lathe/internal/jobs"
 	"lathe/internal/proc"
 	"lathe/internal/progress"
@@ -48,6 +49,9 @@ type Call struct {
 	Dir      string
 	Progress progress.Func
 	Set      Set
+	// Apps and Client are for the Live tools.
+	Apps   *apps.Session
+	Client apps.Client
 	// Log, if set, gets a line when the call ends, and when a job that it started does.
 	Log func(line string)
 	// Cache and jobs are the Host's.
@@ -68,6 +72,9 @@ type Annotations struct {
 type Answer struct {
 	Text    string
 	IsError bool
+	// MediaType is that of an application's value, and Detail has the code and data of its error.
+	MediaType string
+	Detail    json.RawMessage
 	// folder and cause are for the log.
 	folder, cause string
 }
@@ -78,6 +85,8 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments.
 	Schema      json.RawMessage
 	Annotations Annotations
+	// Live marks a tool for running applications, whose calls must all reach one process.
+	Live bool
 	// Handler accepts sloppy arguments. It is called through a Host.
 	Handler func(ctx context.Context, call Call, arguments json.RawMessage) Answer
 
@@ -93,6 +102,7 @@ func All() []Tool {
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(), assemblyTool(), compilersTool(),
+		pendingClaimsTool(), claimTool(), listActionsTool(), invokeActionTool(), resourceTool(),
 	}
 }
 

@@ -19,12 +19,19 @@ type transports struct {
 	legacy, withSessions, sessionless http.Handler
 }
 
-func newTransports(server *mcp.Server) transports {
-	get := func(*http.Request) *mcp.Server { return server }
+func newTransports(shared *mcp.Server, newSession func() *mcp.Server) transports {
+	// The SDK asks for a server on every request, and keeps the one of a session's first.
+	get := func(r *http.Request) *mcp.Server {
+		if r.Header.Get("Mcp-Session-Id") == "" {
+			return newSession()
+		}
+		return shared
+	}
+	getShared := func(*http.Request) *mcp.Server { return shared }
 	return transports{
 		legacy:       mcp.NewSSEHandler(get, &mcp.SSEOptions{MaxRequestBodyBytes: maxBody}),
 		withSessions: mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, SessionTimeout: sessionLifetime}),
-		sessionless:  mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, Stateless: true, PropagateRequestCancellation: true}),
+		sessionless:  mcp.NewStreamableHTTPHandler(getShared, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, Stateless: true, PropagateRequestCancellation: true}),
 	}
 }
 

@@ -41,6 +41,8 @@ type Options struct {
 	MCP   *mcp.Server
 	Call  func(ctx context.Context, tool tools.Tool, arguments json.RawMessage) tools.Answer
 	Log   *log.Logger
+	// NewSession returns a server for a client that opens a session. MCP is for those that do not.
+	NewSession func() *mcp.Server
 }
 
 // Listen takes a loopback port. Zero is any free one.
@@ -85,7 +87,7 @@ func serveUser(ctx context.Context, listener net.Listener, o Options, user int) 
 }
 
 func routes(o Options) http.Handler {
-	api, transports := api{o}, newTransports(o.MCP)
+	api, transports := api{o}, newTransports(o.MCP, o.NewSession)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /capabilities", api.capabilities)
 	mux.HandleFunc("POST /tool/{name}", api.callTool)

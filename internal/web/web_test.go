@@ -46,7 +46,7 @@ func start(t *testing.T, service string, user int) site {
 	// No daemon can listen on port zero.
 	backEnd := forwarder.New(t.Context(), forwarder.Options{Env: env, Dir: t.TempDir(), Tools: tools.All(), Log: logger})
 	go func() {
-		stopped <- serveUser(t.Context(), listener, Options{home, tools.All(), backEnd.MCP, backEnd.Call, logger}, user)
+		stopped <- serveUser(t.Context(), listener, Options{home, tools.All(), backEnd.MCP, backEnd.Call, logger, backEnd.NewSession}, user)
 	}()
 	t.Cleanup(func() {
 		pt.Check(t, <-stopped)

@@ -146,6 +146,8 @@ type SessionResponse struct {
 	//	*SessionResponse_Result
 	//	*SessionResponse_SessionTools
 	//	*SessionResponse_Question
+	//	*SessionResponse_Log
+	//	*SessionResponse_Updated
 	Event         isSessionResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -233,6 +235,24 @@ func (x *SessionResponse) GetQuestion() *Question {
 	return nil
 }
 
+func (x *SessionResponse) GetLog() *Log {
+	if x != nil {
+		if x, ok := x.Event.(*SessionResponse_Log); ok {
+			return x.Log
+		}
+	}
+	return nil
+}
+
+func (x *SessionResponse) GetUpdated() *Updated {
+	if x != nil {
+		if x, ok := x.Event.(*SessionResponse_Updated); ok {
+			return x.Updated
+		}
+	}
+	return nil
+}
+
 type isSessionResponse_Event interface {
 	isSessionResponse_Event()
 }
@@ -257,6 +277,14 @@ type SessionResponse_Question struct {
 	Question *Question `protobuf:"bytes,5,opt,name=question,proto3,oneof"`
 }
 
+type SessionResponse_Log struct {
+	Log *Log `protobuf:"bytes,6,opt,name=log,proto3,oneof"`
+}
+
+type SessionResponse_Updated struct {
+	Updated *Updated `protobuf:"bytes,7,opt,name=updated,proto3,oneof"`
+}
+
 func (*SessionResponse_Welcome) isSessionResponse_Event() {}
 
 func (*SessionResponse_Progress) isSessionResponse_Event() {}
@@ -266,6 +294,10 @@ func (*SessionResponse_Result) isSessionResponse_Event() {}
 func (*SessionResponse_SessionTools) isSessionResponse_Event() {}
 
 func (*SessionResponse_Question) isSessionResponse_Event() {}
+
+func (*SessionResponse_Log) isSessionResponse_Event() {}
+
+func (*SessionResponse_Updated) isSessionResponse_Event() {}
 
 // Hello describes the caller. A daemon of another build answers FAILED_PRECONDITION.
 type Hello struct {
@@ -388,6 +420,7 @@ type Call struct {
 	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
 	ArgumentsJson []byte                 `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
 	WantsProgress bool                   `protobuf:"varint,4,opt,name=wants_progress,json=wantsProgress,proto3" json:"wants_progress,omitempty"`
+	Client        *Client                `protobuf:"bytes,5,opt,name=client,proto3" json:"client,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -450,6 +483,74 @@ func (x *Call) GetWantsProgress() bool {
 	return false
 }
 
+func (x *Call) GetClient() *Client {
+	if x != nil {
+		return x.Client
+	}
+	return nil
+}
+
+// Client describes the agent's MCP client, which newer revisions of MCP do for each call.
+type Client struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Sampling      bool                   `protobuf:"varint,2,opt,name=sampling,proto3" json:"sampling,omitempty"`
+	Elicitation   bool                   `protobuf:"varint,3,opt,name=elicitation,proto3" json:"elicitation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Client) Reset() {
+	*x = Client{}
+	mi := &file_lathe_v1_daemon_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Client) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Client) ProtoMessage() {}
+
+func (x *Client) ProtoReflect() protoreflect.Message {
+	mi := &file_lathe_v1_daemon_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Client.ProtoReflect.Descriptor instead.
+func (*Client) Descriptor() ([]byte, []int) {
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Client) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Client) GetSampling() bool {
+	if x != nil {
+		return x.Sampling
+	}
+	return false
+}
+
+func (x *Client) GetElicitation() bool {
+	if x != nil {
+		return x.Elicitation
+	}
+	return false
+}
+
 type Cancel struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CallId        uint64                 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -459,7 +560,7 @@ type Cancel struct {
 
 func (x *Cancel) Reset() {
 	*x = Cancel{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[5]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +572,7 @@ func (x *Cancel) String() string {
 func (*Cancel) ProtoMessage() {}
 
 func (x *Cancel) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[5]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +585,7 @@ func (x *Cancel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cancel.ProtoReflect.Descriptor instead.
 func (*Cancel) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{5}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Cancel) GetCallId() uint64 {
@@ -507,7 +608,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[6]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +620,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[6]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,7 +633,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{6}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Progress) GetCallId() uint64 {
@@ -565,17 +666,20 @@ func (x *Progress) GetMessage() []byte {
 
 // Result ends a call.
 type Result struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	CallId        uint64                 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	Text          []byte                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	IsError       bool                   `protobuf:"varint,3,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	CallId  uint64                 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	Text    []byte                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	IsError bool                   `protobuf:"varint,3,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// The type of an application's value, and the code and data of its error.
+	MediaType     string `protobuf:"bytes,4,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	DetailJson    []byte `protobuf:"bytes,5,opt,name=detail_json,json=detailJson,proto3" json:"detail_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[7]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +691,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[7]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +704,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{7}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Result) GetCallId() uint64 {
@@ -624,19 +728,34 @@ func (x *Result) GetIsError() bool {
 	return false
 }
 
-// SessionTools replaces the tools that this session has beside the built-in ones.
-// No built-in tool sends it, or Question.
+func (x *Result) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *Result) GetDetailJson() []byte {
+	if x != nil {
+		return x.DetailJson
+	}
+	return nil
+}
+
+// SessionTools replaces the tools and resources of the applications that this session has claimed.
 type SessionTools struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// MCP Tool objects.
-	ToolsJson     [][]byte `protobuf:"bytes,1,rep,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
+	ToolsJson [][]byte `protobuf:"bytes,1,rep,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
+	// MCP Resource objects.
+	ResourcesJson [][]byte `protobuf:"bytes,2,rep,name=resources_json,json=resourcesJson,proto3" json:"resources_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SessionTools) Reset() {
 	*x = SessionTools{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[8]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +767,7 @@ func (x *SessionTools) String() string {
 func (*SessionTools) ProtoMessage() {}
 
 func (x *SessionTools) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[8]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,12 +780,117 @@ func (x *SessionTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionTools.ProtoReflect.Descriptor instead.
 func (*SessionTools) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{8}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SessionTools) GetToolsJson() [][]byte {
 	if x != nil {
 		return x.ToolsJson
+	}
+	return nil
+}
+
+func (x *SessionTools) GetResourcesJson() [][]byte {
+	if x != nil {
+		return x.ResourcesJson
+	}
+	return nil
+}
+
+// Updated says that a subscribed resource has changed.
+type Updated struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Uri           []byte                 `protobuf:"bytes,1,opt,name=uri,proto3" json:"uri,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Updated) Reset() {
+	*x = Updated{}
+	mi := &file_lathe_v1_daemon_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Updated) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Updated) ProtoMessage() {}
+
+func (x *Updated) ProtoReflect() protoreflect.Message {
+	mi := &file_lathe_v1_daemon_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Updated.ProtoReflect.Descriptor instead.
+func (*Updated) Descriptor() ([]byte, []int) {
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Updated) GetUri() []byte {
+	if x != nil {
+		return x.Uri
+	}
+	return nil
+}
+
+// Log is an application's line for the agent's client, as the parameters of MCP's notification.
+type Log struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	CallId        uint64                 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	ParamsJson    []byte                 `protobuf:"bytes,2,opt,name=params_json,json=paramsJson,proto3" json:"params_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Log) Reset() {
+	*x = Log{}
+	mi := &file_lathe_v1_daemon_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Log) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Log) ProtoMessage() {}
+
+func (x *Log) ProtoReflect() protoreflect.Message {
+	mi := &file_lathe_v1_daemon_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Log.ProtoReflect.Descriptor instead.
+func (*Log) Descriptor() ([]byte, []int) {
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Log) GetCallId() uint64 {
+	if x != nil {
+		return x.CallId
+	}
+	return 0
+}
+
+func (x *Log) GetParamsJson() []byte {
+	if x != nil {
+		return x.ParamsJson
 	}
 	return nil
 }
@@ -685,7 +909,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[9]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +921,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[9]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +934,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{9}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Question) GetCallId() uint64 {
@@ -755,7 +979,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[10]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -767,7 +991,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[10]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -780,7 +1004,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{10}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Reply) GetQuestionId() uint64 {
@@ -839,7 +1063,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[11]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +1075,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[11]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +1088,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{11}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{14}
 }
 
 type StatusResponse struct {
@@ -882,7 +1106,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[12]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -894,7 +1118,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[12]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -907,7 +1131,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{12}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StatusResponse) GetBuild() string {
@@ -975,7 +1199,7 @@ type CacheStats struct {
 
 func (x *CacheStats) Reset() {
 	*x = CacheStats{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[13]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1211,7 @@ func (x *CacheStats) String() string {
 func (*CacheStats) ProtoMessage() {}
 
 func (x *CacheStats) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[13]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1224,7 @@ func (x *CacheStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CacheStats.ProtoReflect.Descriptor instead.
 func (*CacheStats) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{13}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CacheStats) GetEntries() map[string]int64 {
@@ -1053,7 +1277,7 @@ type ClearCacheRequest struct {
 
 func (x *ClearCacheRequest) Reset() {
 	*x = ClearCacheRequest{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[14]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1289,7 @@ func (x *ClearCacheRequest) String() string {
 func (*ClearCacheRequest) ProtoMessage() {}
 
 func (x *ClearCacheRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[14]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1302,7 @@ func (x *ClearCacheRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClearCacheRequest.ProtoReflect.Descriptor instead.
 func (*ClearCacheRequest) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{14}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{17}
 }
 
 type ClearCacheResponse struct {
@@ -1089,7 +1313,7 @@ type ClearCacheResponse struct {
 
 func (x *ClearCacheResponse) Reset() {
 	*x = ClearCacheResponse{}
-	mi := &file_lathe_v1_daemon_proto_msgTypes[15]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1325,7 @@ func (x *ClearCacheResponse) String() string {
 func (*ClearCacheResponse) ProtoMessage() {}
 
 func (x *ClearCacheResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lathe_v1_daemon_proto_msgTypes[15]
+	mi := &file_lathe_v1_daemon_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1338,7 @@ func (x *ClearCacheResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClearCacheResponse.ProtoReflect.Descriptor instead.
 func (*ClearCacheResponse) Descriptor() ([]byte, []int) {
-	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{15}
+	return file_lathe_v1_daemon_proto_rawDescGZIP(), []int{18}
 }
 
 var File_lathe_v1_daemon_proto protoreflect.FileDescriptor
@@ -1127,13 +1351,15 @@ const file_lathe_v1_daemon_proto_rawDesc = "" +
 	"\x04call\x18\x02 \x01(\v2\x0e.lathe.v1.CallH\x00R\x04call\x12*\n" +
 	"\x06cancel\x18\x03 \x01(\v2\x10.lathe.v1.CancelH\x00R\x06cancel\x12'\n" +
 	"\x05reply\x18\x04 \x01(\v2\x0f.lathe.v1.ReplyH\x00R\x05replyB\a\n" +
-	"\x05event\"\x98\x02\n" +
+	"\x05event\"\xea\x02\n" +
 	"\x0fSessionResponse\x12-\n" +
 	"\awelcome\x18\x01 \x01(\v2\x11.lathe.v1.WelcomeH\x00R\awelcome\x120\n" +
 	"\bprogress\x18\x02 \x01(\v2\x12.lathe.v1.ProgressH\x00R\bprogress\x12*\n" +
 	"\x06result\x18\x03 \x01(\v2\x10.lathe.v1.ResultH\x00R\x06result\x12=\n" +
 	"\rsession_tools\x18\x04 \x01(\v2\x16.lathe.v1.SessionToolsH\x00R\fsessionTools\x120\n" +
-	"\bquestion\x18\x05 \x01(\v2\x12.lathe.v1.QuestionH\x00R\bquestionB\a\n" +
+	"\bquestion\x18\x05 \x01(\v2\x12.lathe.v1.QuestionH\x00R\bquestion\x12!\n" +
+	"\x03log\x18\x06 \x01(\v2\r.lathe.v1.LogH\x00R\x03log\x12-\n" +
+	"\aupdated\x18\a \x01(\v2\x11.lathe.v1.UpdatedH\x00R\aupdatedB\a\n" +
 	"\x05event\"\x97\x01\n" +
 	"\x05Hello\x12\x14\n" +
 	"\x05build\x18\x01 \x01(\tR\x05build\x12 \n" +
@@ -1142,26 +1368,42 @@ const file_lathe_v1_daemon_proto_rawDesc = "" +
 	"\btool_set\x18\x04 \x01(\tR\atoolSet\x12\x1d\n" +
 	"\n" +
 	"process_id\x18\x05 \x01(\x03R\tprocessId\"\t\n" +
-	"\aWelcome\"\x81\x01\n" +
+	"\aWelcome\"\xab\x01\n" +
 	"\x04Call\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12%\n" +
 	"\x0earguments_json\x18\x03 \x01(\fR\rargumentsJson\x12%\n" +
-	"\x0ewants_progress\x18\x04 \x01(\bR\rwantsProgress\"!\n" +
+	"\x0ewants_progress\x18\x04 \x01(\bR\rwantsProgress\x12(\n" +
+	"\x06client\x18\x05 \x01(\v2\x10.lathe.v1.ClientR\x06client\"Z\n" +
+	"\x06Client\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bsampling\x18\x02 \x01(\bR\bsampling\x12 \n" +
+	"\velicitation\x18\x03 \x01(\bR\velicitation\"!\n" +
 	"\x06Cancel\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\"g\n" +
 	"\bProgress\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x03R\x05total\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\fR\amessage\"P\n" +
+	"\amessage\x18\x04 \x01(\fR\amessage\"\x90\x01\n" +
 	"\x06Result\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\fR\x04text\x12\x19\n" +
-	"\bis_error\x18\x03 \x01(\bR\aisError\"-\n" +
+	"\bis_error\x18\x03 \x01(\bR\aisError\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x04 \x01(\tR\tmediaType\x12\x1f\n" +
+	"\vdetail_json\x18\x05 \x01(\fR\n" +
+	"detailJson\"T\n" +
 	"\fSessionTools\x12\x1d\n" +
 	"\n" +
-	"tools_json\x18\x01 \x03(\fR\ttoolsJson\"}\n" +
+	"tools_json\x18\x01 \x03(\fR\ttoolsJson\x12%\n" +
+	"\x0eresources_json\x18\x02 \x03(\fR\rresourcesJson\"\x1b\n" +
+	"\aUpdated\x12\x10\n" +
+	"\x03uri\x18\x01 \x01(\fR\x03uri\"?\n" +
+	"\x03Log\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x1f\n" +
+	"\vparams_json\x18\x02 \x01(\fR\n" +
+	"paramsJson\"}\n" +
 	"\bQuestion\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x1f\n" +
 	"\vquestion_id\x18\x02 \x01(\x04R\n" +
@@ -1219,49 +1461,55 @@ func file_lathe_v1_daemon_proto_rawDescGZIP() []byte {
 	return file_lathe_v1_daemon_proto_rawDescData
 }
 
-var file_lathe_v1_daemon_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_lathe_v1_daemon_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_lathe_v1_daemon_proto_goTypes = []any{
 	(*SessionRequest)(nil),     // 0: lathe.v1.SessionRequest
 	(*SessionResponse)(nil),    // 1: lathe.v1.SessionResponse
 	(*Hello)(nil),              // 2: lathe.v1.Hello
 	(*Welcome)(nil),            // 3: lathe.v1.Welcome
 	(*Call)(nil),               // 4: lathe.v1.Call
-	(*Cancel)(nil),             // 5: lathe.v1.Cancel
-	(*Progress)(nil),           // 6: lathe.v1.Progress
-	(*Result)(nil),             // 7: lathe.v1.Result
-	(*SessionTools)(nil),       // 8: lathe.v1.SessionTools
-	(*Question)(nil),           // 9: lathe.v1.Question
-	(*Reply)(nil),              // 10: lathe.v1.Reply
-	(*StatusRequest)(nil),      // 11: lathe.v1.StatusRequest
-	(*StatusResponse)(nil),     // 12: lathe.v1.StatusResponse
-	(*CacheStats)(nil),         // 13: lathe.v1.CacheStats
-	(*ClearCacheRequest)(nil),  // 14: lathe.v1.ClearCacheRequest
-	(*ClearCacheResponse)(nil), // 15: lathe.v1.ClearCacheResponse
-	nil,                        // 16: lathe.v1.CacheStats.EntriesEntry
+	(*Client)(nil),             // 5: lathe.v1.Client
+	(*Cancel)(nil),             // 6: lathe.v1.Cancel
+	(*Progress)(nil),           // 7: lathe.v1.Progress
+	(*Result)(nil),             // 8: lathe.v1.Result
+	(*SessionTools)(nil),       // 9: lathe.v1.SessionTools
+	(*Updated)(nil),            // 10: lathe.v1.Updated
+	(*Log)(nil),                // 11: lathe.v1.Log
+	(*Question)(nil),           // 12: lathe.v1.Question
+	(*Reply)(nil),              // 13: lathe.v1.Reply
+	(*StatusRequest)(nil),      // 14: lathe.v1.StatusRequest
+	(*StatusResponse)(nil),     // 15: lathe.v1.StatusResponse
+	(*CacheStats)(nil),         // 16: lathe.v1.CacheStats
+	(*ClearCacheRequest)(nil),  // 17: lathe.v1.ClearCacheRequest
+	(*ClearCacheResponse)(nil), // 18: lathe.v1.ClearCacheResponse
+	nil,                        // 19: lathe.v1.CacheStats.EntriesEntry
 }
 var file_lathe_v1_daemon_proto_depIdxs = []int32{
 	2,  // 0: lathe.v1.SessionRequest.hello:type_name -> lathe.v1.Hello
 	4,  // 1: lathe.v1.SessionRequest.call:type_name -> lathe.v1.Call
-	5,  // 2: lathe.v1.SessionRequest.cancel:type_name -> lathe.v1.Cancel
-	10, // 3: lathe.v1.SessionRequest.reply:type_name -> lathe.v1.Reply
+	6,  // 2: lathe.v1.SessionRequest.cancel:type_name -> lathe.v1.Cancel
+	13, // 3: lathe.v1.SessionRequest.reply:type_name -> lathe.v1.Reply
 	3,  // 4: lathe.v1.SessionResponse.welcome:type_name -> lathe.v1.Welcome
-	6,  // 5: lathe.v1.SessionResponse.progress:type_name -> lathe.v1.Progress
-	7,  // 6: lathe.v1.SessionResponse.result:type_name -> lathe.v1.Result
-	8,  // 7: lathe.v1.SessionResponse.session_tools:type_name -> lathe.v1.SessionTools
-	9,  // 8: lathe.v1.SessionResponse.question:type_name -> lathe.v1.Question
-	13, // 9: lathe.v1.StatusResponse.cache:type_name -> lathe.v1.CacheStats
-	16, // 10: lathe.v1.CacheStats.entries:type_name -> lathe.v1.CacheStats.EntriesEntry
-	0,  // 11: lathe.v1.DaemonService.Session:input_type -> lathe.v1.SessionRequest
-	11, // 12: lathe.v1.DaemonService.Status:input_type -> lathe.v1.StatusRequest
-	14, // 13: lathe.v1.DaemonService.ClearCache:input_type -> lathe.v1.ClearCacheRequest
-	1,  // 14: lathe.v1.DaemonService.Session:output_type -> lathe.v1.SessionResponse
-	12, // 15: lathe.v1.DaemonService.Status:output_type -> lathe.v1.StatusResponse
-	15, // 16: lathe.v1.DaemonService.ClearCache:output_type -> lathe.v1.ClearCacheResponse
-	14, // [14:17] is the sub-list for method output_type
-	11, // [11:14] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 5: lathe.v1.SessionResponse.progress:type_name -> lathe.v1.Progress
+	8,  // 6: lathe.v1.SessionResponse.result:type_name -> lathe.v1.Result
+	9,  // 7: lathe.v1.SessionResponse.session_tools:type_name -> lathe.v1.SessionTools
+	12, // 8: lathe.v1.SessionResponse.question:type_name -> lathe.v1.Question
+	11, // 9: lathe.v1.SessionResponse.log:type_name -> lathe.v1.Log
+	10, // 10: lathe.v1.SessionResponse.updated:type_name -> lathe.v1.Updated
+	5,  // 11: lathe.v1.Call.client:type_name -> lathe.v1.Client
+	16, // 12: lathe.v1.StatusResponse.cache:type_name -> lathe.v1.CacheStats
+	19, // 13: lathe.v1.CacheStats.entries:type_name -> lathe.v1.CacheStats.EntriesEntry
+	0,  // 14: lathe.v1.DaemonService.Session:input_type -> lathe.v1.SessionRequest
+	14, // 15: lathe.v1.DaemonService.Status:input_type -> lathe.v1.StatusRequest
+	17, // 16: lathe.v1.DaemonService.ClearCache:input_type -> lathe.v1.ClearCacheRequest
+	1,  // 17: lathe.v1.DaemonService.Session:output_type -> lathe.v1.SessionResponse
+	15, // 18: lathe.v1.DaemonService.Status:output_type -> lathe.v1.StatusResponse
+	18, // 19: lathe.v1.DaemonService.ClearCache:output_type -> lathe.v1.ClearCacheResponse
+	17, // [17:20] is the sub-list for method output_type
+	14, // [14:17] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_lathe_v1_daemon_proto_init() }
@@ -1281,8 +1529,10 @@ func file_lathe_v1_daemon_proto_init() {
 		(*SessionResponse_Result)(nil),
 		(*SessionResponse_SessionTools)(nil),
 		(*SessionResponse_Question)(nil),
+		(*SessionResponse_Log)(nil),
+		(*SessionResponse_Updated)(nil),
 	}
-	file_lathe_v1_daemon_proto_msgTypes[10].OneofWrappers = []any{
+	file_lathe_v1_daemon_proto_msgTypes[13].OneofWrappers = []any{
 		(*Reply_ResultJson)(nil),
 		(*Reply_Error)(nil),
 	}
@@ -1292,7 +1542,7 @@ func file_lathe_v1_daemon_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lathe_v1_daemon_proto_rawDesc), len(file_lathe_v1_daemon_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
