@@ -32,6 +32,8 @@ func (v *variant) test(t *testing.T) {
 		"slow reader":   v.testSlowReader,
 		"waiting dials": v.testWaitingDials,
 		"goodbye":       v.testGoodbye,
+		"todo":          v.testTodoExample,
+		"prompts":       v.testPromptsExample,
 	} {
 		t.Run(name, test)
 	}
