@@ -2,6 +2,7 @@ package cpptest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -94,7 +95,7 @@ func (v *variant) testWaitingDials(t *testing.T) {
 	for range 64 {
 		open()
 	}
-	if _, err := oldest.Read(make([]byte, 1)); err != io.EOF {
+	if _, err := oldest.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the oldest silent socket: got %v, want it closed", err)
 	}
 	first := h.connect()
