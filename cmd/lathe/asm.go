@@ -36,14 +36,16 @@ func asmCommand() *cobra.Command {
 	q.toggle("source", "source_lines", false, "put each source line before its instructions")
 	q.toggle("remarks", "remarks", false, "say which loops were vectorized, and why others were not")
 	q.text("compare", "compare_options", "compile with these flags too, and show the difference")
-	q.number("offset", "offset", "lines to skip, after a listing was cut")
+	q.number("offset", "offset", "lines to skip, after a listing was cut", 0)
 	q.Flags().StringVar(&service, godboltFlag, "", "another Compiler Explorer, or off (default: $"+asm.URLVariable+")")
 	return q.finish(func(c caller, args []string) error {
 		if service != "" {
 			c.env = c.env.With(asm.URLVariable, service)
 		}
-		source := object{"file_path": args[0]}
-		if args[0] == "-" {
+		var source object
+		if args[0] != "-" {
+			source = object{"file_path": c.source(args[0])}
+		} else {
 			code, err := q.readInput()
 			if err != nil {
 				return err

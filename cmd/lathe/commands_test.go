@@ -85,11 +85,13 @@ func TestAPersonAsksWhatAnAgentCan(t *testing.T) {
 	below.expect("explain main.c:7", 0, "main.c:7 in main", "sequential", "8 │         a[i] = step(a[i]);", "in state.c:",
 		"4 │   state = x;  ◀ writes state", "3 │   int old = state;  ◀ later reads state")
 	below.expect("explain main.c:2", 0, "loops start on lines 5, 7")
-	below.expect("deps main.c:7 --type raw --var a", 0, "8 │", "To other lines", "8 → 9", "printf(")
+	below.expect("deps main.c:7 --type raw --var a", 0, "8 │", "To other lines", "8 → 9", "printf(", "in what it calls, on state: see `lathe explain main.c:7`")
 	below.expect("effects step --access write", 0, "not pure, in 499 calls", "state  global  state.c:4  state = x;")
 	below.expect("effects stop", exitFailure, "the nearest names are step")
 	below.expect("hotspots --type loop --limit 1", 0, "█", "main.c:7  sequential  for (int i = 1;", "lathe analyze --time", "raise --limit")
 	below.expect("patches 1", 0, "Suggestion 1 at main.c:5", "+++ b/src/main.c", "+\t#pragma omp parallel for\n", "lathe tune --apply")
+	below.expect("patches 1 9", exitFailure, `no suggestion "9"`)
+	s.expect("asm state.c --function step", 0, "step:")
 	below.expect("patches --summary", 0, "1  main.c:5")
 	below.expect("asm state.c --options -O2 --source", 0, "Compiler: local", "step:", "state = x;")
 
@@ -159,7 +161,7 @@ func TestWrongCommandLines(t *testing.T) {
 	for args, want := range map[string]string{
 		"explain": "one position", "explain a.c:x": "FILE:LINE", "deps a.c:9-3": "first comes before", "deps a.c:1 --type RAR": "RAW, WAR, WAW",
 		"tune --timeout 5": "such as 90s", "tune --ids 1 --algorithm greedy": "ids", "apply": "lathe patches", "analyze --args 5": "name its source",
-		"call nothing": "`lathe call` lists", "call build [1]": "JSON object",
+		"call nothing": "`lathe call` lists", "call build [1]": "JSON object", "tune --threads 0": "number from 1", "hotspots --limit ten": "whole number",
 	} {
 		s.expect(args, exitUsage, want)
 	}
@@ -191,7 +193,7 @@ func TestCommandsWithoutAProject(t *testing.T) {
 	s.expect("call build", exitFailure, `"status": "failed"`)
 	s.expect("call initialize_discopop_directory", 0, `"project_path": "`+s.dir)
 	s.expect("patches", exitFailure, "not been analysed yet: run `lathe analyze`")
-	expect(t, s.env, s.dir, []string{"--version"}, 0, "lathe version")
+	expect(t, s.env, s.dir, []string{"--version", "--daemon-port", "1"}, 0, "lathe version")
 	expect(t, s.env, s.dir, []string{"__complete", "call", "get_h"}, 0, "get_hotspots\tRank")
 
 	script := pt.Must(proc.Run(t.Context(), proc.Command{Path: s.executable, Args: []string{"completion", "bash"}, Dir: s.dir, Env: s.env.With(asLathe, "1")}))

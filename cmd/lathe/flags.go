@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,8 +32,8 @@ func (f toolFlags) text(name, argument, usage string) {
 	f.bind(name, argument)
 }
 
-func (f toolFlags) number(name, argument, usage string) {
-	f.Flags().Uint(name, 0, usage)
+func (f toolFlags) number(name, argument, usage string, least int) {
+	f.Flags().Var(&numberValue{least: least}, name, usage)
 	f.bind(name, argument)
 }
 
@@ -117,6 +118,18 @@ func (v *choiceValue) Set(text string) error {
 			return fmt.Errorf("choose from %s", strings.Join(v.words, ", "))
 		}
 		v.chosen = append(v.chosen, v.words[i])
+	}
+	return nil
+}
+
+type numberValue struct{ least, given int }
+
+func (v *numberValue) String() string { return strconv.Itoa(v.given) }
+func (*numberValue) Type() string     { return "number" }
+
+func (v *numberValue) Set(text string) (err error) {
+	if v.given, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || v.given < v.least || v.given > math.MaxInt32 {
+		return fmt.Errorf("give a whole number from %d to %d", v.least, math.MaxInt32)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/pipeline"
 	"lathe/internal/project"
 )
 
@@ -49,6 +50,21 @@ func (c caller) file(path string) string {
 	absolute := project.Absolute(c.env, c.dir, path)
 	if info, err := os.Stat(absolute); err == nil && !info.IsDir() {
 		return absolute
+	}
+	return path
+}
+
+// source is file for a tool that knows no project: a name that leads nowhere from here is looked for in the analysis.
+func (c caller) source(path string) string {
+	if path = c.file(path); filepath.IsAbs(path) {
+		return path
+	}
+	if p, err := c.findProject("", ""); err == nil {
+		if a, err := pipeline.Load(p); err == nil {
+			if file, err := a.ResolveFile(p, c.dir, path); err == nil {
+				return p.Path(file)
+			}
+		}
 	}
 	return path
 }

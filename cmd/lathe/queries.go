@@ -104,7 +104,7 @@ func hotspotsCommand() *cobra.Command {
 	q.choice("type", "region_type", "only one of", false, "loop", "function")
 	q.choice("hotness", "hotness", "these classes in place of YES and MAYBE", true, "YES", "MAYBE", "NO")
 	q.Flags().StringVar(&file, "file", "", "only this source")
-	q.number("limit", "limit", "the most to show (default 20)")
+	q.number("limit", "limit", "the most to show (default 20)", 1)
 	return q.aboutProject(&file, func(c caller, p *project.Project, _ []string) error {
 		return show(q, c, p, "get_hotspots", object{"file_path": c.file(file)}, (*report.View).Hotspots)
 	})
@@ -113,6 +113,18 @@ func hotspotsCommand() *cobra.Command {
 // splitIDs takes ids as separate arguments, or as lists with commas.
 func splitIDs(args []string) []string {
 	return strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// checkIDs refuses an unknown id, which the tool would take for a filter that nothing passes.
+func checkIDs(p *project.Project, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	a, err := pipeline.Load(p)
+	for i := 0; err == nil && i < len(ids); i++ {
+		_, err = a.Lookup(ids[i])
+	}
+	return err
 }
 
 func patchesCommand() *cobra.Command {
@@ -126,9 +138,13 @@ func patchesCommand() *cobra.Command {
 	})
 	q.Flags().BoolVar(&summary, "summary", false, "a line for each, in place of its diff")
 	q.Flags().StringVar(&file, "file", "", "only this source")
-	q.number("limit", "limit", "the most to show, of which the hottest are kept (default 50)")
+	q.number("limit", "limit", "the most to show, of which the hottest are kept (default 50)", 1)
 	return q.aboutProject(&file, func(c caller, p *project.Project, args []string) error {
-		arguments := object{"file_path": c.file(file), "pattern_ids": splitIDs(args)}
+		ids := splitIDs(args)
+		if err := checkIDs(p, ids); err != nil {
+			return err
+		}
+		arguments := object{"file_path": c.file(file), "pattern_ids": ids}
 		if summary {
 			arguments["detail"] = "summary"
 		}

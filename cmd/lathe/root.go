@@ -78,6 +78,9 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Make a program faster:", parallelizeCommand(), analyzeCommand(), tuneCommand(), applyCommand(), rollbackCommand())
 	addGroup(root, "Ask about it:", explainCommand(), hotspotsCommand(), patchesCommand(), depsCommand(), effectsCommand(), asmCommand(), reportCommand())
+	// Left to cobra, they come too late for it to know that they take no value.
+	root.InitDefaultHelpFlag()
+	root.InitDefaultVersionFlag()
 	root.AddCommand(callCommand(), doctorCommand(), cacheCommand())
 	return root
 }

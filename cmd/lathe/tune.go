@@ -27,7 +27,7 @@ func tuneCommand() *cobra.Command {
 	q.list("ids", "suggestion_ids", "measure exactly this set instead of searching")
 	q.text("algorithm", "algorithm", "how to search: "+strings.Join(tune.AlgorithmNames(), ", "))
 	completeWith(q.Command, "algorithm", tune.AlgorithmNames()...)
-	q.number("threads", "threads", "how many to run on (default: one for each CPU)")
+	q.number("threads", "threads", "how many to run on (default: one for each CPU)", 1)
 	q.text("launcher", "launcher", "a command through which the timed runs go, such as 'srun -c 64'")
 	q.Flags().StringVar(&scratch, "scratch-dir", "", "where the copies go: with a launcher, a shared file system")
 	q.bind("scratch-dir", "scratch_dir")

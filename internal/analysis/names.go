@@ -60,6 +60,9 @@ func (l *instance) nameAccess(f *frame, in *ir.Instr, address ir.Value) label {
 	if userFrame, call := l.userView(f, in); len(candidates) > 1 && spelled == "" && call.Op == ir.Call && len(call.Args) > 0 {
 		spelled, _ = spelledName(userFrame.fn, call.Args[0])
 	}
+	if base := address.Base(); len(candidates) > 1 && spelled == "" && base.Is(ir.Call) && l.IsUser(f.fn.Function) && flow.CalleeName(base.Instr) != "" {
+		spelled = flow.CalleeName(base.Instr) + "()"
+	}
 	if len(candidates) == 1 || len(candidates) > 1 && spelled == "" {
 		n.add(candidates[0])
 	}

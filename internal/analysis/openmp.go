@@ -94,7 +94,7 @@ func (l *instance) checkDirectives(f *frame) {
 func (l *instance) checkOpenMPCode(f *ir.Function, text, owner string) {
 	if (strings.Contains(text, "_OPENMP") || strings.Contains(text, "omp_")) && openMPCode.MatchString(text) &&
 		!slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
-		l.refuse(NotProfiled, "add -fopenmp to the flags in dp_settings.json", "%s has code that depends on OpenMP, which the profiled build left out", owner)
+		l.refuse(NotProfiled, "add -fopenmp to the compiler's flags in the build command", "%s has code that depends on OpenMP, which the profiled build left out", owner)
 	}
 }
 

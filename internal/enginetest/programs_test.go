@@ -137,6 +137,21 @@ func TestOwnAllocatorsAndStaticConstructors(t *testing.T) {
 		}`}, `$CXX new.cpp main.cpp -o prog; ./prog`, "27 50\n40425\n")
 }
 
+func TestAnAccessorNamesMemoryOfSeveralOrigins(t *testing.T) {
+	checkProject(t, map[string]string{"main.cpp": `#include <cstdio>
+		#include <vector>
+		struct Mesh {
+			std::vector<int> x, weights;
+			int &mass(int node) { return node < 0 ? x[0] : weights[node]; }
+			void allocate() { x.resize(9); weights.resize(9); }
+			Mesh() {
+				allocate();
+				for (int i = 0; i < 18; i++) mass(i / 2) += i; // expect: sequential mass
+			}
+		};
+		int main() { std::printf("%d\n", Mesh().mass(8)); }`}, `$CXX main.cpp -o prog; ./prog`, "33\n")
+}
+
 func TestDeepRecursionAndLongJumps(t *testing.T) {
 	checkProject(t, map[string]string{"main.c": `#include <setjmp.h>
 		#include <stdio.h>

@@ -206,8 +206,10 @@ func (s *Scratch) Write(file string, content []byte) error {
 }
 
 // Original turns the copy's paths in text, such as a compiler's messages, into the user's.
+// A path into Spare has no original, and is spelled alike for all copies: some programs print their compiler's.
 func (s *Scratch) Original(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, s.prefix, ""), s.reroutedDir(), "")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, s.prefix, ""), s.reroutedDir(), "")
+	return strings.ReplaceAll(text, s.Spare, "<lathe>")
 }
 
 var searchVariable = regexp.MustCompile(`(PATH|FLAGS|LIBS|_ROOT|_DIR)$`)

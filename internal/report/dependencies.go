@@ -1,8 +1,14 @@
 package report
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"lathe/internal/analysis"
+	"lathe/internal/pipeline"
+	"lathe/internal/proc"
 )
 
 // Dependencies is the answer of get_data_dependencies.
@@ -60,5 +66,31 @@ func (v *View) Dependencies(answer Dependencies) {
 			v.table(rows)
 		}
 	}
+	v.calleeDependencies(answer)
 	v.close(answer.remarks)
+}
+
+// calleeDependencies adds what blocks a loop of the region from outside its lines, which the tables do not reach.
+func (v *View) calleeDependencies(answer Dependencies) {
+	if v.analysis == nil {
+		return
+	}
+	for _, loop := range v.analysis.Loops {
+		if v.project.Path(loop.File) != answer.File || loop.Line < answer.First || loop.EndLine > answer.Last {
+			continue
+		}
+		outside := func(at analysis.Place) bool {
+			return at.File != loop.File || at.Line < answer.First || at.Line > answer.Last
+		}
+		var names []string
+		for _, reason := range loop.Reasons {
+			if d := reason.Dependency; d != nil && outside(d.Source) && outside(d.Sink) {
+				names = append(names, cmp.Or(d.Variable, "memory without a name"))
+			}
+		}
+		if slices.Sort(names); len(names) > 0 {
+			v.printf("\nThe loop at line %d also carries dependencies in what it calls, on %s: see `lathe explain %s`.\n",
+				loop.Line, pipeline.Excerpt(slices.Compact(names)), proc.Quote(v.locate(place{loop.File, loop.Line})))
+		}
+	}
 }

@@ -18,6 +18,8 @@ var phrases = [][2]string{
 	{`gather_data(?: with force)?`, "`lathe analyze`"},
 	{`initialize_discopop_directory with reset`, "`lathe call initialize_discopop_directory '{\"reset\": true}'`"},
 	{`initialize_discopop_directory first|set_compile_script|create_execution_configuration`, "`lathe analyze FILE|DIR`"},
+	{`file_path is absolute, or`, "a path is absolute, or"},
+	{`give the configuration a validate_script_body`, "give the configuration a `validate.sh`"},
 	{`raise limit`, "raise --limit"},
 	{`get_parallelization_patches`, "`lathe patches`"},
 	{`explain_parallelization`, "`lathe explain`"},

@@ -66,6 +66,9 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	}
 	if err != nil {
 		fields["next_step"] = "Fix the cause and call gather_data again. Any earlier results are unchanged."
+		if script, ok := errors.AsType[*project.ScriptError](err); ok && script.Result.TimedOut && done.Steps[len(done.Steps)-1].Name == pipeline.Profiling {
+			fields["next_step"] = "Call gather_data with a smaller input. If the sources fix the size, first make it an argument whose default is that size."
+		}
 		return fields, err
 	}
 	a := done.Analysis
@@ -75,11 +78,10 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	fields.setText("warning", strings.Join(first(warnings, shownWarnings), "\n"))
 	fields.setIf(len(warnings) > shownWarnings, "num_warnings", len(warnings))
 	fields["loops_found"], fields["suggestions_found"] = len(a.Loops), len(a.Suggestions)
-	fields["next_step"] = "get_parallelization_patches shows the suggestions. " + tuneNext
-	hot, blocked := r.describeHotLoops(a)
+	fields["next_step"] = tuneNext + " get_parallelization_patches shows the suggestions, which tuning does not need."
+	hot, advice := r.describeHotLoops(a)
 	fields["hot_loops"] = hot
-	fields.setIf(blocked, "next_step", "A hot loop is refused, and its hints name edits that may free it. Make those that are acceptable, "+
-		"outermost loop first, and call gather_data again. "+tuneNext)
+	fields.setText("next_step", advice)
 	fields.setIf(len(a.Suggestions) == 0, "next_step", noSuggestions)
 	return fields, nil
 }

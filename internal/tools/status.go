@@ -106,7 +106,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	case len(search.IDs) > 0:
 		fields["next_step"] = applyNext(search.IDs)
 	default:
-		fields["next_step"] = nothingFaster
+		fields["next_step"] = afterFruitlessSearch(search)
 	}
 	return fields, nil
 }

@@ -231,6 +231,18 @@ func TestTuningAnswers(t *testing.T) {
 	s.expect("get_execution_results", object{"config_name": "big", "script": "execute.sh"}, "num_failed", "0", "execution_results.big", "~time_source:console")
 }
 
+func TestTuningAProgramThatPrintsHowItWasBuilt(t *testing.T) {
+	t.Parallel()
+	s := analysedSession(t)
+	s.expect("set_compile_script", object{"script_body": build + `; command -v $CC >compiler; wc -l <src/main.c >lines`}, "status", "success")
+	pt.Write(t, filepath.Join(s.caller.Dir, ".discopop/project/configs/big/execution_time.json"), `{"enabled": true}`)
+	const script = `./prog; grep -q reduction src/main.c && t=1 || t=2; echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"; cat `
+	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script + "lines"}, "status", "success")
+	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": "independent"}, "invalid_count", "2", "diagnosis_hint", "~], [", "next_step", "~validate_script_body")
+	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script + "compiler"}, "status", "success")
+	s.expect("run_auto_tuning", object{"config_name": "big", "suggestion_ids": 2}, "result_valid", "true")
+}
+
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
 	tool := define("broken", "", reads, nil, func(context.Context, request, struct{}) (object, error) { panic("boom") })
 	if answer := NewHost([]Tool{tool}, nil).Run(t.Context(), Call{Dir: t.TempDir()}, "broken", []byte(`{"project_path": "."}`)); !answer.IsError || !strings.Contains(answer.Text, "boom") {

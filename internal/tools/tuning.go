@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,24 +96,51 @@ func describeSearch(fields object, result *tune.Result, byDefault bool) {
 	fields["algorithm"], fields["evaluated_configurations"] = result.Algorithm, len(result.Trials)
 	fields.setIf(byDefault, "algorithm_selection", "the default is hotspot_guided when the loops are ranked, and otherwise greedy")
 	counts := map[tune.Outcome]int{}
-	var rejections []string
 	for _, trial := range result.Trials {
-		if counts[trial.Outcome]++; trial.Outcome != tune.Valid {
-			rejections = append(rejections, fmt.Sprintf("%s: %s", trial.Name(), trial.Detail))
-		}
+		counts[trial.Outcome]++
 	}
+	rejections := describeRejections(result.Trials)
 	for _, outcome := range []tune.Outcome{tune.Valid, tune.Invalid, tune.Failed, tune.NotApplied} {
 		fields[string(outcome)+"_count"] = counts[outcome]
 	}
 	fields["optimization_time_s"] = round(result.Elapsed.Seconds())
 	fields.setIf(len(rejections) > 0, "diagnosis_hint", "Rejected "+excerpt(rejections))
 	if len(result.IDs) == 0 {
-		fields["message"], fields["next_step"] = "No set of suggestions was measurably faster than the unpatched program.", nothingFaster
+		fields["message"], fields["next_step"] = "No set of suggestions was measurably faster than the unpatched program.", afterFruitlessSearch(result)
 	}
 	if !result.Complete {
 		fields["status"], fields["partial"] = "timeout", true
 		fields["next_step"] = "This is the best set so far: raise timeout_seconds to finish the search."
 	}
+}
+
+// describeRejections gives each cause once, with the sets that met it.
+func describeRejections(trials []tune.Trial) (causes []string) {
+	sets := map[string][]string{}
+	for _, trial := range trials {
+		if trial.Outcome != tune.Valid {
+			if sets[trial.Detail] == nil {
+				causes = append(causes, trial.Detail)
+			}
+			sets[trial.Detail] = append(sets[trial.Detail], trial.Name())
+		}
+	}
+	for i, cause := range causes {
+		causes[i] = excerpt(sets[cause]) + ": " + cause
+	}
+	return causes
+}
+
+// afterFruitlessSearch names the next step. A larger input is no help where no set's results were accepted.
+func afterFruitlessSearch(search *tune.Result) string {
+	met := func(outcome tune.Outcome) bool {
+		return slices.ContainsFunc(search.Trials, func(trial tune.Trial) bool { return len(trial.IDs) > 0 && trial.Outcome == outcome })
+	}
+	if met(tune.Invalid) && !met(tune.Valid) {
+		return "No set gave the same results. If what differs does not matter, such as a build date or a thread count, " +
+			"filter it out in the command that runs the program, or give the configuration a validate_script_body. Then tune again."
+	}
+	return nothingFaster
 }
 
 func describeSelection(fields object, result *tune.Result) {
