@@ -23,7 +23,7 @@ func BuildAdvice(p *project.Project, patches []Patch) string {
 		language, flags = "CXX", "CXXFLAGS"
 	}
 	if text, err := os.ReadFile(p.Path("CMakeLists.txt")); err == nil {
-		if bytes.Contains(text, []byte("OpenMP")) {
+		if bytes.Contains(bytes.ToLower(text), []byte("openmp")) {
 			return fmt.Sprintf(alreadyNamed, "CMakeLists.txt") + why
 		}
 		target := "<target>"

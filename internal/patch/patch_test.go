@@ -119,6 +119,7 @@ func TestBuildAdviceFitsTheBuild(t *testing.T) {
 		"target_link_libraries(sim PRIVATE OpenMP::OpenMP_C)": {"CMakeLists.txt": "add_executable(sim a.c)"},
 		"`CFLAGS += -fopenmp`":                                {"Makefile": ""},
 		"Makefile names OpenMP already":                       {"Makefile": "CFLAGS += -fopenmp"},
+		"CMakeLists.txt names OpenMP already":                 {"CMakeLists.txt": "add_compile_options(-fopenmp)"},
 		"needs -fopenmp":                                      nil,
 	} {
 		if got := BuildAdvice(pt.New(t, files, "true", "true"), []Patch{{File: "a.c"}}); !strings.Contains(got, want) {
