@@ -182,6 +182,12 @@ func (u user) try(ctx context.Context, tool string, arguments object) reply {
 	return r
 }
 
+func (u user) start(tool string, arguments object) <-chan reply {
+	done := make(chan reply, 1)
+	go func() { done <- u.try(u.t.Context(), tool, arguments) }()
+	return done
+}
+
 func (u user) expect(tool string, arguments object, parts ...string) reply {
 	u.t.Helper()
 	r := u.try(u.t.Context(), tool, arguments)

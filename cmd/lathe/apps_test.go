@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	pt "lathe/internal/projecttest"
 	"lathe/internal/web"
 	"lathe/sdk/go/tesseron"
+	"lathe/sdk/go/wire"
 )
 
 const countURI = "tesseron://counter/count://now"
@@ -27,33 +29,66 @@ func siteIn(t *testing.T, mode string) site {
 	return s
 }
 
-func TestAnAgentUsesAnApplication(t *testing.T) {
+func inEachModeAndRevision(t *testing.T, test func(s site, mode, revision string)) {
 	for _, revision := range []string{oldRevision, newRevision} {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
-			inEachMode(t, func(t *testing.T, mode string) {
-				s := siteIn(t, mode)
-				app, u := s.startCounter(), s.startUser(mode, revision)
-				u.expect("counter__add", nil, "claimed no application", `"code":-32009`)
-				if app.screen.String() != "" {
-					t.Errorf("an idle lathe dialled the application: %s", app.screen)
-				}
-				u.claim(app.screen, 1).check(t, mode, `"counter__add"`, countURI)
-				u.heard.await(t, "tools changed")
-				u.heard.await(t, "resources changed")
-				u.callActions(app)
-				u.watchTheCount(app)
-
-				u.awaitNews("tools changed", func() {
-					pt.Check(t, tesseron.AddAction(app.Host, tesseron.Action{Name: "new one"}, interview))
-				})
-				u.expect("tesseron__list_actions", object{"action": "new one"}, `"mcp_tool_name":"counter__new_one_`)
-				pt.Check(t, app.Close())
-				eventually(t, "the tools are gone", func() bool { return !u.hasTool("counter__add") })
-				u.expect("counter__add", nil, "counter is disconnected", `"code":-32010`)
-			})
+			inEachMode(t, func(t *testing.T, mode string) { test(siteIn(t, mode), mode, revision) })
 		})
 	}
+}
+
+func TestAnAgentUsesAnApplication(t *testing.T) {
+	inEachModeAndRevision(t, func(s site, mode, revision string) {
+		t, app, u := s.t, s.startCounter(), s.startUser(mode, revision)
+		u.expect("counter__add", nil, "claimed no application", `"code":-32009`)
+		if app.screen.String() != "" {
+			t.Errorf("an idle lathe dialled the application: %s", app.screen)
+		}
+		u.claim(app.screen, 1).check(t, mode, `"counter__add"`, countURI)
+		u.heard.await(t, "tools changed")
+		u.heard.await(t, "resources changed")
+		u.callActions(app)
+		u.watchTheCount(app)
+
+		u.awaitNews("tools changed", func() {
+			pt.Check(t, tesseron.AddAction(app.Host, tesseron.Action{Name: "new one"}, interview))
+		})
+		u.expect("tesseron__list_actions", object{"action": "new one"}, `"mcp_tool_name":"counter__new_one_`)
+		pt.Check(t, app.Close())
+		eventually(t, "the tools are gone", func() bool { return !u.hasTool("counter__add") })
+		u.expect("counter__add", nil, "counter is disconnected", `"code":-32010`)
+	})
+}
+
+func TestTheTodoExample(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "todo")
+	build := exec.Command("go", "build", "-o", program, "lathe/sdk/go/examples/todo")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As for lathe itself, whose build has filled the cache.
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	inEachModeAndRevision(t, func(s site, mode, revision string) {
+		t, screen, todo := s.t, &transcript{}, exec.Command(program)
+		todo.Env, todo.Stdout = s.env, screen
+		pt.Check(t, todo.Start())
+		kill := func() { _, _ = todo.Process.Kill(), todo.Wait() } // It may have been killed already.
+		t.Cleanup(kill)
+		screen.await(t, "Waiting for a gateway")
+
+		u := s.startUser(mode, revision)
+		u.claim(screen, 1)
+		pt.Check(t, u.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "tesseron://go_todo/todos"}))
+		u.expect("go_todo__addTodo", object{"text": "milk"}, `{"id":"t1","text":"milk","done":false}`)
+		u.awaitNews("updated tesseron://go_todo/todos", func() { u.expect("go_todo__toggleTodo", object{"id": "t1"}, "milk") })
+		u.expect("go_todo__deleteTodo", object{"id": "t1"}, `{"removed":true}`)
+		u.heard.await(t, "asked Delete t1?")
+		u.expect("tesseron__read_resource", object{"app_id": "go_todo", "name": "todos"}, "[]")
+
+		kill()
+		u.expect("go_todo__addTodo", object{"text": "eggs"}, `"code":-32010`)
+		eventually(t, "its manifest is deleted", func() bool { return len(pt.Must(os.ReadDir(wire.InstancesDir(s.env.Get("HOME"))))) == 0 })
+	})
 }
 
 func (u user) callActions(app *counterApp) {
@@ -165,8 +200,7 @@ func TestApplicationsStayWithTheirGateway(t *testing.T) {
 	pt.Check(t, local.Close())
 	remote.claim(app.screen, 2).check(t, forwarder.Daemon, succeeded)
 
-	ended := make(chan reply)
-	go func() { ended <- remote.try(t.Context(), "counter__wait", nil) }()
+	ended := remote.start("counter__wait", nil)
 	app.screen.await(t, "waiting")
 	daemon.stop(os.Kill)
 	(<-ended).check(t, forwarder.Daemon, "was not repeated", "a new code")
@@ -206,7 +240,8 @@ func TestAPlainClientWithFewerTools(t *testing.T) {
 	s := newSite(t, pt.Env(t).With("TESSERON_TOOL_SURFACE", "dynamic"), t.TempDir())
 	app, u := s.startCounter(), s.startUser(forwarder.InProcess, oldRevision, func(o *mcp.ClientOptions) { *o = mcp.ClientOptions{} })
 	u.expect("tesseron__list_pending_claims", object{"all": true}, "it takes none")
-	u.claim(app.screen, 1)
+	u.expect("tesseron__claim_session", object{"code": ""}, "no code was given")
+	u.expect("tesseron__claim_session", object{"code": codeOn(t, app.screen, 1)}, succeeded)
 	u.expect("counter__interview", nil, "not confirmed")
 	if u.hasTool("tesseron__invoke_action") || !u.hasTool("tesseron__claim_session") {
 		t.Error("the surface was ignored")

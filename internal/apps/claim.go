@@ -128,6 +128,9 @@ func (s *Session) Claim(ctx context.Context, code string, client Abilities) (Lis
 
 // redeem needs the mutex, which also keeps concurrent guesses from outrunning the lockout.
 func (d *directory) redeem(code string, c *claimant) (*link, error) {
+	if code == "" { // It is no guess, and the only way to start looking where only this tool is listed.
+		return nil, wire.Errorf(wire.Unauthorized, "no code was given. %s", d.adviceFor(code))
+	}
 	now := time.Now()
 	if wait := max(c.guesses.lockedUntil.Sub(now), d.guesses.lockedUntil.Sub(now)); wait > 0 {
 		return nil, wire.Errorf(wire.Unauthorized, "too many wrong codes: claims are locked for %v. Ask the user for the code that the application shows", (wait + time.Second).Truncate(time.Second))
@@ -159,10 +162,10 @@ func (d *directory) adviceFor(code string) string {
 		}
 	}
 	switch pending, unreachable := d.survey(); {
-	case len(unreachable) > 0:
-		return fmt.Sprintf("%q is running, but %s. tesseron__list_pending_claims has more", unreachable[0].AppName, unreachable[0].Reason)
 	case len(pending) > 0:
 		return fmt.Sprintf("Ask the user for the code that %q shows now", pending[0].AppName)
+	case len(unreachable) > 0:
+		return fmt.Sprintf("%q cannot be reached: %s", unreachable[0].AppName, unreachable[0].Reason)
 	}
 	return "No application awaits a claim: ask the user to start it, and for the code that it shows"
 }

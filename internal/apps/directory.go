@@ -26,6 +26,7 @@ type directory struct {
 	stop context.CancelCauseFunc
 
 	manifests []wire.Manifest
+	unusable  []Unreachable
 	links     map[wire.Endpoint]*link
 	setbacks  map[wire.Endpoint]setback
 	// spent has the session that used each host-minted code that is still in a manifest.
@@ -76,10 +77,10 @@ func (d *directory) watch(ctx context.Context) {
 // scan dials the hosts that are due. It returns the links that are worth a wait: those in their
 // first handshake, and those that were released and will be dialled again.
 func (d *directory) scan() (awaited []chan struct{}) {
-	manifests := readManifests(d.path)
+	manifests, unusable := readManifests(d.path)
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.manifests = manifests
+	d.manifests, d.unusable = manifests, unusable
 	endpoints, codes := map[wire.Endpoint]bool{}, map[string]bool{}
 	for _, m := range manifests {
 		endpoints[m.Transport], codes[mintedCode(m)] = true, true
@@ -175,7 +176,9 @@ func (d *directory) survey() (pending []Pending, unreachable []Unreachable) {
 		switch l, cause := d.links[m.Transport], d.setbacks[m.Transport].cause; {
 		case d.awaitsBind(m, nil):
 			pending = append(pending, Pending{"", m.AppName, m.HostMintedClaim.MintedAt, "host-minted", m.InstanceID, m.HostMintedClaim.ExpiresAt})
-		case l != nil && l.app != nil || m.HelloHandledByHost:
+		case l != nil && (l.app != nil || m.HelloHandledByHost):
+		case m.HelloHandledByHost:
+			unreachable = append(unreachable, Unreachable{m.AppName, m.InstanceID, "the code that it made is used or has expired: restart it for a new one"})
 		case cause != nil:
 			unreachable = append(unreachable, Unreachable{m.AppName, m.InstanceID, cause.Error()})
 		case l != nil:
@@ -183,5 +186,5 @@ func (d *directory) survey() (pending []Pending, unreachable []Unreachable) {
 		}
 	}
 	slices.SortFunc(pending, func(a, b Pending) int { return time.UnixMilli(b.MintedAt).Compare(time.UnixMilli(a.MintedAt)) })
-	return pending, unreachable
+	return pending, append(unreachable, d.unusable...)
 }

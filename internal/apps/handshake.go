@@ -12,8 +12,8 @@ import (
 )
 
 // decodeLeniently leaves out fields of the wrong type, so that one bad action does not cost the others.
-func decodeLeniently(m wire.Message, params any) error {
-	err := json.Unmarshal(m.Params, params)
+func decodeLeniently(text []byte, value any) error {
+	err := json.Unmarshal(text, value)
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
 		return nil
 	}
@@ -26,7 +26,7 @@ func (l *link) greet(m wire.Message) error {
 		return wire.Errorf(wire.InvalidRequest, "a connection has one handshake, which is a request")
 	}
 	var hello wire.Hello
-	_ = decodeLeniently(m, &hello) // What is missing is refused below.
+	_ = decodeLeniently(m.Params, &hello) // What is missing is refused below.
 	actions, actionsErr := newActions(hello.Actions)
 	resources, resourcesErr := newResources(hello.Resources)
 	err := cmp.Or(wire.CheckAppID(hello.App.ID), actionsErr, resourcesErr)
@@ -109,7 +109,7 @@ func sameSecret(a, b string) bool {
 // relist replaces one of the application's lists.
 func (l *link) relist(m wire.Message) {
 	var lists wire.Hello
-	_ = decodeLeniently(m, &lists) // A missing list changes nothing.
+	_ = decodeLeniently(m.Params, &lists) // A missing list changes nothing.
 	actions, actionsErr := newActions(lists.Actions)
 	resources, resourcesErr := newResources(lists.Resources)
 	if err := cmp.Or(actionsErr, resourcesErr); err != nil {

@@ -129,7 +129,7 @@ func (in *invocation) report(m wire.Message) {
 		Meta           json.RawMessage
 		Percent        float64
 	}
-	_ = decodeLeniently(m, &news) // It was decoded once already.
+	_ = decodeLeniently(m.Params, &news) // It was decoded once already.
 	entry := wire.Log{Level: news.Level, Message: clip(news.Message, maxLogLine)}
 	if news.Meta != nil && len(news.Meta) <= maxLogLine {
 		entry.Meta = news.Meta

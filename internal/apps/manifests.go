@@ -1,46 +1,66 @@
 package apps
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"lathe/sdk/go/wire"
 )
 
 const maxManifest = 64 << 10
 
-// readManifests returns the manifests of live processes, and deletes those of dead ones.
-func readManifests(dir string) (live []wire.Manifest) {
+// readManifests returns the manifests of live processes and the files that are none, and deletes
+// the manifests of dead processes.
+func readManifests(dir string) (live []wire.Manifest, unusable []Unreachable) {
 	entries, _ := os.ReadDir(dir) // The first host creates it.
 	for _, entry := range entries {
+		stem, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if !isJSON {
+			continue
+		}
 		var m wire.Manifest
 		path := filepath.Join(dir, entry.Name())
+		err := readJSON(path, &m)
+		if err == nil && m.Version != wire.ManifestVersion {
+			err = fmt.Errorf("its version is not the number %d", wire.ManifestVersion)
+		}
+		m.AppName, m.InstanceID = clip(cmp.Or(m.AppName, stem), maxName), clip(cmp.Or(m.InstanceID, stem), maxName)
 		switch {
-		case filepath.Ext(path) != ".json" || !readJSON(path, &m) || m.Version != wire.ManifestVersion:
+		case errors.Is(err, fs.ErrNotExist): // Its host has just ended.
+		case err != nil:
+			unusable = append(unusable, Unreachable{m.AppName, m.InstanceID, fmt.Sprintf("the manifest %s is unusable: %v", path, err)})
 		case isDead(m.PID):
 			_ = os.Remove(path) // Another gateway may have been quicker.
 		default:
-			m.AppName, m.InstanceID = clip(m.AppName, maxName), clip(m.InstanceID, maxName)
 			live = append(live, m)
 		}
 	}
-	return live
+	return live, unusable
 }
 
 // readJSON neither waits for a named pipe nor reads a huge file.
-func readJSON(path string, value any) bool {
+func readJSON(path string, value any) error {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return false
+		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	return err == nil && info.Mode().IsRegular() && json.NewDecoder(io.LimitReader(file, maxManifest)).Decode(value) == nil
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifest {
+		return fmt.Errorf("it is not a file of at most %d KiB", maxManifest>>10)
+	}
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxManifest), unicode.BOMOverride(transform.Nop)))
+	return cmp.Or(err, decodeLeniently(text, value))
 }
 
 // isDead is false for a process that is not named, or that belongs to another user.
@@ -52,6 +72,6 @@ func isDead(pid int) bool {
 // publishes its codes. lathe does not, since an agent can list files.
 func foreignGateway(instances, code string) (pid int, found bool) {
 	var note struct{ GatewayPID int }
-	found = readJSON(filepath.Join(filepath.Dir(instances), "claims", code+".json"), &note)
+	found = readJSON(filepath.Join(filepath.Dir(instances), "claims", code+".json"), &note) == nil
 	return note.GatewayPID, found && note.GatewayPID > 0 && !isDead(note.GatewayPID)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,23 +15,38 @@ const maxSchema, maxSchemaDepth = 64 << 10, 64
 
 type object = map[string]any
 
+// portableField is what some models' services demand of an input's fields, on pain of refusing every request.
+var portableField = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+
 // toolSchema returns a schema that no client refuses, since one that does refuses its whole list of
-// tools. What it drops only loosens the schema, and the application still validates its input.
+// tools. Little is lost by what it drops, because the application still validates its input.
 func toolSchema(declared json.RawMessage) json.RawMessage {
 	var root object
 	if len(declared) > maxSchema || json.Unmarshal(declared, &root) != nil || depthOf(root) > maxSchemaDepth {
 		root = nil
 	}
 	schema := cleaner{root}.schema(root)
-	if kind, typed := schema["type"]; typed && kind != "object" {
-		schema = object{}
+	if !isPlainObject(schema) {
+		text, _ := wire.Marshal(schema)
+		schema = object{"description": "The input must fit this schema: " + string(text)}
 	}
 	schema["type"] = "object"
-	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "enum", "const"} {
-		delete(schema, keyword)
-	}
 	text, _ := wire.Marshal(schema) // It was decoded from JSON.
 	return text
+}
+
+func isPlainObject(schema object) bool {
+	properties, _ := schema["properties"].(object)
+	for name := range properties {
+		if !portableField.MatchString(name) {
+			return false
+		}
+	}
+	hasChoice := slices.ContainsFunc([]string{"oneOf", "anyOf", "allOf", "enum", "const"}, func(keyword string) bool {
+		_, used := schema[keyword]
+		return used
+	})
+	return !hasChoice && (schema["type"] == nil || schema["type"] == "object")
 }
 
 func depthOf(value any) (depth int) {

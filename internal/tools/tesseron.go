@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,10 @@ import (
 const ClaimTool = "tesseron__claim_session"
 
 const readResourceTool = "tesseron__read_resource"
+
+// Clients end their session at a message that is too long for them, so these bound an application's
+// value as it is in a message, and each part of its error.
+const maxAppValue, maxAppError = 8 << 20, 64 << 10
 
 var appID = parameter{name: "app_id", kind: text, required: true, about: "The application's id."}
 
@@ -36,7 +41,7 @@ func defineLive[A any](name, description string, hints Annotations, params param
 func claimTool() Tool {
 	return defineLive(ClaimTool,
 		"Connect to a running application with the claim code that it shows its user. Its actions become tools. Ask the user for the code; never guess.",
-		Annotations{Idempotent: true}, parameters{{name: "code", kind: text, required: true, about: "Such as AB3X-7K."}},
+		Annotations{Idempotent: true}, parameters{{name: "code", kind: text, required: true, about: "Such as AB3X-7K. An empty one only makes applications show theirs."}},
 		func(ctx context.Context, call Call, args struct{ Code string }) Answer {
 			app, err := call.Apps.Claim(ctx, args.Code, call.Client.Abilities)
 			if err != nil {
@@ -180,16 +185,16 @@ func resourceTool() Tool {
 
 // appAnswer gives a string as it is, and any other value as JSON.
 func appAnswer(value json.RawMessage, err error) Answer {
-	var plain string
-	switch {
-	case err != nil:
+	answer := Answer{Text: cmp.Or(string(value), "null"), MediaType: "application/json"}
+	if err != nil {
 		return appFailure(err)
-	case value == nil:
-		value = json.RawMessage("null")
-	case value[0] == '"' && json.Unmarshal(value, &plain) == nil:
-		return Answer{Text: plain, MediaType: "text/plain"}
+	} else if answer.Text[0] == '"' && json.Unmarshal(value, &answer.Text) == nil {
+		answer.MediaType = "text/plain"
 	}
-	return Answer{Text: string(value), MediaType: "application/json"}
+	if sent, _ := json.Marshal(answer.Text); len(sent) > maxAppValue {
+		return appFailure(wire.Errorf(wire.InternalError, "the application did its work, but its answer is over the limit of %d MiB: ask it for less. It begins: %.1000s", maxAppValue>>20, answer.Text))
+	}
+	return answer
 }
 
 // appFailure repeats a validation's issues in the text, which is all that some clients show.
@@ -199,12 +204,15 @@ func appFailure(err error) Answer {
 		fallback = wire.Cancelled
 	}
 	failure := wire.AsError(err, fallback)
+	data, _ := wire.Marshal(failure.Data) // It holds only decoded JSON.
 	detail := object{"code": failure.Code}
-	detail.setIf(failure.Data != nil, "data", failure.Data)
-	answer := Answer{Text: failure.Message, IsError: true, cause: failure.Message}
-	answer.Detail, _ = wire.Marshal(detail) // It holds only decoded JSON.
-	if issues, _ := wire.Marshal(failure.Data); failure.Code == wire.InputValidation && failure.Data != nil {
-		answer.Text += fmt.Sprintf(": %.4000s", issues)
+	detail.setIf(failure.Data != nil && len(data) <= maxAppError, "data", data)
+	detail.setIf(len(data) > maxAppError, "data_omitted", true)
+	message := fmt.Sprintf("%.*s", maxAppError, cmp.Or(failure.Message, fmt.Sprint("the application answered with the error ", failure.Code)))
+	answer := Answer{Text: message, IsError: true, cause: message}
+	answer.Detail, _ = wire.Marshal(detail)
+	if failure.Code == wire.InputValidation && failure.Data != nil {
+		answer.Text += fmt.Sprintf(": %.4000s", data)
 	}
 	return answer
 }
