@@ -9,6 +9,7 @@ import (
 	"io"
 	"log"
 	"sync"
+	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -64,7 +65,8 @@ type Forwarder struct {
 func Serve(ctx context.Context, transport mcp.Transport, o Options) error {
 	f := New(ctx, o)
 	defer f.Close()
-	if err := f.MCP.Run(f.ctx, transport); !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
+	// A client that leaves with a subscription open may not stay to read its end.
+	if err := f.MCP.Run(f.ctx, transport); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
