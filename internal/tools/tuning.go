@@ -66,7 +66,7 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 		fields["runtime_range"] = []float64{round(result.RuntimeRange[0]), round(result.RuntimeRange[1])}
 		fields["baseline_range"] = []float64{round(result.BaselineRange[0]), round(result.BaselineRange[1])}
 		fields["efficiency"] = round(result.Speedup() / float64(result.Threads))
-		fields["message"] = fmt.Sprintf("Suggestions %s give %.2fx on %d threads.", strings.Join(ids, ", "), result.Speedup(), result.Threads)
+		fields["message"] = fmt.Sprintf("The set [%s] gives %.2fx on %d threads.", strings.Join(ids, " "), result.Speedup(), result.Threads)
 		fields.setIf(result.Variant != "", "added_clauses", result.Variant)
 		fields.setIf(result.RaceCheck != "", "race_check", result.RaceCheck)
 		fields["next_step"] = applyNext(result.IDs)
