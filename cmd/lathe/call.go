@@ -22,7 +22,7 @@ func callCommand() *cobra.Command {
 		Long: "Call a tool with a JSON object of arguments, given here or on standard input, and print its answer.\n" +
 			"A missing project_path is filled in. Without a tool, list them all.",
 		Example: "  lathe call get_project_status\n" +
-			`  lathe call create_execution_configuration '{"config_name": "large", "script_body": "./prog 5000"}'` + "\n" +
+			`  lathe call compare_side_effects '{"function": "update_cell"}'` + "\n" +
 			`  lathe call build '{"output_type": "test_failures"}'`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			if len(args) > 2 {

@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// release is set by the linker for an archive.
+// release is set by the linker under make.
 var release string
 
 // Version is the release's or the module's version, which builds from a checkout may share.
