@@ -74,7 +74,7 @@ test-long: deps
 	done
 
 bench: build
-	@scripts/deps.sh run
+	@scripts/deps.sh bench
 	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe ./internal/tools
 	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./internal/pipeline
 

@@ -2,6 +2,7 @@
 # Installs the system packages that a task needs and that are missing.
 #   deps.sh run       clang with OpenMP, to use lathe
 #   deps.sh test      that, and the other compilers and build tools that the tests drive
+#   deps.sh bench     clang with OpenMP and ThreadSanitizer, CMake and GNU time
 #   deps.sh versions  the oldest and the newest clang that are supported
 #   deps.sh lint      clang-format and clang-tidy, and the headers that they read
 set -euo pipefail
@@ -56,6 +57,11 @@ test)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
   need_cpp_libraries
   ;;
+bench)
+  find_clang links_openmp_and_sanitizers >/dev/null || missing+=(clang-N libomp-N-dev libclang-rt-N-dev)
+  have cmake || missing+=(cmake)
+  env time -f %M true 2>/dev/null || missing+=(time)
+  ;;
 versions)
   for version in 15 22; do
     have "clang-$version" || missing+=("clang-$version")
@@ -69,7 +75,7 @@ lint)
   need_cpp_libraries
   ;;
 *)
-  echo "usage: $0 run|test|versions|lint" >&2
+  echo "usage: $0 run|test|bench|versions|lint" >&2
   exit 2
   ;;
 esac

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -53,6 +54,11 @@ type project struct {
 // newProject writes the files.
 func newProject(t *testing.T, files map[string]string) *project {
 	t.Helper()
+	return newProjectWith(t, files, false)
+}
+
+func newProjectWith(t *testing.T, files map[string]string, hooksOnly bool) *project {
+	t.Helper()
 	// The race detector would otherwise make each compiler wrapper wait a second before it exits.
 	env := proc.Env(os.Environ()).With("HOME", home).With("GORACE", "atexit_sleep_ms=0")
 	p := &project{t: t, root: must(filepath.EvalSymlinks(t.TempDir()))(t), env: env}
@@ -61,7 +67,8 @@ func newProject(t *testing.T, files map[string]string) *project {
 	}
 	p.clang = must(toolchain.FindClang(t.Context(), env, ""))(t)
 	p.session = must(instrument.NewSession(t.Context(), instrument.Options{
-		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(), CacheDir: home, Env: env,
+		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(),
+		CacheDir: filepath.Join(home, fmt.Sprint(hooksOnly)), Env: env, HooksOnly: hooksOnly,
 	}))(t)
 	return p
 }

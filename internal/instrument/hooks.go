@@ -12,37 +12,42 @@ import (
 
 // Sizes from runtime/base.h.
 const (
-	siteBytes       = 32
+	siteBytes       = 64
 	descriptorBytes = 40
 )
 
 // hooker places the hooks of one function. Hooks for one line run in the order they are placed.
 type hooker struct {
 	*rewriter
+	edits
 	body *ir.Body
-	plan *probe.Plan
+	plan *placedPlan
 	// observed holds the loops that have a site.
 	observed map[*ir.Loop]int
+	logged   map[*ir.Loop]*loggedLoop
 	// line is where emit inserts.
 	line   int
 	values int
 }
 
-func (r *rewriter) hookFunction(f *ir.Function, isUser bool) {
-	h := &hooker{rewriter: r, body: f.Body(), plan: probe.New(f, isUser), observed: map[*ir.Loop]int{}}
+func (r *rewriter) hookFunction(f *ir.Function, isUser bool, into edits) {
+	h := &hooker{rewriter: r, edits: into, body: f.Body(), plan: r.planOf(f),
+		observed: map[*ir.Loop]int{}, logged: map[*ir.Loop]*loggedLoop{}}
 	for i := 1; i <= h.plan.Loops; i++ {
 		h.observed[h.plan.Sites[i].Loop] = i
 	}
-	descriptor := r.describe(f, h.plan, isUser)
+	h.chooseLoggedLoops()
+	descriptor := r.describe(f, h.plan.Plan, isUser)
 	// Only the project's own functions have loops or count as recursive.
 	tracksDepth := isUser && h.plan.Loops+h.plan.Calls > 0 || slices.ContainsFunc(h.body.Instrs, resumesAfterJump)
 
-	h.line = h.body.Instrs[0].Line
+	h.line = pastAllocas(h.body, 0).Line
+	h.startLogging()
 	h.emit("%%lathe.caller = load ptr, ptr @__lathe_caller")
 	if tracksDepth {
 		h.emit("%%lathe.outer = load i32, ptr @__lathe_depth")
 	}
-	h.emit("%%lathe.sites = call ptr @__lathe_enter(ptr %s)", descriptor)
+	h.emit("%%lathe.sites = call ptr @__lathe_enter_again(ptr %%lathe.caller, ptr %s)", descriptor)
 	if tracksDepth {
 		h.emit("%%lathe.depth = load i32, ptr @__lathe_depth")
 	}
@@ -50,6 +55,7 @@ func (r *rewriter) hookFunction(f *ir.Function, isUser bool) {
 		h.hookBlockStart(block, descriptor)
 	}
 	h.hookSites()
+	h.logLoops()
 	for _, block := range h.body.Blocks {
 		h.hookBlockEnd(block, isUser && h.plan.Calls > 0)
 	}
@@ -107,6 +113,9 @@ func (h *hooker) unwindTo(block *ir.Block) {
 
 func (h *hooker) hookBlockStart(block *ir.Block, descriptor string) {
 	h.moveToStart(block)
+	if slices.ContainsFunc(block.Preds, func(pred *ir.Block) bool { return h.logged[pred.Loop] != nil && pred.Loop != block.Loop }) {
+		h.emit("call void @__lathe_leave_log(ptr %%lathe.row.at)")
+	}
 	unwinds := block.Instrs[0].Op == ir.LandingPad
 	for _, pred := range block.Preds {
 		for loop := pred.Loop; loop != nil && !loop.Contains(block); loop = loop.Parent {
@@ -135,11 +144,7 @@ func (h *hooker) hookBlockEnd(block *ir.Block, mayRecur bool) {
 	h.line = last.Line
 	for _, succ := range block.Succs {
 		if loop := succ.Loop; h.observed[loop] != 0 && loop.Header == succ {
-			hook := "start"
-			if loop.Contains(block) {
-				hook = "next"
-			}
-			h.emit("call void @__lathe_loop_%s(ptr %s)", hook, h.site(h.observed[loop]))
+			h.hookJumpToHeader(loop, loop.Contains(block))
 		}
 	}
 	endsInTailCall := len(block.Instrs) > 1 && block.Instrs[len(block.Instrs)-2].MustTail
@@ -155,71 +160,47 @@ func (h *hooker) hookBlockEnd(block *ir.Block, mayRecur bool) {
 	}
 }
 
+func (h *hooker) hookJumpToHeader(loop *ir.Loop, repeats bool) {
+	switch logged := h.logged[loop]; {
+	case logged != nil && repeats:
+		h.nextRow(logged)
+	case logged != nil:
+		h.openLog(loop)
+	case repeats:
+		h.emit("call void @__lathe_loop_next(ptr %s)", h.site(h.observed[loop]))
+	default:
+		h.emit("call void @__lathe_loop_start(ptr %s)", h.site(h.observed[loop]))
+	}
+}
+
 // hookSites goes through the instructions in order, so that what follows one
 // instruction comes before what precedes the next.
 func (h *hooker) hookSites() {
-	at := map[*ir.Instr][]int{}
-	for index, site := range h.plan.Sites {
-		switch {
-		case site.Kind == probe.Local:
-			for _, in := range h.birthPlaces(site) {
-				at[in] = append(at[in], index)
-			}
-		case site.Instr != nil:
-			at[site.Instr] = append(at[site.Instr], index)
-		}
-	}
 	// The results of invokes arrive at the start of blocks that may stand anywhere.
 	for _, invokesFirst := range []bool{true, false} {
 		for _, in := range h.body.Instrs {
+			if h.logged[in.Block.Loop] != nil {
+				continue
+			}
 			if !invokesFirst {
-				h.hookBefore(in, at[in])
+				h.hookBefore(in)
 			}
 			if invokesFirst == (len(in.Targets) > 0) && h.moveAfter(in) {
-				h.hookAfter(in, at[in])
+				h.hookAfter(in)
 			}
 		}
 	}
 }
 
-// birthPlaces returns the instructions before which a local begins a new life.
-func (h *hooker) birthPlaces(site probe.Site) []*ir.Instr {
-	alloca := site.Instr
-	if alloca == nil {
-		return h.body.Instrs[:1]
-	}
-	if starts := alloca.LifetimeStarts(); len(starts) > 0 {
-		var places []*ir.Instr
-		for _, start := range starts {
-			places = append(places, h.body.Instrs[start.Index+1])
-		}
-		return places
-	}
-	places := []*ir.Instr{h.body.Instrs[alloca.Index+1]}
-	if loop := alloca.Home().Loop; loop != nil && !loop.Contains(alloca.Block) {
-		first := slices.IndexFunc(loop.Header.Instrs, func(in *ir.Instr) bool { return in.Op != ir.Phi })
-		places = append(places, loop.Header.Instrs[first])
-	}
-	return places
-}
-
-// comesAfter reports whether a site's size or effect is known only once its call returns.
-func comesAfter(site probe.Site) bool {
-	return site.Kind == probe.Allocate || site.Size.Measure == libmodel.UpToResult ||
-		site.Kind == probe.Write && site.Instr.Op == ir.Call
-}
-
-func (h *hooker) hookBefore(in *ir.Instr, sites []int) {
+func (h *hooker) hookBefore(in *ir.Instr) {
 	h.line = in.Line
-	for _, index := range sites {
-		if site := h.plan.Sites[index]; site.Kind == probe.Local {
+	for _, index := range h.plan.at[in] {
+		switch site := h.plan.Sites[index]; {
+		case site.Kind == probe.Local:
 			h.hookLocal(index, site)
-		}
-	}
-	for _, index := range sites {
-		if site := h.plan.Sites[index]; site.Kind == probe.Call {
+		case site.Kind == probe.Call:
 			h.hookCall(index, in)
-		} else if site.Kind != probe.Local && !comesAfter(site) {
+		case !comesAfter(site):
 			h.hookAccess(index, site)
 		}
 	}
@@ -228,12 +209,12 @@ func (h *hooker) hookBefore(in *ir.Instr, sites []int) {
 	}
 }
 
-func (h *hooker) hookAfter(in *ir.Instr, sites []int) {
+func (h *hooker) hookAfter(in *ir.Instr) {
 	if in.Op == ir.Call && in.CallHas("returns_twice") {
 		h.unwindTo(in.Block)
 	}
-	for _, index := range sites {
-		if site := h.plan.Sites[index]; site.Kind > probe.Call && site.Kind != probe.Local && comesAfter(site) {
+	for _, index := range h.plan.at[in] {
+		if site := h.plan.Sites[index]; comesAfter(site) {
 			h.hookAccess(index, site)
 		}
 	}
@@ -248,30 +229,34 @@ func (h *hooker) hookCall(index int, call *ir.Instr) {
 }
 
 func (h *hooker) hookLocal(index int, site probe.Site) {
-	size, grain := strconv.FormatInt(site.Size.Bytes, 10), int64(0)
-	if alloca := site.Instr; alloca != nil {
-		grain = min(alloca.Elem.Align, 8)
-		if len(alloca.Args) > 0 {
-			size = h.value("mul i64 %s, %s", size, h.widen(alloca.Args[0]))
-		}
+	size := strconv.FormatInt(site.Size.Bytes, 10)
+	if alloca := site.Instr; alloca != nil && len(alloca.Args) > 0 {
+		size = h.value("mul i64 %s, %s", size, h.widen(alloca.Args[0]))
 	}
-	h.emit("call void @__lathe_local(ptr %s, ptr %s, i64 %s, i32 %d)", h.site(index), site.Address.Text, size, grain)
+	h.emit("call void @__lathe_local(ptr %s, ptr %s, i64 %s, i32 %d)", h.site(index), site.Address.Text, size, grainOf(site))
 }
 
 func (h *hooker) hookAccess(index int, site probe.Site) {
 	if site.Address.Type.Kind != ir.PointerType {
 		return // another address space; the analysis refuses it
 	}
-	hook := [...]string{probe.Read: "read", probe.Write: "write", probe.Free: "free", probe.Allocate: "allocate"}[site.Kind]
-	bytes, isScalar := site.Size.Bytes, site.Instr.Op != ir.Call
+	hook := "read"
+	if site.Kind == probe.Write {
+		hook = "write"
+	}
+	isText := 0
+	if size := site.Size; size.Measure != libmodel.Fixed && (size.Measure != libmodel.Counted || !site.Instr.Args[size.Arg].IsInt) {
+		isText = 1
+	}
 	switch {
 	case site.Kind == probe.Free:
 		h.emit("call void @__lathe_free(ptr %s, ptr %s)", h.site(index), site.Address.Text)
-	case isScalar && (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8):
-		h.emit("call void @__lathe_%s%d(ptr %s, ptr %s)", hook, bytes, h.site(index), site.Address.Text)
+	case isScalar(site):
+		h.emit("call void @__lathe_%s%d(ptr %s, ptr %s)", hook, site.Size.Bytes, h.site(index), site.Address.Text)
+	case site.Kind == probe.Allocate:
+		h.emit("call void @__lathe_allocate(ptr %s, ptr %s, i64 %s)", h.site(index), site.Address.Text, h.measure(site))
 	default:
-		size := h.measure(site)
-		h.emit("call void @__lathe_%s(ptr %s, ptr %s, i64 %s)", hook, h.site(index), site.Address.Text, size)
+		h.emit("call void @__lathe_%s(ptr %s, ptr %s, i64 %s, i32 %d)", hook, h.site(index), site.Address.Text, h.measure(site), isText)
 	}
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	Env      proc.Env
 	// Sampled asks for a plain build that samples its call stack, in place of one with hooks.
 	Sampled bool
+	// HooksOnly logs no loop. It is slower, and serves as the reference for logging. It needs a CacheDir of its own.
+	HooksOnly bool
 }
 
 // Session is one instrumented build and its runs.
@@ -73,7 +75,7 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if err := os.WriteFile(s.path("include/bits/c++config.h"), []byte(stringInstances), 0o600); err != nil {
 		return nil, err
 	}
-	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: s.cache, Runtime: compiled}
+	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: s.cache, Runtime: compiled, HooksOnly: o.HooksOnly}
 	if o.Sampled {
 		settings.Mode = withSampler
 	}

@@ -28,7 +28,8 @@ var cachingLaunchers = []string{"ccache", "sccache", "distcc", "icecc"}
 
 // wrapperSettings is what a build tells its wrappers.
 type wrapperSettings struct {
-	Mode mode
+	HooksOnly bool
+	Mode      mode
 	// Clang replaces every compiler, except withOpenMP.
 	Clang toolchain.Clang
 	// GCC and GXX compile what clang cannot. They are empty if they are not installed.

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"lathe/internal/profile"
@@ -92,6 +93,26 @@ func (p preprocessed) key(unit *profile.Unit, root string, programs ...string) s
 	}
 	sum := sha256.Sum256(account)
 	return hex.EncodeToString(sum[:])
+}
+
+// editedSince reports whether a header outside the project's copy may have changed after that time.
+func (p preprocessed) editedSince(moment time.Time, root string) bool {
+	const coarsestClock = 2 * time.Second
+	return slices.ContainsFunc(p.files, func(file string) bool {
+		info, err := os.Stat(file)
+		return err == nil && time.Since(info.ModTime()) >= 0 && info.ModTime().After(moment.Add(-coarsestClock)) &&
+			!strings.HasPrefix(resolve(file), root+"/")
+	})
+}
+
+// noteSource reports whether a source of that path has been compiled before.
+func noteSource(cache, source string) (isKnown bool) {
+	path := filepath.Join(cache, fmt.Sprintf("%x.source", sha256.Sum256([]byte(source))))
+	if os.Chtimes(path, time.Time{}, time.Now()) == nil {
+		return true
+	}
+	_ = os.WriteFile(path, []byte(source), 0o600) // At worst it is compiled once more.
+	return false
 }
 
 // loadUnit returns nil for an entry that is missing or damaged.

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"lathe/internal/ir"
 	"lathe/internal/profile"
@@ -56,12 +58,10 @@ func (w *wrapper) compile(source argument, object string) error {
 	}
 	failure := errAssembly
 	if !source.isAssembly() {
-		seen := w.preprocess(source)
-		if err := w.checkReach("read", seen.included...); err != nil {
+		seen := sync.OnceValue(func() preprocessed { return w.preprocess(source) })
+		failure = w.compileOrReuse(unit, source, seen, object)
+		if err := w.checkReach("read", seen().included...); err != nil || failure == nil {
 			return err
-		}
-		if failure = w.compileOrReuse(unit, source, seen, object); failure == nil {
-			return nil
 		}
 	}
 	compiler, err := w.compilePlainly(source, object)
@@ -98,32 +98,39 @@ func (w *wrapper) compilePlainly(source argument, object string) ([]string, erro
 }
 
 func (w *wrapper) frontEnd(source argument) []string {
-	return slices.Concat([]string{"-isystem", filepath.Join(w.Dir, "include")}, w.input(source), preprocessorFlags)
+	return slices.Concat([]string{"-isystem", filepath.Join(w.Dir, "include")}, w.words(compileFlag),
+		[]string{"-x", source.language, source.words[0]}, preprocessorFlags)
 }
 
 // preprocess also writes the dependency file, which a unit from the cache would otherwise lack.
 func (w *wrapper) preprocess(source argument) preprocessed {
 	var text, account bytes.Buffer
-	if w.run(w.driver, append(w.frontEnd(source), "-E", "-v"), nil, &text, &account) != nil {
+	args := slices.Concat(w.frontEnd(source), w.dependencyFlags(w.objectFor(source.words[0])), []string{"-E", "-v"})
+	if w.run(w.driver, args, nil, &text, &account) != nil {
 		return preprocessed{opaque: true}
 	}
 	return readPreprocessed(text.Bytes(), account.Bytes())
 }
 
-func (w *wrapper) compileOrReuse(unit *profile.Unit, source argument, seen preprocessed, object string) error {
+// compileOrReuse waits for the preprocessor before it compiles only if the cache may have the unit.
+func (w *wrapper) compileOrReuse(unit *profile.Unit, source argument, seen func() preprocessed, object string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	key := seen.key(unit, w.Root, self, w.driver)
-	compiled := loadUnit(w.Cache, key)
+	started := time.Now()
+	key := sync.OnceValue(func() string { return seen().key(unit, w.Root, self, w.driver) })
+	go key()
+	var compiled *compiledUnit
+	if noteSource(w.Cache, unit.Source) {
+		compiled = loadUnit(w.Cache, key())
+	}
 	if compiled == nil {
 		if compiled, err = w.compileWithHooks(*unit, source); err != nil {
 			return err
 		}
-		// A header outside the copy may have been edited meanwhile.
-		if key != "" && key == seen.key(unit, w.Root, self, w.driver) {
-			compiled.store(w.Cache, key)
+		if key() != "" && !seen().editedSince(started, w.Root) {
+			compiled.store(w.Cache, key())
 		}
 	}
 	if err := os.WriteFile(object, compiled.Object, 0o666); err != nil {
@@ -156,7 +163,7 @@ func (w *wrapper) compileWithHooks(unit profile.Unit, source argument) (_ *compi
 	}
 	unit.ID, unit.Files = unitID(&unit, text.String()), projectFiles(module.Files(), w.Root)
 	backEnd := append(w.codeFlags(), "-O2", "-w", "-Qunused-arguments", "-c", "-o", "-", "-x", "ir", "-")
-	if err := w.run(w.driver, backEnd, strings.NewReader(rewrite(module, &unit)), &object, &messages); err != nil {
+	if err := w.run(w.driver, backEnd, strings.NewReader(rewrite(module, &unit, w.HooksOnly)), &object, &messages); err != nil {
 		return nil, failed(err)
 	}
 	return &compiledUnit{unit, text.String(), object.Bytes()}, nil

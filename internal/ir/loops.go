@@ -145,6 +145,19 @@ func newLoop(header *Block, latches []*Block) *Loop {
 	return loop
 }
 
+// InOrder returns the blocks so that each follows those that lead to it, ignoring jumps to the first.
+// It reports false if there is another cycle. One block must dominate the others; unreachable ones are left out.
+func InOrder(blocks []*Block) ([]*Block, bool) {
+	ordered := slices.DeleteFunc(slices.Clone(blocks), func(b *Block) bool { return !b.Reachable() })
+	slices.SortFunc(ordered, func(x, y *Block) int { return x.order - y.order })
+	for _, block := range ordered[1:] {
+		if slices.ContainsFunc(block.Preds, func(pred *Block) bool { return pred.order >= block.order }) {
+			return nil, false
+		}
+	}
+	return ordered, true
+}
+
 // Walk visits each block once, starting from some, and goes on to those that visit returns.
 func Walk(from []*Block, visit func(*Block) []*Block) {
 	seen := map[*Block]bool{}

@@ -1,127 +1,157 @@
-/* Turns reads and writes into dependencies. Each distinct one is kept once. */
+/* Turns reads and writes into dependencies. Each distinct one is kept once.
+ *
+ * The fast paths end in tail calls to the slow ones, so that they save no registers. */
 #ifndef LATHE_ACCESS_H
 #define LATHE_ACCESS_H
 
 #include "context.h"
-#include "shadow.h"
 
 typedef enum { RAW = 1, WAR, WAW } DependencyType;
 
 static Table dependencies; /* (sink, source), (carrier, type) */
 
-HOT void record(DependencyType type, SiteId source, const Site *sink, SiteId carrier)
+/* Recent dependencies, in a form that fits the processor's cache. A slot holds all of one but
+ * its carrier's upper bits, which follow from the slot's index. */
+enum { RECENT_BITS = 14, TYPE_BITS = 2, LOW_CARRIER_BITS = 64 - 2 * SITE_BITS - TYPE_BITS };
+static uint64_t recent_dependencies[1 << RECENT_BITS];
+
+COLD void add_dependency(DependencyType type, uint64_t source, uint64_t sink, uint64_t carrier)
 {
-    table_entry(&dependencies, ((uint64_t)site_id(sink) << 32) | source,
-                ((uint64_t)carrier << 32) | type);
+    table_entry(&dependencies, (sink << 32) | source, (carrier << 32) | type);
+}
+
+HOT void record(DependencyType type, uint64_t source_half, const Site *sink, SiteId carrier)
+{
+    uint64_t source = source_half >> SITE_SHIFT;
+    uint64_t key = sink->access.stamp | (source << (SITE_SHIFT - SITE_BITS)) |
+                   (uint16_t)((carrier << TYPE_BITS) | type);
+    uint64_t *slot = &recent_dependencies[(key * GOLDEN_RATIO >> (64 - RECENT_BITS)) ^
+                                          (carrier >> LOW_CARRIER_BITS)];
+    if (UNLIKELY(*slot != key)) {
+        *slot = key;
+        add_dependency(type, source, sink->access.stamp >> SITE_SHIFT, carrier);
+    }
 }
 
 HOT bool follows_known_write(const Site *site, const Cell *cell)
 {
-    const Span *span = span_by_id(site->access.write_span);
-    return cell->writer == site->access.writer && span->id == site->access.write_span &&
-           span_holds(span, cell->written_at);
+    /* Another writer, or a cell without LIVE, leaves bits above every time. */
+    const Span *span = site->write_span;
+    return span_holds(span, cell->write ^ site->access.writer) &&
+           LIKELY(span->carrier == site->access.write_carrier);
 }
 
 HOT bool follows_known_read(const Site *site, const Cell *cell)
 {
-    if (cell->read == 0)
-        return true;
-    const Span *span = span_by_id(site->access.read_span);
-    return (cell->read & READ_ORIGIN_MASK) == site->access.read_origin &&
-           span->id == site->access.read_span &&
-           span_holds(span, (Time)(cell->read >> READ_TIME_SHIFT));
+    const Span *span = site->read_span;
+    return cell->read == 0 || (LIKELY((cell->read & ~TIME_MASK) == site->access.origin) &&
+                               LIKELY(span->shape == site->access.read_shape) &&
+                               span_holds(span, time_of(cell->read)));
+}
+
+HOT const Span *span_near(const Span *guess, uint64_t half)
+{
+    return span_holds(guess, time_of(half)) ? guess : span_of(time_of(half));
 }
 
 HOT void record_last_write(Site *site, const Cell *cell, DependencyType type)
 {
-    const Span *span = span_of(cell->written_at);
-    record(type, cell->writer, site, span->carrier);
-    site->access.writer = cell->writer;
-    site->access.write_span = span->id;
+    const Span *span = site->write_span = span_near(site->write_span, cell->write);
+    site->access.writer = (cell->write & ~TIME_MASK) | LIVE;
+    site->access.write_carrier = span->carrier;
+    record(type, cell->write, site, span->carrier);
 }
 
 HOT void record_last_read(Site *site, const Cell *cell)
 {
-    const Span *span = span_of((Time)(cell->read >> READ_TIME_SHIFT));
-    SiteId reader = (SiteId)((cell->read & READ_ORIGIN_MASK) >> LEVEL_BITS);
-    record(WAR, reader, site, span->carrier);
-    unsigned levels = cell->read & span->same_iteration;
+    const Span *span = site->read_span = span_near(site->read_span, cell->read);
+    site->access.origin = cell->read & ~TIME_MASK;
+    site->access.read_shape = span->shape;
+    record(WAR, cell->read, site, span->carrier);
+    Levels levels = cell->read & span->same_iteration;
     if (levels)
         for (const Span *outer = spans + 1; outer < span; outer += 2)
             if (outer->earlier_iteration & levels)
-                record(WAR, reader, site, outer->carrier);
-    site->access.read_origin = cell->read & READ_ORIGIN_MASK;
-    site->access.read_span = span->id;
+                record(WAR, cell->read, site, outer->carrier);
 }
 
-HOT void stamp_read(Site *site, Cell *cell)
+HOT void stamp_read(const Site *site, Cell *cell, const Span *last)
 {
-    Time last = (Time)(cell->read >> READ_TIME_SHIFT);
-    const Span *span = span_by_id(site->access.read_span);
-    if (UNLIKELY(!span_holds(span, last))) {
-        span = span_of(last);
-        site->access.read_span = span->id;
-    }
-    cell->read = ((uint64_t)now << READ_TIME_SHIFT) | ((uint64_t)site_id(site) << LEVEL_BITS) |
-                 (cell->read & span->same_iteration) | span->earlier_iteration;
+    cell->read =
+        (cell->read & last->same_iteration) | last->earlier_iteration | site->access.stamp | now;
 }
 
-HOT void stamp_write(const Site *site, Cell *cell) { *cell = (Cell){now, site_id(site), 0}; }
+HOT Cell written_by(const Site *site) { return (Cell){site->access.stamp | LIVE | now, 0}; }
 
-HOT void access_cell(Site *site, Cell *cell, bool is_write)
+COLD void stamp_read_elsewhere(Site *site, Cell *cell)
 {
-    if (!follows_known_write(site, cell))
-        record_last_write(site, cell, is_write ? WAW : RAW);
-    if (!is_write) {
-        stamp_read(site, cell);
-        return;
-    }
-    if (!follows_known_read(site, cell))
-        record_last_read(site, cell);
-    stamp_write(site, cell);
+    stamp_read(site, cell, site->read_span = span_of(time_of(cell->read)));
 }
 
-HOT void access_range(Site *site, uintptr_t address, size_t size, bool is_write)
+HOT void stamp_known_read(Site *site, Cell *cell)
 {
-    if (UNLIKELY(!is_recorded(site)))
-        return;
-    while (size > 0) {
-        size_t done = PAGE_BYTES;
-        Chunk *chunk = chunk_for(address);
-        size_t offset = chunk_offset(address);
-        if (starts_whole_page(address, size) && chunk->grain[offset / WORD_BYTES] == 0) {
-            access_cell(site, &chunk->untouched_page[offset / PAGE_BYTES], is_write);
-        } else {
-            Piece piece = first_piece(address, size);
-            for (unsigned i = 0; i < piece.count; i++)
-                access_cell(site, &piece.cells[i], is_write);
-            done = piece.bytes;
-        }
-        address += done;
-        size -= done;
-    }
-}
-
-COLD void read_range(Site *site, uintptr_t address, size_t size)
-{
-    access_range(site, address, size, false);
-}
-
-COLD void write_range(Site *site, uintptr_t address, size_t size)
-{
-    access_range(site, address, size, true);
+    const Span *span = site->read_span;
+    if (cell->read == 0)
+        cell->read = site->access.stamp | now;
+    else if (span_holds(span, time_of(cell->read)))
+        stamp_read(site, cell, span);
+    else
+        stamp_read_elsewhere(site, cell);
 }
 
 COLD void read_cell(Site *site, Cell *cell)
 {
-    if (is_recorded(site))
-        access_cell(site, cell, false);
+    record_last_write(site, cell, RAW);
+    stamp_known_read(site, cell);
 }
 
 COLD void write_cell(Site *site, Cell *cell)
 {
-    if (is_recorded(site))
-        access_cell(site, cell, true);
+    if (!follows_known_write(site, cell))
+        record_last_write(site, cell, WAW);
+    if (!follows_known_read(site, cell))
+        record_last_read(site, cell);
+    *cell = written_by(site);
+}
+
+/* Returns false, having done nothing, where the site has something new to record. */
+HOT bool repeat_access(Site *site, Cell *cell, bool is_write)
+{
+    if (!follows_known_write(site, cell) || (is_write && !follows_known_read(site, cell)))
+        return false;
+    if (is_write)
+        *cell = written_by(site);
+    else
+        stamp_known_read(site, cell);
+    return true;
+}
+
+HOT void access_range(Site *site, uintptr_t address, size_t size, bool is_text, bool is_write)
+{
+    if (UNLIKELY(!is_recorded(site)))
+        return;
+    while (size > 0) {
+        Chunk *chunk = chunk_for(address);
+        size_t offset = chunk_offset(address);
+        Piece piece = UNLIKELY(is_untouched_page(chunk, offset, size))
+                          ? (Piece){&chunk->untouched_page[offset / PAGE_BYTES], 1, PAGE_BYTES}
+                          : first_piece(chunk, offset, size, is_text);
+        for (Cell *cell = piece.cells; cell < piece.cells + piece.count; cell++)
+            if (!repeat_access(site, cell, is_write))
+                (is_write ? write_cell : read_cell)(site, cell);
+        address += piece.bytes;
+        size -= piece.bytes;
+    }
+}
+
+COLD void read_range(Site *site, uintptr_t address, size_t size, bool is_text)
+{
+    access_range(site, address, size, is_text, false);
+}
+
+COLD void write_range(Site *site, uintptr_t address, size_t size, bool is_text)
+{
+    access_range(site, address, size, is_text, true);
 }
 
 /* A scalar access that no single cell covers: afterwards, one may. */
@@ -129,33 +159,23 @@ COLD void access_inexact(Site *site, uintptr_t address, unsigned size, bool is_w
 {
     if (!is_recorded(site))
         return;
-    (is_write ? write_range : read_range)(site, address, size);
+    (is_write ? write_range : read_range)(site, address, size, false);
     Chunk *chunk = chunk_for(address);
     size_t word = chunk_offset(address) & -(size_t)WORD_BYTES;
-    if (address % size == 0 && chunk->grain[word / WORD_BYTES] < size)
+    if ((address & (size - 1)) == 0 && chunk->grain[word / WORD_BYTES] < size)
         coarsen_if_uniform(chunk, word, size);
 }
 
-HOT void read_scalar(Site *site, uintptr_t address, unsigned size)
+HOT void access_scalar(Site *site, uintptr_t address, unsigned size, bool is_write)
 {
-    Cell *cell = exact_cell(address, size);
-    if (UNLIKELY(!cell))
-        access_inexact(site, address, size, false);
-    else if (UNLIKELY(!follows_known_write(site, cell)))
-        read_cell(site, cell);
+    Cell *cell;
+    bool has_cell = find_cell(address, size, &cell);
+    if (LIKELY(has_cell && repeat_access(site, cell, is_write)))
+        return;
+    if (UNLIKELY(!has_cell || !cell->write || !is_recorded(site)))
+        access_inexact(site, address, size, is_write);
     else
-        stamp_read(site, cell);
-}
-
-HOT void write_scalar(Site *site, uintptr_t address, unsigned size)
-{
-    Cell *cell = exact_cell(address, size);
-    if (UNLIKELY(!cell))
-        access_inexact(site, address, size, true);
-    else if (UNLIKELY(!follows_known_write(site, cell) || !follows_known_read(site, cell)))
-        write_cell(site, cell);
-    else
-        stamp_write(site, cell);
+        (is_write ? write_cell : read_cell)(site, cell);
 }
 
 #endif

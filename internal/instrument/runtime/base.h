@@ -38,28 +38,41 @@ typedef struct Function {
     uint8_t block_ran[];
 } Function;
 
-typedef union Site {
-    struct {
-        const Function *function;
-        SiteId caller, parent;
-        uint64_t entries;
-    } context;
-    struct {
-        uint64_t entries, finished, iterations, longest;
-    } loop;
-    struct {
-        uint64_t made; /* counted by the caller, where the callee may have no hooks */
-        uint64_t entered;
-        const Function *callee; /* the last one, and its context */
-        SiteId context;
-        uint32_t recurs;
-    } call;
-    /* What this access last recorded, so that a repeat costs a few comparisons. */
-    struct {
-        uint64_t write_span, read_span, read_origin;
-        SiteId writer;
-    } access;
+typedef struct Span Span;
+
+/* The rewriter knows the size, and the offsets of a call's first four fields. */
+typedef struct Site {
+    union {
+        struct {
+            const Function *function;
+            SiteId caller, parent;
+            uint64_t entries;
+        } context;
+        struct {
+            uint64_t entries, finished, iterations, longest;
+        } loop;
+        struct {
+            uint64_t made; /* counted by the caller, where the callee may have no hooks */
+            uint64_t entered;
+            /* The last callee, and its context. A recursive one is in recurring instead. */
+            const Function *callee;
+            struct Site *context;
+            const Function *recurring;
+            uint64_t credited; /* how much of entered the contexts' entries include */
+        } call;
+        /* What this access last recorded, so that a repeat costs a few comparisons. */
+        struct {
+            uint64_t writer; /* in its place in a cell, like origin and stamp */
+            SiteId write_carrier;
+            uint64_t origin, read_shape;
+            uint64_t stamp; /* this site */
+        } access;
+    };
+    /* Where an access last found the cell's write and read. Never NULL. */
+    const Span *write_span, *read_span;
 } Site;
+
+_Static_assert(sizeof(Site) == 64, "the rewriter counts on this size");
 
 _Noreturn static void fail(const char *message)
 {
@@ -80,9 +93,22 @@ static void *reserve(size_t bytes)
     return memory;
 }
 
+/* Frees the memory of reserved pages, which then read as zero. It may change errno. */
+static bool zero_pages(void *first, size_t bytes)
+{
+#ifdef __linux__
+    return madvise(first, bytes, MADV_DONTNEED) == 0;
+#else
+    return mmap(first, bytes, PROT_READ | PROT_WRITE,
+                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
+#endif
+}
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
+
 HOT uint64_t scramble(uint64_t value)
 {
-    value *= 0x9e3779b97f4a7c15U;
+    value *= GOLDEN_RATIO;
     return value ^ (value >> 32);
 }
 

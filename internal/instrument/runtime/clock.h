@@ -10,28 +10,34 @@
 
 #include "base.h"
 
-typedef uint32_t Time;
-enum { TIME_BITS = 28, LEVEL_BITS = 12, SPAN_BITS = 24, MAX_SPANS = 1 << SPAN_BITS };
-#define NEVER UINT32_MAX
+/* Times are multiples of TICK, which leaves their low bits to a cell's levels. */
+typedef uint64_t Time;
+enum { TICK = 16, LEVEL_BITS = 12, SPAN_BITS = 24, MAX_SPANS = 1 << SPAN_BITS };
+#define NEVER ((Time)UINT32_MAX)
 
 /* Tests lower this, to renumber times often. */
-#ifndef LATHE_LAST_TIME
-#define LATHE_LAST_TIME ((1U << TIME_BITS) - 1)
+#ifndef LATHE_LAST_TICK
+#define LATHE_LAST_TICK (NEVER / TICK - 1)
 #endif
 
-typedef struct {
+/* One bit per loop depth, lowest first. Loops deeper than the last bit share it. */
+typedef uint64_t Levels;
+#define ALL_LEVELS ((Levels)0xff0000000f)
+#define DEEPEST_LEVEL ((Levels)1 << 39)
+
+struct Span {
     Time from; /* lasts until the next span's; NEVER above the top */
     SiteId carrier;
-    /* The span's index, under a hash of the loops up to it: equal ids mean equal stacks. */
-    uint64_t id;
-    /* One bit per loop depth: the loops still in the iteration they were in, and the carrier. */
-    uint16_t same_iteration, earlier_iteration;
+    /* The span's index, under a hash of the loops up to it: equal shapes mean equal stacks. */
+    uint64_t shape;
+    /* The loops still in the iteration they were in, and the carrier. */
+    Levels same_iteration, earlier_iteration;
     Site *loop;
     uint64_t trips;
-} Span;
+};
 
-/* Loops deeper than the last bit share it. */
-enum { DEEPEST_LEVEL = 1 << (LEVEL_BITS - 1), ALL_LEVELS = (1 << LEVEL_BITS) - 1 };
+/* It holds no time, and is where a site starts out. */
+static const Span no_span[2] = {{.from = NEVER}, {.from = NEVER}};
 
 static Span *spans;
 static Span *top;
@@ -43,22 +49,19 @@ static void renumber_times(void);
 static void clock_start(void)
 {
     spans = top = reserve((MAX_SPANS + 1) * sizeof(Span));
-    top->id = (uint64_t)1 << 63; /* nothing that an unfilled site holds */
     top[1].from = NEVER;
 }
 
 HOT Time tick(void)
 {
-    if (UNLIKELY(now >= LATHE_LAST_TIME))
+    if (UNLIKELY(now >= (Time)LATHE_LAST_TICK * TICK))
         renumber_times();
-    return ++now;
+    return now += TICK;
 }
-
-HOT const Span *span_by_id(uint64_t id) { return &spans[id & (MAX_SPANS - 1)]; }
 
 HOT bool span_holds(const Span *span, Time time)
 {
-    return time >= span->from && time < span[1].from;
+    return LIKELY(time >= span->from) && LIKELY(time < span[1].from);
 }
 
 HOT const Span *span_of(Time time)
@@ -83,11 +86,10 @@ HOT void push_spans(SiteId carrier, Site *loop)
         fail("more than 8 million loops and recursive calls are active at once");
     Time start = tick();
     uint32_t depth = __lathe_depth;
-    uint64_t shape = scramble(top->id ^ carrier) << SPAN_BITS;
-    uint16_t outer = top->same_iteration;
-    uint16_t level = 0;
-    if (loop)
-        level = outer == ALL_LEVELS ? DEEPEST_LEVEL : outer + 1;
+    uint64_t shape = scramble(top->shape ^ carrier) << SPAN_BITS;
+    Levels outer = top->same_iteration;
+    Levels unused = (ALL_LEVELS & ~outer) | DEEPEST_LEVEL;
+    Levels level = loop ? unused & -unused : 0;
     top[1] = (Span){loop ? start : top->from, carrier, shape | (depth + 1), outer, level, NULL, 0};
     top[2] = (Span){start, 0, shape | (depth + 2), outer | level, 0, loop, 0};
     top[3].from = NEVER;

@@ -4,12 +4,13 @@
 #ifndef LATHE_CONTEXT_H
 #define LATHE_CONTEXT_H
 
+#include "shadow.h"
 #include "table.h"
 
 /* Site 0 means "none". Site 1 is the call that starts main and static constructors. */
 enum { ROOT_CALL = 1, FIRST_CONTEXT = 2 };
 
-/* Twice MAX_SITES long: other threads share the upper half, which is never filled. */
+/* Twice MAX_SITES long: other threads share the upper half, which never records. */
 static Site *sites;
 static SiteId sites_used = FIRST_CONTEXT;
 static Table callees; /* (call, function) to context */
@@ -33,6 +34,12 @@ static void list_function(Function *function)
     }
 }
 
+static void note_other_thread(Function *function)
+{
+    __atomic_store_n(&function->ran_on_other_thread, 1, __ATOMIC_RELAXED);
+    list_function(function);
+}
+
 static Table context_of_call; /* call to the context that holds it */
 
 static SiteId new_context(SiteId call, SiteId parent, Function *function)
@@ -42,6 +49,10 @@ static SiteId new_context(SiteId call, SiteId parent, Function *function)
              "calling contexts; profile a smaller part of it");
     SiteId context = sites_used;
     sites_used += function->sites;
+    for (SiteId id = context + 1 + function->loops + function->calls; id < sites_used; id++)
+        sites[id] = (Site){.access.stamp = (uint64_t)id << SITE_SHIFT,
+                           .write_span = no_span,
+                           .read_span = no_span};
     sites[context].context.function = function;
     sites[context].context.caller = call;
     sites[context].context.parent = parent;
@@ -60,14 +71,39 @@ COLD SiteId find_context(SiteId call, Function *function)
     return new_context(call, parent, function);
 }
 
+/* Returns sites on which every hook takes its slow path, where it does nothing. */
+static Site *unrecorded_sites(const Function *function)
+{
+    static uint32_t prepared;
+    Site *first = sites + MAX_SITES;
+    uint32_t done = __atomic_load_n(&prepared, __ATOMIC_ACQUIRE);
+    for (uint32_t i = done; i < function->sites; i++) {
+        __atomic_store_n(&first[i].write_span, no_span, __ATOMIC_RELAXED);
+        __atomic_store_n(&first[i].read_span, no_span, __ATOMIC_RELAXED);
+    }
+    if (done < function->sites)
+        __atomic_store_n(&prepared, function->sites, __ATOMIC_RELEASE);
+    return first;
+}
+
+/* Entering a function counts only at the call, until another callee comes or the process ends. */
+HOT void credit_entries(Site *call)
+{
+    if (call->call.context)
+        call->call.context->context.entries += call->call.entered - call->call.credited;
+    call->call.credited = call->call.entered;
+}
+
 HOT void bind_callee(Site *call, Function *function)
 {
     Entry *entry = table_entry(&callees, site_id(call), (uintptr_t)function);
     if (UNLIKELY(!entry->value))
         entry->value = find_context(site_id(call), function);
-    call->call.callee = function;
-    call->call.context = (SiteId)entry->value;
-    call->call.recurs = function->is_user && sites[entry->value].context.caller != site_id(call);
+    credit_entries(call);
+    call->call.context = &sites[entry->value];
+    bool recurs = function->is_user && call->call.context->context.caller != site_id(call);
+    call->call.callee = recurs ? NULL : function;
+    call->call.recurring = recurs ? function : NULL;
 }
 
 #endif

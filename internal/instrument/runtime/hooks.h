@@ -4,12 +4,15 @@
 
 #include "base.h"
 
+typedef struct Body Body;
+
 /* Set before each call, to the calling site. */
 extern PER_THREAD Site *__lathe_caller;
 /* The index of the top span: two for each active loop and recursive call. */
 extern PER_THREAD uint32_t __lathe_depth;
 
-/* Returns the function's sites in the current calling context. */
+/* Returns the function's sites in the current calling context. The rewriter inlines
+ * the case that the calling site's last callee was the same. */
 Site *__lathe_enter(Function *function);
 /* Closes the loops and recursive calls above a depth. */
 void __lathe_unwind(uint32_t depth);
@@ -19,6 +22,12 @@ void __lathe_loop_next(Site *loop);
 /* The loop ended through its own condition. */
 void __lathe_loop_finish(Site *loop);
 
+/* An innermost loop may log its steps instead. These take the place of loop_start and loop_next,
+ * and log_end comes before the loop is closed. row is that of the current iteration. */
+uintptr_t *__lathe_log_start(Site *loop, Body *body, Site *context);
+void __lathe_log_full(uintptr_t *row);
+void __lathe_log_end(uintptr_t *row);
+
 void __lathe_read1(Site *site, const void *address);
 void __lathe_read2(Site *site, const void *address);
 void __lathe_read4(Site *site, const void *address);
@@ -27,9 +36,10 @@ void __lathe_write1(Site *site, const void *address);
 void __lathe_write2(Site *site, const void *address);
 void __lathe_write4(Site *site, const void *address);
 void __lathe_write8(Site *site, const void *address);
-/* These ignore a null address, which many library calls accept. */
-void __lathe_read(Site *site, const void *address, size_t size);
-void __lathe_write(Site *site, const void *address, size_t size);
+/* These ignore a null address, which many library calls accept. is_text hints that the
+ * size varies, so that ends within a word are likely to lie between chars. */
+void __lathe_read(Site *site, const void *address, size_t size, uint32_t is_text);
+void __lathe_write(Site *site, const void *address, size_t size, uint32_t is_text);
 /* The size of a string with its terminator, at most limit. */
 size_t __lathe_string_size(const char *text, size_t limit);
 

@@ -112,6 +112,9 @@ static void output_write(void)
     output_file = open(output_path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     if (output_file < 0)
         fail("cannot open the profile for writing");
+    for (size_t i = 0; i < callees.capacity; i++)
+        if (callees.entries[i].first)
+            credit_entries(&sites[callees.entries[i].first]);
     for (SiteId id = FIRST_CONTEXT; id < sites_used; id += sites[id].context.function->sites)
         emit_context(id);
     for (const Function *function = listed_functions; function; function = function->next_listed)

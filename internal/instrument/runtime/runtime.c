@@ -1,5 +1,6 @@
 /* The profiling runtime that is linked into an instrumented program. See base.h. */
 #include "hooks.h"
+#include "log.h"
 #include "output.h"
 
 #include <pthread.h>
@@ -18,6 +19,7 @@ static void start(void)
     clock_start();
     shadow_start();
     context_start();
+    log_start();
     output_start();
     pthread_atfork(NULL, NULL, output_start);
     is_recording_thread = true;
@@ -32,34 +34,26 @@ void __lathe_flush(void)
         output_write();
 }
 
-HOT Site *enter_bound(Site *call)
-{
-    Site *context = &sites[call->call.context];
-    call->call.entered++;
-    context->context.entries++;
-    if (UNLIKELY(call->call.recurs))
-        push_spans(call->call.context, NULL);
-    return context;
-}
-
-COLD Site *enter_unbound(Function *function)
-{
-    if (UNLIKELY(!is_recording_thread))
-        pthread_once(&started, start);
-    if (UNLIKELY(!is_recording_thread)) {
-        __atomic_store_n(&function->ran_on_other_thread, 1, __ATOMIC_RELAXED);
-        list_function(function);
-        return sites + MAX_SITES;
-    }
-    Site *call = __lathe_caller == &no_caller ? &sites[ROOT_CALL] : __lathe_caller;
-    bind_callee(call, function);
-    return enter_bound(call);
-}
-
 Site *__lathe_enter(Function *function)
 {
     Site *call = __lathe_caller;
-    return LIKELY(call->call.callee == function) ? enter_bound(call) : enter_unbound(function);
+    if (call->call.callee != function && call->call.recurring != function) {
+        if (UNLIKELY(!is_recording_thread))
+            pthread_once(&started, start);
+        if (UNLIKELY(!is_recording_thread)) {
+            note_other_thread(function);
+            return unrecorded_sites(function);
+        }
+        if (call == &no_caller)
+            call = &sites[ROOT_CALL];
+        if (UNLIKELY(call == &logged_call))
+            call = interrupt_log();
+        bind_callee(call, function);
+    }
+    call->call.entered++;
+    if (call->call.recurring)
+        push_spans(site_id(call->call.context), NULL);
+    return call->call.context;
 }
 
 void __lathe_unwind(uint32_t depth) { pop_spans_to(depth); }
@@ -93,14 +87,42 @@ void __lathe_loop_finish(Site *loop)
     }
 }
 
+uintptr_t *__lathe_log_start(Site *loop, Body *body, Site *context)
+{
+    if (UNLIKELY(!is_recorded(loop)))
+        return open_unread_log(body);
+    loop->loop.entries++;
+    push_spans(site_id(loop), loop);
+    return open_log(body, context);
+}
+
+void __lathe_log_full(uintptr_t *row)
+{
+    if (UNLIKELY(is_unread(row)))
+        return;
+    Log *log = log_of(row);
+    drain_log(log, row);
+    log->pending = log->slots;
+    __lathe_caller = &logged_call;
+}
+
+void __lathe_log_end(uintptr_t *row)
+{
+    if (UNLIKELY(is_unread(row)))
+        return;
+    Log *log = log_of(row);
+    drain_log(log, row);
+    free_log = log;
+}
+
 #define SCALAR_HOOKS(size)                                                                         \
     void __lathe_read##size(Site *site, const void *address)                                       \
     {                                                                                              \
-        read_scalar(site, (uintptr_t)address, size);                                               \
+        access_scalar(site, (uintptr_t)address, size, false);                                      \
     }                                                                                              \
     void __lathe_write##size(Site *site, const void *address)                                      \
     {                                                                                              \
-        write_scalar(site, (uintptr_t)address, size);                                              \
+        access_scalar(site, (uintptr_t)address, size, true);                                       \
     }
 SCALAR_HOOKS(1)
 SCALAR_HOOKS(2)
@@ -110,16 +132,16 @@ SCALAR_HOOKS(8)
 /* A failed call reports its size as -1. */
 HOT bool is_range(const void *address, size_t size) { return address && (ptrdiff_t)size > 0; }
 
-void __lathe_read(Site *site, const void *address, size_t size)
+void __lathe_read(Site *site, const void *address, size_t size, uint32_t is_text)
 {
     if (is_range(address, size))
-        read_range(site, (uintptr_t)address, size);
+        read_range(site, (uintptr_t)address, size, is_text);
 }
 
-void __lathe_write(Site *site, const void *address, size_t size)
+void __lathe_write(Site *site, const void *address, size_t size, uint32_t is_text)
 {
     if (is_range(address, size))
-        write_range(site, (uintptr_t)address, size);
+        write_range(site, (uintptr_t)address, size, is_text);
 }
 
 size_t __lathe_string_size(const char *text, size_t limit)
@@ -133,7 +155,7 @@ size_t __lathe_string_size(const char *text, size_t limit)
 void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain)
 {
     if (LIKELY(is_recorded(site)))
-        shadow_reset((uintptr_t)address, size, (Cell){now, site_id(site), 0}, grain);
+        shadow_reset_local((uintptr_t)address, size, written_by(site), grain);
 }
 
 void __lathe_allocate(Site *site, const void *address, size_t size)
@@ -141,7 +163,7 @@ void __lathe_allocate(Site *site, const void *address, size_t size)
     if (!address || !is_recorded(site))
         return;
     table_entry(&block_sizes, (uintptr_t)address, 0)->value = size;
-    shadow_reset((uintptr_t)address, size, (Cell){now, site_id(site), 0}, 0);
+    shadow_reset((uintptr_t)address, size, written_by(site), 0);
 }
 
 /* Freeing counts as a write, so that it is ordered after every use of the block. */
@@ -152,5 +174,7 @@ void __lathe_free(Site *site, const void *address)
     Entry *block = table_entry(&block_sizes, (uintptr_t)address, 0);
     size_t size = block->value ? block->value : 1;
     block->value = 0;
-    write_range(site, (uintptr_t)address, size);
+    write_range(site, (uintptr_t)address, size, false);
+    if (size >= RELEASED_BYTES)
+        shadow_reset((uintptr_t)address, size, written_by(site), 0);
 }

@@ -3,7 +3,8 @@
  * Each 4 MiB chunk of the address space has four planes of cells, for locations
  * of 1, 2, 4 and 8 bytes. Every 8-byte word lives in exactly one plane, and moves
  * when it is accessed at another size. So neighbouring chars stay independent,
- * and a typical access still costs one cell.
+ * and a typical access still costs one cell. A word's cells in the other planes lack
+ * LIVE, so that an access need not ask which plane is the right one.
  */
 #ifndef LATHE_SHADOW_H
 #define LATHE_SHADOW_H
@@ -11,16 +12,25 @@
 #include "clock.h"
 #include "resources.h"
 
+/* Each half has a site in its top bits and a time in its low ones. */
 typedef struct {
-    Time written_at;
-    SiteId writer; /* an allocation counts as the first write */
-    /* From the top: time, reader, and the loops in whose earlier iterations the
-     * location was read since the write. Zero if it was not read. */
+    /* Also has LIVE. An allocation counts as the first write. */
+    uint64_t write;
+    /* Also has the Levels in whose earlier iterations the location was read since the
+     * write. Zero if it was not read. */
     uint64_t read;
 } Cell;
 
-enum { READ_TIME_SHIFT = SITE_BITS + LEVEL_BITS };
-#define READ_ORIGIN_MASK (((uint64_t)1 << READ_TIME_SHIFT) - 1)
+enum { SITE_SHIFT = 64 - SITE_BITS };
+#define LIVE ((uint64_t)1 << 32)
+#define TIME_MASK (NEVER - (TICK - 1))
+
+HOT Time time_of(uint64_t half) { return (uint32_t)half; }
+
+/* Tests lower this. Below it, the page faults of using the shadow again would cost too much. */
+#ifndef LATHE_RELEASED_PAGES
+#define LATHE_RELEASED_PAGES 128
+#endif
 
 enum {
     ADDRESS_BITS = 48,
@@ -30,6 +40,8 @@ enum {
     PAGE_BYTES = 4096,
     WORD_BYTES = 8,
     PAGE_WORDS = PAGE_BYTES / WORD_BYTES,
+    /* A block of this size gives its shadow back to the system. */
+    RELEASED_BYTES = LATHE_RELEASED_PAGES * PAGE_BYTES,
 };
 
 typedef struct Chunk {
@@ -60,14 +72,15 @@ HOT Cell *cell_at(Chunk *chunk, size_t offset, unsigned grain)
 
 HOT unsigned cells_per_word(unsigned grain) { return WORD_BYTES >> __builtin_ctz(grain); }
 
-/* The one cell that covers exactly this access, or NULL. */
-HOT Cell *exact_cell(uintptr_t address, unsigned size)
+/* Whether an aligned access has a chunk, and so a cell in the plane of its size. */
+HOT bool find_cell(uintptr_t address, unsigned size, Cell **cell)
 {
     Chunk *chunk = *chunk_slot(address);
-    size_t offset = chunk_offset(address);
-    if (UNLIKELY(!chunk || chunk->grain[offset / WORD_BYTES] != size || (address & (size - 1))))
-        return NULL;
-    return cell_at(chunk, offset, size);
+    if (UNLIKELY(!chunk) || UNLIKELY(address & (size - 1)))
+        return false;
+    char *plane = (char *)cell_at(chunk, 0, size);
+    *cell = (Cell *)(plane + (chunk_offset(address) * (sizeof(Cell) >> __builtin_ctz(size))));
+    return true;
 }
 
 HOT Chunk *chunk_for(uintptr_t address)
@@ -86,10 +99,20 @@ COLD void touch_page(Chunk *chunk, size_t offset, unsigned grain)
     check_memory();
     size_t start = offset & -(size_t)PAGE_BYTES;
     Cell born = chunk->untouched_page[start / PAGE_BYTES];
+    born.write |= LIVE;
     Cell *cells = cell_at(chunk, start, grain);
     for (unsigned i = 0; i < PAGE_WORDS * cells_per_word(grain); i++)
         cells[i] = born;
     memset(&chunk->grain[start / WORD_BYTES], (int)grain, PAGE_WORDS);
+}
+
+HOT void set_grain(Chunk *chunk, size_t word, unsigned grain)
+{
+    unsigned old = chunk->grain[word / WORD_BYTES];
+    Cell *cells = cell_at(chunk, word, old);
+    for (unsigned i = 0; i < cells_per_word(old); i++)
+        *(volatile uint64_t *)&cells[i].write = 0; /* not worth a call to memset */
+    chunk->grain[word / WORD_BYTES] = (uint8_t)grain;
 }
 
 /* Moves a word to another plane. Going coarser is right only if its cells agree. */
@@ -98,7 +121,7 @@ HOT void regrain(Chunk *chunk, size_t word, unsigned grain)
     unsigned old = chunk->grain[word / WORD_BYTES];
     for (size_t offset = word; offset < word + WORD_BYTES; offset += grain)
         *cell_at(chunk, offset, grain) = *cell_at(chunk, offset, old);
-    chunk->grain[word / WORD_BYTES] = (uint8_t)grain;
+    set_grain(chunk, word, grain);
 }
 
 HOT void coarsen_if_uniform(Chunk *chunk, size_t word, unsigned grain)
@@ -113,51 +136,86 @@ HOT void coarsen_if_uniform(Chunk *chunk, size_t word, unsigned grain)
     regrain(chunk, word, grain);
 }
 
-/* The cells of the bytes from address to the end of the range or of its word. */
+/* The cells of the bytes from an address on, as far as they lie in one plane and one page. */
 typedef struct {
     Cell *cells;
-    unsigned count, bytes;
+    size_t count, bytes;
 } Piece;
 
-HOT Piece first_piece(uintptr_t address, size_t size)
+/* Text goes straight to the plane of chars, so that it does not take up memory in each. */
+COLD void split_word(Chunk *chunk, size_t offset, size_t size, bool is_text)
 {
-    Chunk *chunk = chunk_for(address);
-    size_t offset = chunk_offset(address);
-    unsigned bytes = WORD_BYTES - (offset % WORD_BYTES);
-    if (bytes > size)
-        bytes = (unsigned)size;
-    unsigned needed = 1U << __builtin_ctz((unsigned)offset | bytes | WORD_BYTES);
-    const uint8_t *grain = &chunk->grain[offset / WORD_BYTES];
-    if (UNLIKELY(*grain == 0))
+    size_t bytes = WORD_BYTES - (offset % WORD_BYTES);
+    unsigned needed = 1U << __builtin_ctzll(offset | (bytes < size ? bytes : size) | WORD_BYTES);
+    if (chunk->grain[offset / WORD_BYTES] == 0)
         touch_page(chunk, offset, needed);
-    else if (*grain > needed)
-        regrain(chunk, offset & -(size_t)WORD_BYTES, needed);
-    return (Piece){cell_at(chunk, offset, *grain), bytes >> __builtin_ctz(*grain), bytes};
+    else
+        regrain(chunk, offset & -(size_t)WORD_BYTES, is_text ? 1 : needed);
 }
 
-HOT bool starts_whole_page(uintptr_t address, size_t size)
+HOT Piece first_piece(Chunk *chunk, size_t offset, size_t size, bool is_text)
 {
-    return size >= PAGE_BYTES && address % PAGE_BYTES == 0;
+    const uint8_t *grains = &chunk->grain[offset / WORD_BYTES];
+    size_t bytes = WORD_BYTES - (offset % WORD_BYTES);
+    if (bytes > size)
+        bytes = size;
+    if (UNLIKELY((offset | bytes) & (size_t)(grains[0] - 1)))
+        split_word(chunk, offset, size, is_text);
+    unsigned grain = grains[0];
+    size_t in_page = PAGE_BYTES - (offset % PAGE_BYTES);
+    size_t most = size < in_page ? size : in_page;
+    while (bytes + WORD_BYTES <= most && *++grains == grain)
+        bytes += WORD_BYTES;
+    return (Piece){cell_at(chunk, offset, grain), bytes >> __builtin_ctz(grain), bytes};
+}
+
+HOT bool is_untouched_page(const Chunk *chunk, size_t offset, size_t size)
+{
+    return size >= PAGE_BYTES && offset % PAGE_BYTES == 0 && chunk->grain[offset / WORD_BYTES] == 0;
+}
+
+/* Makes whole pages of one chunk untouched again, and gives their cells back to the system. */
+static void release_pages(Chunk *chunk, size_t offset, size_t size)
+{
+    int saved_errno = errno;
+    uintptr_t system_page = (uintptr_t)getpagesize();
+    for (unsigned grain = 1; grain <= WORD_BYTES; grain *= 2) {
+        char *first = (char *)cell_at(chunk, offset, grain);
+        char *end = first + (size / grain * sizeof(Cell));
+        char *inner_first = first + (-(uintptr_t)first % system_page);
+        char *inner_end = end - ((uintptr_t)end % system_page);
+        if (inner_first < inner_end && zero_pages(inner_first, (size_t)(inner_end - inner_first))) {
+            memset(first, 0, (size_t)(inner_first - first));
+            first = inner_end;
+        }
+        memset(first, 0, (size_t)(end - first));
+    }
+    for (size_t page = offset; page < offset + size; page += PAGE_BYTES)
+        if (chunk->grain[page / WORD_BYTES])
+            memset(&chunk->grain[page / WORD_BYTES], 0, PAGE_WORDS);
+    errno = saved_errno;
 }
 
 /* Forgets a range's history. A grain of 0 keeps the planes as they are. */
-HOT void shadow_reset(uintptr_t address, size_t size, Cell born, unsigned grain)
+COLD void shadow_reset(uintptr_t address, size_t size, Cell born, unsigned grain)
 {
+    bool releases = size >= RELEASED_BYTES;
     while (size > 0) {
         Chunk *chunk = chunk_for(address);
         size_t offset = chunk_offset(address);
-        uint8_t *word_grain = &chunk->grain[offset / WORD_BYTES];
-        size_t done;
-        if (starts_whole_page(address, size)) {
+        size_t done = PAGE_BYTES;
+        if (is_untouched_page(chunk, offset, size)) {
             chunk->untouched_page[offset / PAGE_BYTES] = born;
-            if (*word_grain)
-                memset(word_grain, 0, PAGE_WORDS);
-            done = PAGE_BYTES;
+        } else if (releases && size >= PAGE_BYTES && offset % PAGE_BYTES == 0) {
+            size_t in_chunk = CHUNK_BYTES - offset;
+            release_pages(chunk, offset, (size < in_chunk ? size : in_chunk) & -(size_t)PAGE_BYTES);
+            done = 0;
         } else {
-            if (grain && *word_grain && size >= WORD_BYTES && address % WORD_BYTES == 0)
-                *word_grain = (uint8_t)grain;
-            Piece piece = first_piece(address, size);
-            for (unsigned i = 0; i < piece.count; i++)
+            unsigned old = chunk->grain[offset / WORD_BYTES];
+            if (grain && old && old != grain && size >= WORD_BYTES && offset % WORD_BYTES == 0)
+                set_grain(chunk, offset, grain);
+            Piece piece = first_piece(chunk, offset, size, false);
+            for (size_t i = 0; i < piece.count; i++)
                 piece.cells[i] = born;
             done = piece.bytes;
         }
@@ -166,12 +224,31 @@ HOT void shadow_reset(uintptr_t address, size_t size, Cell born, unsigned grain)
     }
 }
 
+/* A local mostly comes to life where one of its kind did before. */
+HOT void shadow_reset_local(uintptr_t address, size_t size, Cell born, unsigned grain)
+{
+    Chunk *chunk = *chunk_slot(address);
+    size_t offset = chunk_offset(address);
+    if (LIKELY(chunk && grain && size < PAGE_BYTES && offset + size <= CHUNK_BYTES &&
+               ((offset | size) & (grain - 1)) == 0)) {
+        Cell *cell = cell_at(chunk, offset, grain);
+        for (; size > 0 && LIKELY(cell->write); size -= grain, address += grain)
+            *cell++ = born;
+    }
+    if (UNLIKELY(size > 0))
+        shadow_reset(address, size, born, grain);
+}
+
+HOT void renumber(uint64_t *half)
+{
+    *half = (*half & ~TIME_MASK) | (uint64_t)(span_of(time_of(*half)) - spans) * TICK;
+}
+
 HOT void renumber_cell(Cell *cell)
 {
-    uint64_t read_at = span_of((Time)(cell->read >> READ_TIME_SHIFT)) - spans;
-    cell->written_at = (Time)(span_of(cell->written_at) - spans);
+    renumber(&cell->write);
     if (cell->read)
-        cell->read = (read_at << READ_TIME_SHIFT) | (cell->read & READ_ORIGIN_MASK);
+        renumber(&cell->read);
 }
 
 /* Only the span of a time matters, so when the clock runs out each time becomes its span's index.
@@ -191,9 +268,8 @@ static __attribute__((noinline)) void renumber_times(void)
             }
         }
     }
-    now = (Time)(top - spans);
-    for (Time index = 0; index <= now; index++)
-        spans[index].from = index;
+    for (Span *span = spans; span <= top; span++)
+        now = span->from = (Time)(span - spans) * TICK;
 }
 
 #endif

@@ -12,6 +12,7 @@ typedef struct {
     Kind kind;
     int children, trips;            /* of a loop: the nodes that follow it */
     int base, stride, spread, size; /* of an access */
+    bool is_skipped_at_times;
 } Node;
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct Read {
     struct Read *earlier;
 } Read;
 
-static _Alignas(PAGE_BYTES) char memory[MEMORY];
+static char *memory; /* its second page begins a chunk */
 static Node nodes[NODES];
 static uint64_t random_state;
 
@@ -46,13 +47,24 @@ static int pick(int count)
 static int loop_site(int node) { return 1 + node; }
 static int access_site(int node) { return NODES + 2 + node; }
 
+static bool has_arrays;
+static int array_strides[4];
+
 static void generate(int from, int to, int loop_chance)
 {
     static const int sizes[] = {1, 2, 4, 4, 8, 8, 3, 24, 2 * PAGE_BYTES};
     for (int i = from; i < to; i += 1 + nodes[i].children) {
         int size = sizes[pick(pick(40) ? 8 : 9)];
         nodes[i] = (Node){pick(12) ? READ + pick(2) : pick(4) ? BIRTH : RECUR, 0, 0,
-                          pick(6) * (pick(5) ? size : 1), (pick(4) - 1) * size, 1 + (pick(4) ? 0 : pick(5)), size};
+                          pick(6) * (pick(5) ? size : 1), (pick(4) - 1) * size, 1 + (pick(4) ? 0 : pick(5)), size, !pick(10)};
+        if (has_arrays) {
+            /* Separate arrays, each with its own stride, as most real loops have. */
+            int array = pick(4), element = pick(8) ? 8 >> (array / 2) : size;
+            nodes[i].size = element > 24 ? 24 : element;
+            nodes[i].base = array * 640 + pick(4) * nodes[i].size;
+            nodes[i].stride = array_strides[array] * (8 >> (array / 2));
+            nodes[i].spread = pick(20) ? 1 : 3;
+        }
         if (pick(100) < loop_chance && to - i > 1) {
             nodes[i].kind = LOOP;
             nodes[i].children = loop_chance > 50 ? to - i - 1 - pick(2) : 1 + pick(to - i - 1);
@@ -92,7 +104,8 @@ static void model_byte(Kind kind, int at, const Event *event)
     reads[at] = NULL;
 }
 
-static void access_memory(Site *context, int node)
+/* With a slot, the access is logged there instead of being told to a hook. */
+static void access_memory(Site *context, int node, uintptr_t *slot)
 {
     const Node *n = &nodes[node];
     int iteration = position.depth ? position.active[position.depth - 1].iteration : 0;
@@ -107,12 +120,57 @@ static void access_memory(Site *context, int node)
         [READ] = {[1] = __lathe_read1, [2] = __lathe_read2, [4] = __lathe_read4, [8] = __lathe_read8},
         [WRITE] = {[1] = __lathe_write1, [2] = __lathe_write2, [4] = __lathe_write4, [8] = __lathe_write8}};
     Site *site = context + event->site;
-    if (n->kind == BIRTH)
+    if (slot)
+        *slot = (uintptr_t)(memory + at);
+    else if (n->kind == BIRTH)
         __lathe_local(site, memory + at, n->size, pick(2) << pick(4));
     else if (n->size <= 8 && scalar[n->kind][n->size])
         scalar[n->kind][n->size](site, memory + at);
     else
-        (n->kind == READ ? __lathe_read : __lathe_write)(site, memory + at, n->size);
+        (n->kind == READ ? __lathe_read : __lathe_write)(site, memory + at, n->size, pick(2));
+}
+
+static Body *bodies[NODES];
+static long logged_runs;
+
+/* Returns NULL unless the loop holds accesses only. */
+static Body *body_of(int loop)
+{
+    int count = nodes[loop].children;
+    for (int i = loop + 1; i <= loop + count; i++)
+        if (nodes[i].kind == LOOP || nodes[i].kind == RECUR)
+            return NULL;
+    if (bodies[loop])
+        return bodies[loop];
+    Body *body = bodies[loop] = calloc(1, sizeof(Body) + count * sizeof(Step));
+    *body = (Body){.columns = count, .width = (count + 2) & ~1};
+    for (int i = 0; i < count; i++) {
+        const Node *n = &nodes[loop + 1 + i];
+        bool is_scalar = n->size <= 8 && n->size != 3;
+        int kind = n->kind == BIRTH ? BEGIN_LIFE : (is_scalar ? READ_SCALAR : READ_RANGE) + (n->kind == WRITE);
+        body->steps[i] = (Step){.kind = kind, .grain = pick(2) << pick(4), .by_address = i,
+                                .site_index = access_site(loop + 1 + i), .size = n->size};
+    }
+    return body;
+}
+
+/* The last iteration stops part of the way, as at a loop's condition or a break. */
+static void execute_logged(Site *context, int loop, Body *body)
+{
+    uintptr_t *log = __lathe_log_start(context + loop_site(loop), body, context), *row = log;
+    int trips = pick(14), rows = 3 + pick(9);
+    for (int trip = 0; trip <= trips; trip++) {
+        position.active[position.depth - 1].iteration = trip;
+        for (int i = 0, count = trip < trips ? body->columns : pick(body->columns + 1); i < count; i++)
+            if (event_count < MOST_EVENTS && !(nodes[loop + 1 + i].is_skipped_at_times && pick(2)))
+                access_memory(context, loop + 1 + i, &row[i]);
+        if (trip < trips && (row += body->width) == log + rows * body->width) {
+            __lathe_log_full(row);
+            row = log;
+        }
+    }
+    __lathe_log_end(row);
+    logged_runs++;
 }
 
 static void call(Function *function);
@@ -128,8 +186,12 @@ static void execute(Function *function, Site *context, int from, int to)
             too_deep |= position.depth > LEVEL_BITS;
             position.active[level].loop = loop_site(i);
             position.active[level].run = ++runs;
-            __lathe_loop_start(context + loop_site(i));
-            for (int trip = 0, trips = 1 + pick(nodes[i].trips); trip < trips; trip++) {
+            Body *body = pick(4) ? body_of(i) : NULL;
+            if (body)
+                execute_logged(context, i, body);
+            else
+                __lathe_loop_start(context + loop_site(i));
+            for (int trip = 0, trips = body ? 0 : 1 + pick(nodes[i].trips); trip < trips; trip++) {
                 position.active[level].iteration = trip;
                 execute(function, context, i + 1, i + 1 + nodes[i].children);
                 __lathe_loop_next(context + loop_site(i));
@@ -137,7 +199,7 @@ static void execute(Function *function, Site *context, int from, int to)
             __lathe_loop_finish(context + loop_site(i));
             position.depth--;
         } else if (nodes[i].kind != LOOP && nodes[i].kind != RECUR) {
-            access_memory(context, i);
+            access_memory(context, i, NULL);
         }
     }
 }
@@ -189,9 +251,15 @@ int main(int argc, char **argv)
     int seeds = argc > 1 ? atoi(argv[1]) : 1, deep = 0;
     long total = 0;
     read_pool = reserve((size_t)MOST_EVENTS * MEMORY * sizeof *read_pool);
+    uintptr_t space = (uintptr_t)reserve(3 * CHUNK_BYTES);
+    memory = (char *)((space + 2 * CHUNK_BYTES) & -(uintptr_t)CHUNK_BYTES) - PAGE_BYTES;
     Function *functions = calloc(seeds, sizeof *functions);
     for (int seed = 0; seed < seeds; seed++) {
         random_state = seed;
+        has_arrays = seed % 2;
+        for (int array = 0; array < 4; array++)
+            array_strides[array] = pick(5) - 1;
+        memset(bodies, 0, sizeof bodies);
         generate(0, NODES, seed % 8 ? 25 : 60);
         event_count = reads_used = too_deep = 0;
         memset(last_write, 0, sizeof last_write);
@@ -200,7 +268,8 @@ int main(int argc, char **argv)
         if (seed > 0) {
             memset(dependencies.entries, 0, dependencies.capacity * sizeof(Entry));
             dependencies.used = 0;
-            __lathe_local(sites, memory, MEMORY, 0);
+            memset(recent_dependencies, 0, sizeof recent_dependencies);
+            shadow_reset((uintptr_t)memory, MEMORY, (Cell){LIVE | now, 0}, 0);
         }
         functions[seed] = (Function){.loops = NODES, .calls = 1, .sites = MOST_SITES, .is_user = 1};
         __lathe_caller = &no_caller;
@@ -211,6 +280,7 @@ int main(int argc, char **argv)
         total += agreed;
         deep += too_deep;
     }
-    printf("%d nests agree on %ld dependencies; %d are deeper than the level bits\n", seeds, total, deep);
-    return total == 0 || deep == 0;
+    printf("%d nests agree on %ld dependencies; %d are deeper than the level bits; %ld loops were logged\n",
+           seeds, total, deep, logged_runs);
+    return total == 0 || deep == 0 || logged_runs == 0;
 }

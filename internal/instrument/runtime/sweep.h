@@ -1,0 +1,284 @@
+/* Replays many iterations of an innermost loop at once, with the result of doing so in order.
+ *
+ * Such a loop calls no hooks. It logs addresses: a row for each iteration, a column for each
+ * step of its body, and 0 for a step that did not run. Only the order of the accesses to one
+ * location matters, so columns fall into clusters that share no memory, and most clusters
+ * have a quicker way than row by row.
+ */
+#ifndef LATHE_SWEEP_H
+#define LATHE_SWEEP_H
+
+#include "body.h"
+#include "stride.h"
+
+/* The stride of a column that has none, or in which some rows are empty. */
+#define SCATTERED INTPTR_MIN
+
+/* The memory that a column reaches is [low, end). Both are 0 if it reaches none. */
+typedef struct {
+    uintptr_t low, end;
+    intptr_t stride;
+    size_t ran;
+} Column;
+
+typedef struct {
+    Body *body;
+    const uintptr_t *slots;
+    size_t width, rows;
+    Time start;
+} Sweep;
+
+typedef struct {
+    size_t count;
+    uint8_t indices[MAX_STEPS];
+} Choice;
+
+static Column columns[MAX_STEPS];
+
+HOT void replay(const Step *step, uintptr_t address)
+{
+    static void (*const scalar_hooks[][WORD_BYTES + 1])(Site *, const void *) = {
+        {[1] = __lathe_read1, [2] = __lathe_read2, [4] = __lathe_read4, [8] = __lathe_read8},
+        {[1] = __lathe_write1, [2] = __lathe_write2, [4] = __lathe_write4, [8] = __lathe_write8}};
+    const void *pointer = (const void *)address; /* NOLINT(performance-no-int-to-ptr): it was one */
+    if (LIKELY(step->kind <= WRITE_SCALAR))
+        scalar_hooks[step->kind][step->size](step->site, pointer);
+    else if (step->kind == BEGIN_LIFE)
+        __lathe_local(step->site, pointer, step->size, step->grain);
+    else
+        (step->kind == READ_RANGE ? read_range : write_range)(step->site, address, step->size,
+                                                              false);
+}
+
+/* Replays every nth row of some columns. */
+COLD void replay_rows(const Sweep *sweep, const uint8_t *indices, size_t count, size_t nth)
+{
+    const Step *steps = sweep->body->steps;
+    for (size_t row = 0; row < sweep->rows; row += nth) {
+        const uintptr_t *slots = sweep->slots + (row * sweep->width);
+        visit_iteration(sweep->start + (row * TICK));
+        for (const uint8_t *index = indices; index < indices + count; index++)
+            if (slots[*index])
+                replay(&steps[*index], slots[*index]);
+    }
+}
+
+COLD void measure_scattered(const Sweep *sweep, size_t index)
+{
+    uintptr_t below = UINTPTR_MAX, high = 0;
+    size_t ran = 0;
+    const uintptr_t *slot = sweep->slots + index;
+    for (size_t left = sweep->rows; left > 0; left--, slot += sweep->width) {
+        below = *slot - 1 < below ? *slot - 1 : below;
+        high = *slot > high ? *slot : high;
+        ran += *slot != 0;
+    }
+    columns[index] = (Column){below + 1, high, SCATTERED, ran};
+}
+
+HOT void measure_column(const Sweep *sweep, size_t index, uintptr_t last, intptr_t stride,
+                        bool is_even)
+{
+    Column *column = &columns[index];
+    Step *step = &sweep->body->steps[index];
+    uintptr_t first = sweep->slots[index], low = stride < 0 ? last : first;
+    if (LIKELY(is_even && low))
+        *column = (Column){low, low ^ first ^ last, stride, sweep->rows};
+    else if (is_even && !stride)
+        column->ran = 0;
+    else
+        measure_scattered(sweep, index);
+    if (column->ran == 0 || step->kind == MARK) {
+        column->low = column->end = 0;
+        return;
+    }
+    column->end += step->size;
+    site_of(sweep->body, step);
+}
+
+/* Takes two columns at a time. */
+HOT void measure_columns(const Sweep *sweep)
+{
+    typedef uintptr_t Pair
+        __attribute__((vector_size(2 * sizeof(uintptr_t)), aligned(8), may_alias));
+    for (size_t index = 0; index < sweep->body->columns; index += 2) {
+        const uintptr_t *slot = sweep->slots + index, *end = slot + (sweep->rows * sweep->width);
+        Pair last = *(const Pair *)(slot + sweep->width), stride = last - *(const Pair *)slot;
+        Pair uneven = {0, 0};
+#pragma clang loop unroll_count(2)
+        for (slot += 2 * sweep->width; slot < end; slot += sweep->width)
+            uneven |= *(const Pair *)slot ^ (last += stride);
+        measure_column(sweep, index, last[0], (intptr_t)stride[0], !uneven[0]);
+        if (index + 1 < sweep->body->columns)
+            measure_column(sweep, index + 1, last[1], (intptr_t)stride[1], !uneven[1]);
+    }
+}
+
+/* The ranks rarely differ from one sweep to the next, or are few. */
+HOT void insert_by_rank(uint8_t *indices, int64_t *ranks, size_t at, int64_t rank)
+{
+    uint8_t index = indices[at];
+    for (; at > 0 && ranks[at - 1] > rank; at--) {
+        ranks[at] = ranks[at - 1];
+        indices[at] = indices[at - 1];
+    }
+    ranks[at] = rank;
+    indices[at] = index;
+}
+
+/* Columns of one stride cut memory into lanes of that width. If no access crosses into the
+ * next lane, the columns that are ahead reach every location first. */
+HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
+{
+    size_t width = stride < 0 ? -(size_t)stride : (size_t)stride;
+    uintptr_t low = columns[cluster->indices[0]].low;
+    int64_t ranks[MAX_STEPS];
+    for (size_t i = 0; i < cluster->count; i++) {
+        uint8_t index = cluster->indices[i];
+        size_t offset = columns[index].low - low, lane = offset < width ? 0 : offset / width;
+        if (offset - (lane * width) + sweep->body->steps[index].size > width)
+            return false;
+        int64_t behind = stride > 0 ? -(int64_t)lane : (int64_t)lane;
+        insert_by_rank(cluster->indices, ranks, i, (behind * MAX_STEPS) + index);
+    }
+    return true;
+}
+
+HOT void replay_strided(const Sweep *sweep, const uint8_t *index)
+{
+    const Step *step = &sweep->body->steps[*index];
+    Stride stride = {sweep->slots[*index], columns[*index].stride, sweep->rows, sweep->start};
+    if (step->kind > WRITE_SCALAR || (stride.bytes & (intptr_t)(step->size - 1)))
+        replay_rows(sweep, index, 1, 1);
+    else
+        (step->kind == READ_SCALAR ? read_strided : write_strided)(step->site, step->size, &stride);
+}
+
+/* The stride is that of all its columns. */
+COLD void replay_cluster(const Sweep *sweep, Choice *cluster, intptr_t stride)
+{
+    if (stride != 0 && stride != SCATTERED && order_by_lane(sweep, cluster, stride)) {
+        for (size_t i = 0; i < cluster->count; i++)
+            replay_strided(sweep, &cluster->indices[i]);
+        return;
+    }
+    int64_t ranks[MAX_STEPS];
+    for (size_t i = 0; i < cluster->count; i++)
+        insert_by_rank(cluster->indices, ranks, i, cluster->indices[i]);
+    /* Where every iteration does the same to the same memory, the last stands for all but the
+     * first. */
+    replay_rows(sweep, cluster->indices, cluster->count, stride == 0 ? sweep->rows - 1 : 1);
+}
+
+HOT void replay_alone(const Sweep *sweep, const uint8_t *index)
+{
+    const Step *step = &sweep->body->steps[*index];
+    intptr_t stride = columns[*index].stride;
+    Cell *cell;
+    if (stride == SCATTERED) {
+        replay_rows(sweep, index, 1, 1);
+    } else if (stride != 0) {
+        replay_strided(sweep, index);
+    } else if (step->kind == READ_SCALAR &&
+               find_live_cell(columns[*index].low, step->size, &cell)) {
+        read_throughout(step->site, cell, sweep->start, sweep->rows);
+    } else {
+        replay_rows(sweep, index, 1, sweep->rows - 1);
+    }
+}
+
+/* The order rarely changes between sweeps, so this mostly only checks it. */
+HOT void sort_by_address(Step *steps, size_t count)
+{
+    uintptr_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t index = steps[i].by_address;
+        if (LIKELY(columns[index].low >= highest)) {
+            highest = columns[index].low;
+            continue;
+        }
+        size_t at = i;
+        for (; at > 0 && columns[steps[at - 1].by_address].low > columns[index].low; at--)
+            steps[at].by_address = steps[at - 1].by_address;
+        steps[at].by_address = index;
+    }
+}
+
+HOT void replay_clusters(const Sweep *sweep)
+{
+    Step *next = sweep->body->steps, *last = next + sweep->body->columns;
+    sort_by_address(next, sweep->body->columns);
+    while (next < last) {
+        const uint8_t *leader = &next++->by_address;
+        uintptr_t end = columns[*leader].end;
+        if (end == 0)
+            continue;
+        if (next == last || columns[next->by_address].low >= end) {
+            replay_alone(sweep, leader);
+            continue;
+        }
+        Choice cluster;
+        cluster.indices[0] = *leader;
+        intptr_t stride = columns[*leader].stride;
+        for (cluster.count = 1; next < last && columns[next->by_address].low < end; next++) {
+            const Column *column = &columns[cluster.indices[cluster.count++] = next->by_address];
+            end = column->end > end ? column->end : end;
+            stride = column->stride == stride ? stride : SCATTERED;
+        }
+        replay_cluster(sweep, &cluster, stride);
+    }
+}
+
+HOT void replay_row(Body *body, const uintptr_t *slots)
+{
+    for (size_t i = 0; i < body->columns; i++) {
+        Step *step = &body->steps[i];
+        if (!slots[i])
+            continue;
+        columns[i].ran++;
+        if (step->kind != MARK) {
+            site_of(body, step);
+            replay(step, slots[i]);
+        }
+    }
+}
+
+HOT void count_calls(Body *body)
+{
+    Step *calls = &body->steps[body->columns];
+    for (Step *step = calls; step < calls + body->calls; step++) {
+        size_t ran = columns[step->witness].ran;
+        if (ran > 0) {
+            Site *site = site_of(body, step);
+            *(step->kind == ENTER ? &site->call.entered : &site->call.made) += ran;
+        }
+    }
+}
+
+/* Replays whole rows and then the one that is under way, whose iteration is current afterwards. */
+HOT void sweep_rows(Body *body, const uintptr_t *slots, size_t rows)
+{
+    enum { FEWEST_FOR_CLUSTERS = 4 };
+    if (UNLIKELY(now + (rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
+        renumber_times();
+    top->trips += rows;
+    /* Clusters need every iteration to last one tick, which an interrupted one may not have. */
+    if (rows >= FEWEST_FOR_CLUSTERS && LIKELY(now == top->from)) {
+        Sweep sweep = {body, slots, body->width, rows, now};
+        measure_columns(&sweep);
+        replay_clusters(&sweep);
+        visit_iteration(sweep.start + (rows * TICK));
+        slots += rows * body->width;
+    } else {
+        for (size_t i = 0; i < body->columns; i++)
+            columns[i].ran = 0;
+        for (; rows > 0; rows--, slots += body->width) {
+            replay_row(body, slots);
+            visit_iteration(now + TICK);
+        }
+    }
+    replay_row(body, slots);
+    count_calls(body);
+}
+
+#endif
