@@ -50,7 +50,10 @@ func callCommand() *cobra.Command {
 
 func parseArguments(text []byte) (object, error) {
 	var raw map[string]json.RawMessage
-	if err := json.Unmarshal(text, &raw); err != nil || raw == nil {
+	err := json.Unmarshal(text, &raw)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf(`the arguments must be a JSON object such as '{"limit": 5}': at byte %d, %w`, syntax.Offset, err)
+	} else if err != nil || raw == nil {
 		return nil, fmt.Errorf(`the arguments must be a JSON object such as '{"limit": 5}', not %.100q`, text)
 	}
 	arguments := object{}

@@ -161,7 +161,8 @@ func TestWrongCommandLines(t *testing.T) {
 	for args, want := range map[string]string{
 		"explain": "one position", "explain a.c:x": "FILE:LINE", "deps a.c:9-3": "first comes before", "deps a.c:1 --type RAR": "RAW, WAR, WAW",
 		"tune --timeout 5": "such as 90s", "tune --ids 1 --algorithm greedy": "ids", "apply": "lathe patches", "analyze --args 5": "name its source",
-		"call nothing": "`lathe call` lists", "call build [1]": "JSON object", "tune --threads 0": "number from 1", "hotspots --limit ten": "whole number",
+		"call nothing": "`lathe call` lists", "call build [1]": "JSON object", `call build {"a":1,}`: "at byte 8, invalid character '}'",
+		"tune --threads 0": "number from 1", "hotspots --limit ten": "whole number",
 	} {
 		s.expect(args, exitUsage, want)
 	}

@@ -131,21 +131,27 @@ func describeRejections(trials []tune.Trial) (causes []string) {
 	return causes
 }
 
+const differenceNext = "If what differs does not matter, such as a build date or a table of timings, filter it out in the command " +
+	"that runs the program, or give the configuration a validate_script_body. Then tune again."
+
 // afterFruitlessSearch names the next step. A larger input is no help where no set's results were accepted.
 func afterFruitlessSearch(search *tune.Result) string {
-	met := func(outcome tune.Outcome) bool {
-		return slices.ContainsFunc(search.Trials, func(trial tune.Trial) bool { return len(trial.IDs) > 0 && trial.Outcome == outcome })
-	}
-	if met(tune.Invalid) && !met(tune.Valid) {
-		return "No set gave the same results. If what differs does not matter, such as a build date or a thread count, " +
-			"filter it out in the command that runs the program, or give the configuration a validate_script_body. Then tune again."
+	isValid := func(trial tune.Trial) bool { return len(trial.IDs) > 0 && trial.Outcome == tune.Valid }
+	if slices.ContainsFunc(search.Trials, changedOutput) && !slices.ContainsFunc(search.Trials, isValid) {
+		return "No set gave the same results. " + differenceNext
 	}
 	return nothingFaster
+}
+
+// changedOutput tells such a rejection from one for a race or by validate.sh, which nobody should filter out.
+func changedOutput(trial tune.Trial) bool {
+	return trial.Outcome == tune.Invalid && strings.HasPrefix(trial.Detail, "the output changed")
 }
 
 func describeSelection(fields object, result *tune.Result) {
 	fields["mode"], fields["outcome"], fields["return_code"], fields["result_valid"] = "selection", result.Outcome, result.Code, nil
 	fields.setIf(result.Outcome == tune.Invalid || result.Outcome == tune.Valid && result.Verified, "result_valid", result.Outcome == tune.Valid)
+	fields.setIf(changedOutput(result.Trial), "next_step", differenceNext)
 	fields.setIf(result.Outcome == tune.NotApplied, "not_applied", pipeline.IDStrings(result.IDs))
 	if result.Outcome != tune.Valid {
 		fields["status"], fields["message"], fields["diagnosis_hint"] = "rejected", "This set must not be applied.", result.Detail
