@@ -5,13 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"lathe/forwarder"
 	at "lathe/internal/appstest"
 	"lathe/sdk/go/wire"
 )
 
 func TestAFaultyApplicationLeavesTheSessionWorking(t *testing.T) {
-	inEachModeAndRevision(t, func(s site, mode, revision string) {
-		t, good, u := s.t, s.startCounter(), s.startUser(mode, revision)
+	t.Parallel()
+	inEachMode(t, func(t *testing.T, mode string) {
+		s, revision := siteIn(t, mode), map[string]string{forwarder.InProcess: oldRevision, forwarder.Daemon: newRevision}[mode]
+		good, u := s.startCounter(), s.startUser(mode, revision)
 		u.claim(good.screen, 1)
 		host := at.Listen(t, s.env.Get("HOME"), wire.KindUnix).Publish()
 		bad := host.Accept()

@@ -33,7 +33,7 @@ func readManifests(dir string) (live []wire.Manifest, unusable []Unreachable) {
 		path := filepath.Join(dir, entry.Name())
 		err := readJSON(path, &m)
 		if err == nil && m.Version != wire.ManifestVersion {
-			err = fmt.Errorf("its version is not the number %d", wire.ManifestVersion)
+			err = fmt.Errorf("its version is not the integer %d", wire.ManifestVersion)
 		}
 		m.AppName, m.InstanceID = clip(cmp.Or(m.AppName, stem), maxName), clip(cmp.Or(m.InstanceID, stem), maxName)
 		switch {

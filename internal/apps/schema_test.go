@@ -16,11 +16,12 @@ const anyObject = `{"type":"object"}`
 
 var schemas = map[string]string{
 	``: anyObject, `{}`: anyObject, `true`: anyObject, `"text"`: anyObject, `{"type":7,"required":"a","properties":[]}`: anyObject,
-	`{"description":"` + strings.Repeat("x", maxSchema) + `"}`:                                                              anyObject,
-	strings.Repeat(`{"items":`, 100) + `{}` + strings.Repeat(`}`, 100):                                                      anyObject,
-	`{"$schema":"x","$ref":"other.json","x-mcp-header":1}`:                                                                  anyObject,
-	`{"properties":{"a":true,"b":{"type":"array"},"c":{"type":["null","string"]}}}`:                                         `{"properties":{"a":{},"b":{"items":{},"type":"array"},"c":{"type":"string"}},"type":"object"}`,
-	`{"$defs":{"p":{"minimum":1}},"properties":{"a":{"$ref":"#/$defs/p"},"b":{"$ref":"#/$defs/q"}},"required":["a","a",1]}`: `{"$defs":{"p":{"minimum":1}},"properties":{"a":{"$ref":"#/$defs/p"},"b":{}},"required":["a"],"type":"object"}`,
+	`{"description":"` + strings.Repeat("x", maxSchema) + `"}`:                                                                                              anyObject,
+	strings.Repeat(`{"items":`, 100) + `{}` + strings.Repeat(`}`, 100):                                                                                      anyObject,
+	`{"$schema":"x","$ref":"other.json","x-mcp-header":1}`:                                                                                                  anyObject,
+	`{"properties":{"a":true,"b":{"type":"array"},"c":{"type":["null","string"]}}}`:                                                                         `{"properties":{"a":{},"b":{"items":{},"type":"array"},"c":{"type":"string"}},"type":"object"}`,
+	`{"$defs":{"p":{"minimum":1}},"properties":{"a":{"$ref":"#/$defs/p"},"b":{"$ref":"#/$defs/q"}},"required":["a","a",1]}`:                                 `{"$defs":{"p":{"minimum":1}},"properties":{"a":{"$ref":"#/$defs/p"},"b":{}},"required":["a"],"type":"object"}`,
+	`{"properties":{"a":{"maxLength":1.5,"minLength":1,"multipleOf":0,"enum":[],"pattern":7,"uniqueItems":1,"default":null}},"additionalProperties":false}`: `{"additionalProperties":false,"properties":{"a":{"default":null,"minLength":1}},"type":"object"}`,
 	`{"type":"string"}`:              `{"description":"The input must fit this schema: {\"type\":\"string\"}","type":"object"}`,
 	`{"oneOf":[{"required":["a"]}]}`: `{"description":"The input must fit this schema: {\"oneOf\":[{\"required\":[\"a\"]}]}","type":"object"}`,
 	`{"properties":{"ids[]":{}}}`:    `{"description":"The input must fit this schema: {\"properties\":{\"ids[]\":{}}}","type":"object"}`,
