@@ -16,7 +16,7 @@ func (c caller) user() agents.User {
 }
 
 // entryCommand returns how an agent is to start lathe.
-func (o *rootOptions) entryCommand(c caller) ([]string, error) {
+func (o *rootOptions) entryCommand(c caller, agent agents.Agent) ([]string, error) {
 	program, err := os.Executable()
 	if o.fullPath {
 		if program, err = c.env.LookPath("lathe"); err != nil {
@@ -24,9 +24,13 @@ func (o *rootOptions) entryCommand(c caller) ([]string, error) {
 		}
 	}
 	command := []string{program}
+	// An earlier flag stays, since dropping `--tools readonly` or `--godbolt-url off` would lift a restriction.
+	earlier, _, _ := agent.Registered(c.user()) // Registering reports a file that cannot be read.
 	for _, name := range agents.EntryFlags {
 		if flag := o.flags.Lookup(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
+		} else if value, given := earlier.Flag(name); given {
+			command = append(command, "--"+name, value)
 		}
 	}
 	if o.debug {
@@ -37,12 +41,12 @@ func (o *rootOptions) entryCommand(c caller) ([]string, error) {
 
 // setUp goes on after a failure, since one agent's file says nothing about another's.
 func (o *rootOptions) setUp(c caller, chosen []agents.Agent, out io.Writer) error {
-	command, err := o.entryCommand(c)
-	if err != nil {
-		return err
-	}
 	var faults []error
 	for _, agent := range chosen {
+		command, err := o.entryCommand(c, agent)
+		if err != nil {
+			return err
+		}
 		switch path, changed, err := agent.Register(c.user(), command); {
 		case err != nil:
 			faults = append(faults, fmt.Errorf("setting up %s: %w", agent.Name, err))

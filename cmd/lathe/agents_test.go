@@ -22,6 +22,13 @@ func TestEveryAgentStartsItsEntry(t *testing.T) {
 			t.Errorf("%s runs %q (%v)", agent.ID, entry.Command, err)
 		}
 		s.expect("--verify "+agent.ID, 0, "starts and lists")
+
+		s.expect("--godbolt-url off --setup "+agent.ID, 0, "is now configured")
+		s.expect("--setup "+agent.ID, 0, "is already configured")
+		want = append(want[:len(want)-1], "--godbolt-url", "off")
+		if entry, _, err := agent.Registered(user); err != nil || !slices.Equal(entry.Command, want) {
+			t.Errorf("after further setups %s runs %q (%v)", agent.ID, entry.Command, err)
+		}
 	}
 	s.expect("--status", 0, "claude_code: ✓ Configured in "+s.env.Get("HOME")+"/.claude.json", "vscode: ✓ Configured in "+s.dir+"/.vscode/mcp.json")
 }

@@ -175,6 +175,18 @@ func (a Agent) Registered(u User) (entry Entry, path string, err error) {
 	return entry, c.path, nil
 }
 
+// Flag returns the value that the entry gives to a flag.
+func (e Entry) Flag(name string) (value string, given bool) {
+	for i, word := range e.Command {
+		if joined, ok := strings.CutPrefix(word, "--"+name+"="); ok {
+			value, given = joined, true
+		} else if word == "--"+name && i+1 < len(e.Command) {
+			value, given = e.Command[i+1], true
+		}
+	}
+	return value, given
+}
+
 func words(value any) (all []string) {
 	switch value := value.(type) {
 	case nil:

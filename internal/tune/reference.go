@@ -49,6 +49,7 @@ func newReference(runs []output) reference {
 		}) {
 			r.unstable = append(r.unstable, name)
 		} else {
+			e.spreadOverTables()
 			r.streams[name] = e
 		}
 	}
@@ -80,6 +81,46 @@ func (e *expectation) learn(other stream) bool {
 		}
 	}
 	return true
+}
+
+// spreadOverTables treats a table's column as noise where most of it is, since a rounded time or
+// share may be steady by chance. A table is a run of lines with equally many numbers.
+func (e *expectation) spreadOverTables() {
+	const fewestRows = 3
+	places := make([][]int, len(e.lines))
+	for n, line := range e.lines {
+		if len(e.noisyWords) > 0 {
+			places[n] = numberPlaces(line)
+		}
+	}
+	for first, end := 0, 0; first < len(places); first = end {
+		for end < len(places) && len(places[end]) == len(places[first]) {
+			end++
+		}
+		for column := range places[first] {
+			noisy := 0
+			for n := first; n < end; n++ {
+				if e.noisyWords[[2]int{n, places[n][column]}] {
+					noisy++
+				}
+			}
+			for n := first; n < end && noisy >= fewestRows && 2*noisy > end-first; n++ {
+				// Lines that only look like the table's, such as a result after a list of times, have no noise of their own.
+				if slices.ContainsFunc(places[n], func(i int) bool { return e.noisyWords[[2]int{n, i}] }) {
+					e.noisyWords[[2]int{n, places[n][column]}] = true
+				}
+			}
+		}
+	}
+}
+
+func numberPlaces(line string) (places []int) {
+	for i, word := range words(line) {
+		if _, isNumber := number(word); isNumber {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 // verifies reports whether any of the output is steady enough to show a wrong result.

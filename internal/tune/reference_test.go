@@ -22,7 +22,11 @@ func TestOutputComparison(t *testing.T) {
 		"a result beside it":         {"sum 5 t=1.2\n", "sum 5 t=1.3\n", "sum 6 t=0.61\n", false, false},
 		"a steady duration":          {"Elapsed: 1.2 s\n", "Elapsed: 1.2 s\n", "Elapsed: 0.6 s\n", false, true},
 		"a result in seconds":        {"period 1.2 s\n", "period 1.2 s\n", "period 0.6 s\n", false, false},
-		"a clock":                    {"at 10:00:01\n5\n", "at 10:00:02\n5\n", "at 10:01:00\n5\n", false, true},
+		"a steady share in a table of times": {"all 1.0 99.9\na 0.1 10\nb 0.2 20\nc 0.3 30\n", "all 1.1 99.9\na 0.2 11\nb 0.3 21\nc 0.4 31\n",
+			"all 0.5 100.0\na 0.1 9\nb 0.1 19\nc 0.1 29\n", false, true},
+		"a result after a list of times":   {"a 0.1\nb 0.2\nc 0.3\nsum 7\n", "a 0.2\nb 0.3\nc 0.4\nsum 7\n", "a 0.1\nb 0.1\nc 0.1\nsum 8\n", false, false},
+		"a column of results beside times": {"1 5 0.1\n2 6 0.2\n3 7 0.3\n", "1 5 0.2\n2 6 0.3\n3 7 0.4\n", "1 5 0.1\n2 6 0.1\n3 8 0.1\n", false, false},
+		"a clock":                          {"at 10:00:01\n5\n", "at 10:00:02\n5\n", "at 10:01:00\n5\n", false, true},
 	} {
 		difference := newReference([]output{printed(c.first), printed(c.second)}).difference(printed(c.candidate), c.tolerant)
 		if (difference == "") != c.same {
