@@ -32,7 +32,9 @@ type access struct {
 	in      *ir.Instr
 	address ir.Value
 	// size is 0 when unknown.
-	size   int64
+	size int64
+	// isRun marks a library call's access to a length that varies.
+	isRun  bool
 	writes bool
 	ran    bool
 	// shared is the memory, as the loop's function sees it.
@@ -116,7 +118,8 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 		} else if site.Size.Measure == libmodel.Counted && site.Size.Times == libmodel.None {
 			acc.size = in.Args[site.Size.Arg].Int
 		}
-		l.addAccess(acc, f.fn.Origins(site.Address))
+		acc.isRun = acc.size == 0 && site.Kind != probe.Free
+		l.addAccess(acc, f.fn.Reach(site))
 	}
 	if in.Op != ir.Call {
 		return

@@ -69,7 +69,8 @@ func (l *instance) checkUnobserved() {
 			continue
 		}
 		for _, n := range neighbours {
-			if other := l.accesses[n]; (acc.writes || other.writes) && !acc.behind && !other.behind && mayCollide(address, acc.size, addresses[n], other.size) &&
+			if other := l.accesses[n]; (acc.writes || other.writes) && !acc.behind && !other.behind &&
+				(mayCollide(address, acc.size, addresses[n], other.size) || acc.isRun && stepsByScalars(address)) &&
 				slices.ContainsFunc(acc.shared, func(o flow.Origin) bool { return slices.ContainsFunc(other.shared, o.Overlaps) }) {
 				l.requireClause(acc, other)
 				break
@@ -107,13 +108,29 @@ func mayCollide(a expr, aSize int64, b expr, bSize int64) bool {
 	distance := b.constant - a.constant
 	for step, stride := range steps.terms {
 		stride = max(stride, -stride)
-		if step.product || len(steps.terms) > 1 || distance == 0 {
+		if step.product || len(steps.terms) > 1 {
 			continue // rows of unknown length: a small constant stays in its row
+		}
+		// A copy or a fill may reach past its own element.
+		if extent := max(aSize, distance+bSize) - min(0, distance); extent > stride && max(distance, -distance) < stride && aSize > 0 && bSize > 0 {
+			return true
 		}
 		// With more indexes, a distance below the stride is within one row; without, it may be another field.
 		if apart := (distance%stride + stride) % stride; max(distance, -distance) >= stride &&
 			(a.change() != counting || len(a.part(inner).terms)+len(b.part(inner).terms) > 0 || aSize == 0 || bSize == 0 || apart < aSize || stride-apart < bSize) {
 			return true
+		}
+	}
+	return false
+}
+
+// stepsByScalars reports whether an address moves so little that no iteration can own a run of elements there.
+func stepsByScalars(address expr) bool {
+	const largestScalar = 8
+	steps := address.part(counting).terms
+	for step, stride := range steps {
+		if len(steps) == 1 && !step.product && max(stride, -stride) <= largestScalar {
+			return len(address.base().part(owned).terms) == 0
 		}
 	}
 	return false

@@ -110,3 +110,16 @@ func TestLoggedLoopsRecordWhatHooksDo(t *testing.T) {
 		t.Errorf("%d loops are logged, and %d are marked so", logged, marked)
 	}
 }
+
+func TestLoggingLetsAProgramOverrideALibrarysFunction(t *testing.T) {
+	t.Parallel()
+	checkLogging(t, map[string]string{
+		"library.c": `__attribute__((noinline)) double cost(int i) { return i; }
+			void run(double *a, int n) { for (int i = 0; i < n; i++) a[i] = cost(i); }`,
+		"main.c": `#include <stdio.h>
+			void run(double *, int);
+			static double sum, a[50];
+			double cost(int i) { return sum += i; }
+			int main(void) { run(a, 50); printf("%g\n", a[49]); }`,
+	}, "$CC -fPIC -shared library.c -o libk.so && $CC main.c ./libk.so -o prog && ./prog")
+}

@@ -277,10 +277,7 @@ func (f *Function) Touches(in *ir.Instr) (reads, writes Origins) {
 
 func (f *Function) touches(in *ir.Instr) (reads, writes Origins) {
 	for _, site := range probe.Accesses(in) {
-		origins := f.Origins(site.Address)
-		if site.Instr.Op == ir.Call || !site.Instr.AccessType().IsScalar() {
-			origins = origins.spanning(site)
-		}
+		origins := f.Reach(site)
 		if site.Writes() {
 			writes.add(origins...)
 		} else if site.Kind == probe.Read {
@@ -299,19 +296,15 @@ func (f *Function) touches(in *ir.Instr) (reads, writes Origins) {
 		callee := f.program.Of(function)
 		reads.add(f.Lift(in, callee.Reads)...)
 		writes.add(f.Lift(in, callee.Writes)...)
-		for _, param := range function.Params {
-			if param.ByValue != nil && param.Index < len(in.Args) {
-				reads.add(f.Origins(in.Args[param.Index]).moved(AnyOffset)...)
-			}
-		}
 	}
 	return reads, writes
 }
 
-// spanning widens the origins of an access that may cover several members.
-func (s Origins) spanning(site probe.Site) Origins {
-	if site.Size.Measure == libmodel.String {
-		return s
+// Reach returns the origins of an access, widened where it may cover several members.
+func (f *Function) Reach(site probe.Site) Origins {
+	origins := f.Origins(site.Address)
+	if site.Size.Measure == libmodel.String || site.Instr.Op != ir.Call && site.Instr.AccessType().IsScalar() {
+		return origins
 	}
-	return s.moved(AnyOffset)
+	return origins.moved(AnyOffset)
 }

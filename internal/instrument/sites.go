@@ -28,9 +28,9 @@ func (r *rewriter) planOf(f *ir.Function) *placedPlan {
 			}
 		}
 	}
-	for _, after := range []bool{false, true} {
+	for _, isNext := range []func(probe.Site) bool{comesBefore, func(s probe.Site) bool { return s.Kind == probe.Call }, comesAfter} {
 		for index, site := range plan.Sites {
-			if site.Kind != probe.Local && site.Instr != nil && comesAfter(site) == after {
+			if isNext(site) {
 				plan.at[site.Instr] = append(plan.at[site.Instr], index)
 			}
 		}
@@ -66,6 +66,10 @@ func pastAllocas(body *ir.Body, index int) *ir.Instr {
 		index++
 	}
 	return body.Instrs[index]
+}
+
+func comesBefore(site probe.Site) bool {
+	return site.Kind > probe.Call && !site.IsBirth() && !comesAfter(site)
 }
 
 // comesAfter reports whether a site's size or effect is known only once its call returns.

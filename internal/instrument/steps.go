@@ -117,7 +117,7 @@ func (r *rewriter) calleeSteps(f *ir.Function) *steps {
 		return known
 	}
 	r.callees[f] = nil // also stops a recursion
-	if f.Variadic || f.IsReplaceable() || len(f.Body().Blocks) == 0 || len(f.Body().Loops) > 0 {
+	if f.Variadic || len(f.Body().Blocks) == 0 || len(f.Body().Loops) > 0 {
 		return nil
 	}
 	var returns []*ir.Block
@@ -197,7 +197,7 @@ func (s *steps) addAccess(index int, site probe.Site, at *ir.Instr) (ok bool) {
 	case probe.Local:
 		column.kind, column.grain, ok = beginLife, grainOf(site), in == nil || len(in.Args) == 0
 	case probe.Read, probe.Write:
-		column.kind, ok = readRange, in.Op != ir.Call
+		column.kind, ok = readRange, site.Size.Measure == libmodel.Fixed && site.Size.Times == libmodel.None && !comesAfter(site)
 		if isScalar(site) {
 			column.kind = readScalar
 		} else if size := site.Size; probe.IsIntrinsic(in) && size.Measure == libmodel.Counted && size.Times == libmodel.None {
@@ -225,7 +225,7 @@ func (r *rewriter) addCall(s *steps, index int, call *ir.Instr) (ok bool) {
 	}
 	inner := r.calleeSteps(callee)
 	// C may call a function that it has no prototype of.
-	if inner == nil || len(call.Args) != len(callee.Params) || strings.Contains(r.module.Lines[call.Line], "...)") {
+	if inner == nil || call.CalleeIsReplaceable() || len(call.Args) != len(callee.Params) || strings.Contains(r.module.Lines[call.Line], "...)") {
 		return false
 	}
 	s.calls = append(s.calls, step{kind: enter, site: index, at: call, callee: callee, firstColumn: len(s.columns)})

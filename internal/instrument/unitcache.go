@@ -13,8 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"lathe/internal/profile"
 )
@@ -95,13 +96,11 @@ func (p preprocessed) key(unit *profile.Unit, root string, programs ...string) s
 	return hex.EncodeToString(sum[:])
 }
 
-// editedSince reports whether a header outside the project's copy may have changed after that time.
-func (p preprocessed) editedSince(moment time.Time, root string) bool {
-	const coarsestClock = 2 * time.Second
+// editedSince reports whether a file changed after that time, so that the key and the compiler may have seen different texts.
+func (p preprocessed) editedSince(moment time.Time) bool {
 	return slices.ContainsFunc(p.files, func(file string) bool {
-		info, err := os.Stat(file)
-		return err == nil && time.Since(info.ModTime()) >= 0 && info.ModTime().After(moment.Add(-coarsestClock)) &&
-			!strings.HasPrefix(resolve(file), root+"/")
+		var status unix.Stat_t
+		return unix.Stat(file, &status) == nil && time.Unix(status.Ctim.Unix()).After(moment)
 	})
 }
 

@@ -129,7 +129,7 @@ func (w *wrapper) compileOrReuse(unit *profile.Unit, source argument, seen func(
 		if compiled, err = w.compileWithHooks(*unit, source); err != nil {
 			return err
 		}
-		if key() != "" && !seen().editedSince(started, w.Root) {
+		if key() != "" && !seen().editedSince(started) {
 			compiled.store(w.Cache, key())
 		}
 	}

@@ -2,17 +2,26 @@ package ir
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
-	"strings"
 )
 
 var linkageWords = regexp.MustCompile(
 	`^define( (private|internal|available_externally|linkonce_odr|weak_odr|dso_local|hidden|protected))*`)
 
-// IsReplaceable reports whether the linker may pick another definition, which may do something else.
-func (f *Function) IsReplaceable() bool {
-	header := f.Module.Lines[f.Line]
-	return strings.HasPrefix(header, "define weak ") || strings.HasPrefix(header, "define linkonce ")
+// CalleeIsReplaceable reports whether a direct call may reach another definition than this unit's,
+// which may do something else: the symbol is weak, or a program may override a shared library's.
+func (in *Instr) CalleeIsReplaceable() bool {
+	callee := in.Direct()
+	line := callee.Line
+	if alias := callee.Module.aliases[in.Callee.Text]; alias != nil {
+		line = alias.line
+	}
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(lex(callee.Module.Lines[line], nil).tokens, func(t token) bool { return slices.Contains(words, t.text) })
+	}
+	return has("weak", "linkonce") ||
+		!has("internal", "private", "linkonce_odr", "weak_odr", "available_externally", "dso_local", "hidden", "protected")
 }
 
 // HeaderOfCopy returns the first line of an internal copy of the function, which has one more parameter.

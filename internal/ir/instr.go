@@ -61,6 +61,8 @@ type Instr struct {
 	// Args are the operands in the order of the text, without a call's callee.
 	Args   []Value
 	Callee Value
+	// Copies are the structs that a call copies onto the stack from behind its arguments.
+	Copies []Copy
 	// Targets are a terminator's successors or a phi's predecessors. An invoke has normal, then unwind.
 	Targets []*Block
 	// Predicate is a comparison's.
@@ -73,6 +75,12 @@ type Instr struct {
 
 	attributeGroup, location, loopMetadata int
 	at                                     *Location
+}
+
+// Copy is a struct that is passed by value, straight from where it is stored.
+type Copy struct {
+	Arg  int
+	Type *Type
 }
 
 // Value returns the instruction's result as an operand.
@@ -290,12 +298,22 @@ func (p *instrParser) parseCall(c cursor) bool {
 			in.Args = append(in.Args, Value{Type: otherType, Text: item.source()})
 		} else if item.peek().text != "..." {
 			in.Args = append(in.Args, p.typedValue(item))
+			p.noteCopy(item)
 		}
 	}
 	if t := c.peek(); t.kind == tokenAttribute {
 		in.attributeGroup = numberAfterSigil(t.text)
 	}
 	return true
+}
+
+func (p *instrParser) noteCopy(argument cursor) {
+	for !argument.done() {
+		if argument.next().text == "byval" && argument.peek().text == "(" {
+			inside := argument.group()
+			p.in.Copies = append(p.in.Copies, Copy{len(p.in.Args) - 1, p.parseType(&inside, 0)})
+		}
+	}
 }
 
 // typedList reads "type value" items, passing over labels, alignments and orderings.

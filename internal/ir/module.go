@@ -22,6 +22,7 @@ type Module struct {
 	Globals   []*Global
 
 	symbols         map[string]*Global
+	aliases         map[string]*Global // by their names as spelled
 	typeDefinitions map[string]string
 	types           map[string]*Type
 	attributes      map[int]string
@@ -49,7 +50,7 @@ type Global struct {
 // Parse indexes a module. It fails only on text that has no sound outline.
 func Parse(text string) (*Module, error) {
 	m := &Module{
-		Lines: strings.Split(text, "\n"), symbols: map[string]*Global{},
+		Lines: strings.Split(text, "\n"), symbols: map[string]*Global{}, aliases: map[string]*Global{},
 		typeDefinitions: map[string]string{}, types: map[string]*Type{}, attributes: map[int]string{},
 		metadataLines: map[int]string{}, metadata: map[int]*node{}, debugTypes: map[int]*DebugType{},
 		files: map[int]string{},
@@ -114,7 +115,7 @@ func (m *Module) addVariable(line int) {
 		case "thread_local":
 			g.ThreadLocal = true
 		case "alias":
-			g.isAlias = true
+			m.aliases[text[:skipName(text, 1)]], g.isAlias = g, true
 			return
 		case "ifunc":
 			g.Defined = false

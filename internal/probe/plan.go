@@ -122,7 +122,11 @@ func Accesses(in *ir.Instr) []Site {
 	case ir.AtomicRMW, ir.CmpXchg:
 		return []Site{access(Read), access(Write)}
 	case ir.Call:
-		return modelledAccesses(in)
+		var sites []Site
+		for _, copied := range in.Copies {
+			sites = append(sites, Site{Kind: Read, Instr: in, Address: in.Args[copied.Arg], Size: fixed(copied.Type.Size)})
+		}
+		return append(sites, modelledAccesses(in)...)
 	default:
 		return nil
 	}

@@ -17,6 +17,8 @@ const (
 	chunkWork  = 4096
 	// With fewer iterations than this for each thread, some threads are left waiting.
 	iterationsPerThread = 8
+	// More chunks than this for each thread balance no better.
+	ampleChunks = 128
 )
 
 // form is what is added to a suggestion's own clauses.
@@ -61,7 +63,10 @@ func dynamicSchedule(loop analysis.Loop, threads int) string {
 	if !loop.Pragma.Latitude.AnyOrder {
 		return ""
 	}
-	if chunk := powerOfTwoFrom(min(chunkWork/iterationWork(loop), meanLength(loop)/uint64(threads*iterationsPerThread))); chunk > 1 {
+	perThread := meanLength(loop) / uint64(threads)
+	// Where iterations abound, larger chunks still balance, and keep neighbouring results on one thread.
+	wanted := max(chunkWork/iterationWork(loop), min(perThread/ampleChunks, ampleChunks))
+	if chunk := powerOfTwoFrom(min(wanted, perThread/iterationsPerThread)); chunk > 1 {
 		return fmt.Sprintf("schedule(dynamic, %d)", chunk)
 	}
 	return "schedule(dynamic)"

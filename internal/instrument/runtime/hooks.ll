@@ -6,7 +6,7 @@ declare void @__lathe_unwind(i32) nounwind
 declare void @__lathe_loop_start(ptr) nounwind
 declare void @__lathe_loop_next(ptr) nounwind
 declare void @__lathe_loop_finish(ptr) nounwind
-declare noalias ptr @__lathe_log_start(ptr, ptr, ptr) nounwind
+declare ptr @__lathe_log_start(ptr, ptr, ptr) nounwind
 declare void @__lathe_log_full(ptr) nounwind
 declare void @__lathe_log_end(ptr) nounwind
 declare void @__lathe_read1(ptr, ptr) nounwind

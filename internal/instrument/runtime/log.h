@@ -10,6 +10,7 @@ enum { LOG_SLOTS = 4096, MAX_LOGS = 1024 };
 typedef struct {
     Body *body;
     Site *context, *outer_caller;
+    const Span *loop;
     /* The rows before this one have been replayed. */
     uintptr_t *pending;
     uintptr_t slots[LOG_SLOTS];
@@ -39,9 +40,13 @@ COLD uintptr_t *open_unread_log(const Body *body)
 
 HOT uintptr_t *open_log(Body *body, Site *context)
 {
+    /* A signal handler has jumped out of these. */
+    while (UNLIKELY(free_log > logs) && free_log[-1].loop >= top)
+        memset(--free_log, 0, sizeof(Log));
     if (UNLIKELY(free_log == logs + MAX_LOGS))
-        fail("signal handlers jumped out of loops more than 1,024 times");
+        fail("more than 1,024 loops are interrupted at once");
     Log *log = free_log++;
+    log->loop = top;
     log->body = body;
     log->context = context;
     log->outer_caller = __lathe_caller;

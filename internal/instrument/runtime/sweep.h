@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     Body *body;
+    Column *columns;
     const uintptr_t *slots;
     size_t width, rows;
     Time start;
@@ -32,8 +33,6 @@ typedef struct {
     size_t count;
     uint8_t indices[MAX_STEPS];
 } Choice;
-
-static Column columns[MAX_STEPS];
 
 HOT void replay(const Step *step, uintptr_t address)
 {
@@ -73,13 +72,13 @@ COLD void measure_scattered(const Sweep *sweep, size_t index)
         high = *slot > high ? *slot : high;
         ran += *slot != 0;
     }
-    columns[index] = (Column){below + 1, high, SCATTERED, ran};
+    sweep->columns[index] = (Column){below + 1, high, SCATTERED, ran};
 }
 
 HOT void measure_column(const Sweep *sweep, size_t index, uintptr_t last, intptr_t stride,
                         bool is_even)
 {
-    Column *column = &columns[index];
+    Column *column = &sweep->columns[index];
     Step *step = &sweep->body->steps[index];
     uintptr_t first = sweep->slots[index], low = stride < 0 ? last : first;
     if (LIKELY(is_even && low))
@@ -131,11 +130,11 @@ HOT void insert_by_rank(uint8_t *indices, int64_t *ranks, size_t at, int64_t ran
 HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 {
     size_t width = stride < 0 ? -(size_t)stride : (size_t)stride;
-    uintptr_t low = columns[cluster->indices[0]].low;
+    uintptr_t low = sweep->columns[cluster->indices[0]].low;
     int64_t ranks[MAX_STEPS];
     for (size_t i = 0; i < cluster->count; i++) {
         uint8_t index = cluster->indices[i];
-        size_t offset = columns[index].low - low, lane = offset < width ? 0 : offset / width;
+        size_t offset = sweep->columns[index].low - low, lane = offset < width ? 0 : offset / width;
         if (offset - (lane * width) + sweep->body->steps[index].size > width)
             return false;
         int64_t behind = stride > 0 ? -(int64_t)lane : (int64_t)lane;
@@ -147,7 +146,8 @@ HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 HOT void replay_strided(const Sweep *sweep, const uint8_t *index)
 {
     const Step *step = &sweep->body->steps[*index];
-    Stride stride = {sweep->slots[*index], columns[*index].stride, sweep->rows, sweep->start};
+    Stride stride = {sweep->slots[*index], sweep->columns[*index].stride, sweep->rows,
+                     sweep->start};
     if (step->kind > WRITE_SCALAR || (stride.bytes & (intptr_t)(step->size - 1)))
         replay_rows(sweep, index, 1, 1);
     else
@@ -173,14 +173,14 @@ COLD void replay_cluster(const Sweep *sweep, Choice *cluster, intptr_t stride)
 HOT void replay_alone(const Sweep *sweep, const uint8_t *index)
 {
     const Step *step = &sweep->body->steps[*index];
-    intptr_t stride = columns[*index].stride;
+    intptr_t stride = sweep->columns[*index].stride;
     Cell *cell;
     if (stride == SCATTERED) {
         replay_rows(sweep, index, 1, 1);
     } else if (stride != 0) {
         replay_strided(sweep, index);
     } else if (step->kind == READ_SCALAR &&
-               find_live_cell(columns[*index].low, step->size, &cell)) {
+               find_live_cell(sweep->columns[*index].low, step->size, &cell)) {
         read_throughout(step->site, cell, sweep->start, sweep->rows);
     } else {
         replay_rows(sweep, index, 1, sweep->rows - 1);
@@ -188,7 +188,7 @@ HOT void replay_alone(const Sweep *sweep, const uint8_t *index)
 }
 
 /* The order rarely changes between sweeps, so this mostly only checks it. */
-HOT void sort_by_address(Step *steps, size_t count)
+HOT void sort_by_address(Step *steps, const Column *columns, size_t count)
 {
     uintptr_t highest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -207,7 +207,8 @@ HOT void sort_by_address(Step *steps, size_t count)
 HOT void replay_clusters(const Sweep *sweep)
 {
     Step *next = sweep->body->steps, *last = next + sweep->body->columns;
-    sort_by_address(next, sweep->body->columns);
+    const Column *columns = sweep->columns;
+    sort_by_address(next, columns, sweep->body->columns);
     while (next < last) {
         const uint8_t *leader = &next++->by_address;
         uintptr_t end = columns[*leader].end;
@@ -229,7 +230,7 @@ HOT void replay_clusters(const Sweep *sweep)
     }
 }
 
-HOT void replay_row(Body *body, const uintptr_t *slots)
+HOT void replay_row(Body *body, Column *columns, const uintptr_t *slots)
 {
     for (size_t i = 0; i < body->columns; i++) {
         Step *step = &body->steps[i];
@@ -243,7 +244,7 @@ HOT void replay_row(Body *body, const uintptr_t *slots)
     }
 }
 
-HOT void count_calls(Body *body)
+HOT void count_calls(Body *body, const Column *columns)
 {
     Step *calls = &body->steps[body->columns];
     for (Step *step = calls; step < calls + body->calls; step++) {
@@ -262,9 +263,10 @@ HOT void sweep_rows(Body *body, const uintptr_t *slots, size_t rows)
     if (UNLIKELY(now + (rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
         renumber_times();
     top->trips += rows;
+    Column columns[MAX_STEPS];
     /* Clusters need every iteration to last one tick, which an interrupted one may not have. */
     if (rows >= FEWEST_FOR_CLUSTERS && LIKELY(now == top->from)) {
-        Sweep sweep = {body, slots, body->width, rows, now};
+        Sweep sweep = {body, columns, slots, body->width, rows, now};
         measure_columns(&sweep);
         replay_clusters(&sweep);
         visit_iteration(sweep.start + (rows * TICK));
@@ -273,12 +275,12 @@ HOT void sweep_rows(Body *body, const uintptr_t *slots, size_t rows)
         for (size_t i = 0; i < body->columns; i++)
             columns[i].ran = 0;
         for (; rows > 0; rows--, slots += body->width) {
-            replay_row(body, slots);
+            replay_row(body, columns, slots);
             visit_iteration(now + TICK);
         }
     }
-    replay_row(body, slots);
-    count_calls(body);
+    replay_row(body, columns, slots);
+    count_calls(body, columns);
 }
 
 #endif

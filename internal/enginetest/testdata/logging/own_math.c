@@ -1,4 +1,4 @@
-/* A library function that the project has its own version of, with a state and a loop. */
+/* Library functions that the project has its own versions of, with a state and a loop. */
 static double history[32];
 static int calls;
 
@@ -10,3 +10,9 @@ double j1(double x)
         sum += history[i];
     return sum / 32;
 }
+
+double expm1(double x) { return x + history[0]++; }
+
+/* These take the place of the weak ones. */
+double replaceable(int i) { return history[1] += i; }
+double aliased(int i) { return history[2] += i; }

@@ -21,6 +21,8 @@ static double sum_of(Point p) { return p.x + p.y; }
 static Point moved(Point p) { Point q = p; bump(&q.x); return q; }
 static int old_style();
 __attribute__((weak)) double replaceable(int i) { return a[i]; }
+static double fallback(int i) { return i; }
+double aliased(int i) __attribute__((weak, alias("fallback")));
 __attribute__((noinline)) static double never_inlined(int i) { return b[i]; }
 
 static void shift(double *to, const double *from, int n)
@@ -67,6 +69,10 @@ static void calls(int n)
         }
     for (int i = 0; i < n; i++)
         total += replaceable(i);
+    for (int i = 0; i < n; i++)
+        total += aliased(i);
+    for (int i = 0; i < 12; i++) // logged
+        b[i] = expm1(a[i]) + b[i + 1];
     for (int i = 0; i < n; i++) // logged
         total += old_style(i);
 }
