@@ -18,13 +18,9 @@ HOT Window window_of(const Span *span, uint64_t other_bits)
     return (Window){span->from | other_bits, span[1].from - span->from, span + 1 >= top ? TICK : 0};
 }
 
-/* These two take cells for as long as they are like the first, and return how many are left. */
-HOT size_t repeat_reads(Site *site, Cell *cell, ptrdiff_t step, size_t left)
+HOT size_t stamp_reads(Cell *cell, ptrdiff_t step, size_t left, Window write, Window read,
+                       Levels kept, uint64_t stamp)
 {
-    const Span *last = site->read_span = span_near(site->read_span, cell->read);
-    Window write = window_of(site->write_span, site->access.writer), read = window_of(last, 0);
-    uint64_t kept = last->same_iteration,
-             stamp = last->earlier_iteration | site->access.stamp | now;
     for (; left > 0; left--, cell += step) {
         if (cell->write - write.from >= write.length ||
             time_of(cell->read) - read.from >= read.length)
@@ -35,6 +31,19 @@ HOT size_t repeat_reads(Site *site, Cell *cell, ptrdiff_t step, size_t left)
         read.from += read.step;
     }
     return left;
+}
+
+/* These two take cells for as long as they are like the first, and return how many are left. */
+HOT size_t repeat_reads(Site *site, Cell *cell, ptrdiff_t step, size_t left)
+{
+    const Span *last = site->read_span = span_near(site->read_span, cell->read);
+    Window write = window_of(site->write_span, site->access.writer), read = window_of(last, 0);
+    uint64_t kept = last->same_iteration,
+             stamp = last->earlier_iteration | site->access.stamp | now;
+    if (LIKELY((write.step | read.step) == 0))
+        return stamp_reads(cell, step, left, (Window){write.from, write.length, 0},
+                           (Window){read.from, read.length, 0}, kept, stamp);
+    return stamp_reads(cell, step, left, write, read, kept, stamp);
 }
 
 HOT size_t repeat_writes(Site *site, Cell *cell, ptrdiff_t step, size_t left)
@@ -103,7 +112,7 @@ COLD void write_strided(Site *site, unsigned size, Stride *stride)
     access_strided(site, size, stride, true);
 }
 
-/* A read of one cell in each of several iterations, during which nothing else touches it. */
+/* A read of one cell in each of several iterations, during which nothing writes it. */
 HOT void read_throughout(Site *site, Cell *cell, Time start, size_t count)
 {
     visit_iteration(start);

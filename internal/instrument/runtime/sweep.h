@@ -154,6 +154,33 @@ HOT void replay_strided(const Sweep *sweep, const uint8_t *index)
         (step->kind == READ_SCALAR ? read_strided : write_strided)(step->site, step->size, &stride);
 }
 
+/* Returns false, having done nothing, unless all the columns read one and the same cell. */
+HOT bool replay_fixed_reads(const Sweep *sweep, const uint8_t *indices, size_t count)
+{
+    const Step *steps = sweep->body->steps;
+    const Column *first = &sweep->columns[*indices];
+    for (size_t i = 0; i < count; i++)
+        if (steps[indices[i]].kind != READ_SCALAR || sweep->columns[indices[i]].low != first->low ||
+            sweep->columns[indices[i]].end != first->end)
+            return false;
+    Cell *cell;
+    if (!find_live_cell(first->low, steps[*indices].size, &cell))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        read_throughout(steps[indices[i]].site, cell, sweep->start, sweep->rows);
+    return true;
+}
+
+HOT void replay_in_order(const Sweep *sweep, const uint8_t *indices, size_t count, intptr_t stride)
+{
+    /* Where every iteration does the same to the same memory, the last stands for all but the
+     * first. */
+    if (stride != 0)
+        replay_rows(sweep, indices, count, 1);
+    else if (!replay_fixed_reads(sweep, indices, count))
+        replay_rows(sweep, indices, count, sweep->rows - 1);
+}
+
 /* The stride is that of all its columns. */
 COLD void replay_cluster(const Sweep *sweep, Choice *cluster, intptr_t stride)
 {
@@ -165,26 +192,16 @@ COLD void replay_cluster(const Sweep *sweep, Choice *cluster, intptr_t stride)
     int64_t ranks[MAX_STEPS];
     for (size_t i = 0; i < cluster->count; i++)
         insert_by_rank(cluster->indices, ranks, i, cluster->indices[i]);
-    /* Where every iteration does the same to the same memory, the last stands for all but the
-     * first. */
-    replay_rows(sweep, cluster->indices, cluster->count, stride == 0 ? sweep->rows - 1 : 1);
+    replay_in_order(sweep, cluster->indices, cluster->count, stride);
 }
 
 HOT void replay_alone(const Sweep *sweep, const uint8_t *index)
 {
-    const Step *step = &sweep->body->steps[*index];
     intptr_t stride = sweep->columns[*index].stride;
-    Cell *cell;
-    if (stride == SCATTERED) {
-        replay_rows(sweep, index, 1, 1);
-    } else if (stride != 0) {
+    if (stride == 0 || stride == SCATTERED)
+        replay_in_order(sweep, index, 1, stride);
+    else
         replay_strided(sweep, index);
-    } else if (step->kind == READ_SCALAR &&
-               find_live_cell(sweep->columns[*index].low, step->size, &cell)) {
-        read_throughout(step->site, cell, sweep->start, sweep->rows);
-    } else {
-        replay_rows(sweep, index, 1, sweep->rows - 1);
-    }
 }
 
 /* The order rarely changes between sweeps, so this mostly only checks it. */
