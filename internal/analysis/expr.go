@@ -22,6 +22,9 @@ const (
 	irregular
 )
 
+// largestScalar is in bytes. An array with no larger elements has no rows for an iteration to own.
+const largestScalar = 8
+
 // term is a value that is not taken apart further. Equal keys mean equal values.
 type term struct {
 	key    string
@@ -113,6 +116,8 @@ func (e expr) isOwn() bool {
 	for t, coefficient := range e.terms {
 		for step, stride := range steps.terms {
 			sameDimension := t.product == step.product && (coefficient == stride || coefficient == -stride)
+			// A pointer that wanders has a coefficient of one byte, whatever its steps are.
+			sameDimension = sameDimension || t.change == irregular && !t.product && !step.product && coefficient == 1 && max(stride, -stride) <= largestScalar
 			if t.change > counting && t.pointer || t.change != invariant && t.change != counting && sameDimension {
 				return false
 			}

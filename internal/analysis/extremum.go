@@ -213,7 +213,7 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 
 // deriveSelection matches a call of a function that returns the lesser or greater of two values.
 func (a accumulation) deriveSelection(call *ir.Instr) *update {
-	if operator, ok := listSelectors[flow.CalleeName(call)]; ok && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
+	if operator, ok := listSelectors[flow.CalleeName(call)]; ok && !takesComparator(call) && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
 		return a.deriveFromList(call.Args[0]).then(operator, call)
 	}
 	selector := a.loop.selectorOf(call)
@@ -227,6 +227,9 @@ func (a accumulation) deriveSelection(call *ir.Instr) *update {
 	}
 	return nil
 }
+
+// takesComparator goes by the mangled name, since a comparator without members is no argument in the IR.
+func takesComparator(call *ir.Instr) bool { return strings.HasSuffix(call.CalleeName(), "T0_") }
 
 var listSelectors = map[string]string{"std::max": "max", "std::min": "min"}
 

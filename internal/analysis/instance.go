@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
@@ -74,6 +75,7 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	l.scan()
 	l.checkExits()
 	l.checkErrno()
+	l.checkFloatEnvironment()
 	l.checkStack()
 	l.checkRegisters()
 	l.checkObserved()
@@ -120,6 +122,10 @@ func (l *instance) checkStack() {
 		for _, in := range f.fn.Body().Instrs {
 			if in.Op != ir.Alloca || f == l.root && !l.loop.Contains(in.Home()) {
 				continue
+			}
+			if f == l.root && len(in.Args) > 0 && !strings.HasPrefix(in.Name, "%vla") {
+				l.refuse(SideEffect, "use an array, or the heap", "memory from `alloca` at %s would not outlive the loop", l.where(l.lineOf(in)))
+				return
 			}
 			if used[f] += in.Elem.Size; used[f] > maxBodyStackBytes {
 				l.refuse(SideEffect, "allocate it on the heap", "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",

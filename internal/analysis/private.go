@@ -62,9 +62,42 @@ func (a *analyzer) alwaysStores(call *ir.Instr, arg, depth int) bool {
 // For an array or a struct it only asks that some write come first, and leaves the rest to the run.
 func (v *variable) readBeforeWrite() *ir.Instr {
 	l := v.loop
-	return l.firstInIteration(func(in *ir.Instr) bool {
+	if read := l.firstInIteration(func(in *ir.Instr) bool {
 		return v.isReadBy(in) && (in.Op != ir.Call || !v.isWrittenBy(in) || !l.root.ran(in))
-	}, v.writeTest())
+	}, v.writeTest()); read != nil || v.isRegister() {
+		return read
+	}
+	return v.memberReadBeforeWrite()
+}
+
+// memberReadBeforeWrite asks the same of each member, also within callees, if all writes are to fixed places.
+func (v *variable) memberReadBeforeWrite() *ir.Instr {
+	l := v.loop
+	own := slices.DeleteFunc(slices.Clone(l.accesses), func(acc access) bool { return !v.overlaps(acc.shared) })
+	isFixed := func(acc access) bool { return acc.size > 0 && l.eval(acc.frame, acc.address).change() == invariant }
+	if slices.ContainsFunc(own, func(acc access) bool { return acc.writes && !isFixed(acc) }) {
+		return nil
+	}
+	for _, read := range own {
+		if read.writes || !isFixed(read) {
+			continue
+		}
+		at, isWritten, writers := read.frame.outermost(read.in), false, map[*ir.Instr]bool{}
+		for _, write := range own {
+			gap := l.eval(read.frame, read.address).plus(-1, l.eval(write.frame, write.address))
+			if !write.writes || len(gap.terms) == 0 && (gap.constant >= write.size || -gap.constant >= read.size) {
+				continue
+			}
+			// Within one call, the run vouches for a read that it made.
+			writer := write.frame.outermost(write.in)
+			isWritten = true
+			writers[writer] = writers[writer] || writer != at || read.frame != l.root && (read.ran || write.frame == read.frame && write.in.Dominates(read.in))
+		}
+		if isWritten && !writers[at] && l.firstInIteration(func(in *ir.Instr) bool { return in == at }, func(in *ir.Instr) bool { return writers[in] }) != nil {
+			return at
+		}
+	}
+	return nil
 }
 
 // writeTest returns a test for the instructions after which the variable counts as written.

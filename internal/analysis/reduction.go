@@ -255,11 +255,31 @@ func (a accumulation) deriveLogical(phi *ir.Instr) *update {
 		}
 		// With a private accumulator the rest is evaluated more often than it was.
 		u := a.truthOf(branch.Args[0])
-		if u != nil && a.loop.allPure(a.loop.fn.Body().Instrs[branch.Index:max(phi.Index, branch.Index)]) {
+		rest := a.loop.fn.Body().Instrs[branch.Index:max(phi.Index, branch.Index)]
+		if u != nil && a.loop.allPure(rest) && (!slices.ContainsFunc(rest, mayTrap) || a.startsAs(1-shortcut&1)) {
 			return u.then(operator, branch, phi)
 		}
 	}
 	return nil
+}
+
+// mayTrap reports whether an instruction may rely on a test before it.
+func mayTrap(in *ir.Instr) bool {
+	switch in.Op {
+	case ir.Load:
+		base := in.Args[0].Base()
+		return base.Global == nil && !base.Is(ir.Alloca)
+	case "sdiv", "udiv", "srem", "urem":
+		return !in.Args[1].IsInt
+	default:
+		return in.Op == ir.Call && !in.IsMarker()
+	}
+}
+
+// startsAs reports whether the variable always has that value when the loop starts.
+func (v *variable) startsAs(value int64) bool {
+	values, ok := v.startValues()
+	return ok && !slices.ContainsFunc(values, func(n int64) bool { return n != value })
 }
 
 // startValues returns the constants that a register may hold when the loop starts; ok is false if it may hold others.

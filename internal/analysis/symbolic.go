@@ -20,6 +20,8 @@ type symbols struct {
 	values map[frameValue]expr
 	// keys shortens the keys of terms, which would otherwise nest.
 	keys map[string]string
+	// loadedFrom gives the address of each owned pointer, by its spelling.
+	loadedFrom map[string]expr
 }
 
 type frameValue struct {
@@ -28,7 +30,7 @@ type frameValue struct {
 }
 
 func newSymbols() symbols {
-	return symbols{map[frameValue]expr{}, map[string]string{}}
+	return symbols{map[frameValue]expr{}, map[string]string{}, map[string]expr{}}
 }
 
 func (s symbols) leaf(c change, t *ir.Type, format string, args ...any) expr {
@@ -159,7 +161,9 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 		switch {
 		case !isIncrement(store):
 			return unknown
-		case store.Block.Is("for.inc") && l.eval(f, store.Args[0].Instr.Args[1]).change() <= inner:
+		// After its loop, a counter says where that loop happened to stop.
+		case store.Block.Is("for.inc") && store.Block.Loop != nil && store.Block.Loop.Contains(load.Block) &&
+			l.eval(f, store.Args[0].Instr.Args[1]).change() <= inner:
 			steps = max(steps, inner)
 		default:
 			steps = irregular
@@ -222,7 +226,11 @@ func (l *instance) evalLoad(f *frame, load *ir.Instr) expr {
 	case c > inner || l.isWrittenByName(origins):
 		c = irregular
 	}
-	return l.leaf(c, load.Type, "load %s", address).marked(fromData)
+	value := l.leaf(c, load.Type, "load %s", address).marked(fromData)
+	if c == owned {
+		l.loadedFrom[value.String()] = address
+	}
+	return value
 }
 
 // onlyStoredValue sees through a local that is stored once and then only read, such as an argument passed by reference.

@@ -68,10 +68,11 @@ func (l *instance) checkUnobserved() {
 			l.requireClause(acc, acc)
 			continue
 		}
-		for _, n := range neighbours {
-			if other := l.accesses[n]; (acc.writes || other.writes) && !acc.behind && !other.behind &&
-				(mayCollide(address, acc.size, addresses[n], other.size) || acc.isRun && stepsByScalars(address)) &&
-				slices.ContainsFunc(acc.shared, func(o flow.Origin) bool { return slices.ContainsFunc(other.shared, o.Overlaps) }) {
+		for n, other := range l.accesses {
+			if (acc.writes || other.writes) && !acc.behind && !other.behind &&
+				slices.ContainsFunc(acc.shared, func(o flow.Origin) bool { return slices.ContainsFunc(other.shared, o.Overlaps) }) &&
+				(l.mayMeet(address, acc.size, addresses[n], other.size) ||
+					acc.isRun && stepsByScalars(address) && address.base().equals(addresses[n].base())) {
 				l.requireClause(acc, other)
 				break
 			}
@@ -94,6 +95,21 @@ func (l *instance) requireClause(acc, other access) {
 	if v == nil || v.objection != "" {
 		l.reportUnobserved(acc, other, v)
 	}
+}
+
+// mayMeet reports whether two addresses into one structure may meet in different iterations.
+// Whether two pointers that the loop leaves alone alias is for the run to say.
+func (l *instance) mayMeet(a expr, aSize int64, b expr, bSize int64) bool {
+	const pointerBytes = 8
+	if a.base().equals(b.base()) {
+		return mayCollide(a, aSize, b, bSize)
+	}
+	aFrom, aIsOwned := l.loadedFrom[a.base().String()]
+	bFrom, bIsOwned := l.loadedFrom[b.base().String()]
+	if aIsOwned && bIsOwned {
+		return l.mayMeet(aFrom, pointerBytes, bFrom, pointerBytes)
+	}
+	return a.base().change() == irregular || b.base().change() == irregular
 }
 
 // mayCollide reports whether two addresses with one base may meet in different iterations.
@@ -126,7 +142,6 @@ func mayCollide(a expr, aSize int64, b expr, bSize int64) bool {
 
 // stepsByScalars reports whether an address moves so little that no iteration can own a run of elements there.
 func stepsByScalars(address expr) bool {
-	const largestScalar = 8
 	steps := address.part(counting).terms
 	for step, stride := range steps {
 		if len(steps) == 1 && !step.product && max(stride, -stride) <= largestScalar {

@@ -283,6 +283,9 @@ func (v *variable) outsideHolder() string {
 		return ""
 	}
 	for _, holder := range l.fn.Holders(v.root) {
+		if holder.Root == v.root && !v.isScalar() {
+			return "a pointer that it holds itself"
+		}
 		if l.isIterationLocal(holder) || holder.Root == v.root {
 			continue
 		}
@@ -312,7 +315,11 @@ func (v *variable) outsideHolder() string {
 // checkSpelling makes sure that the name in the clause is the name in the loop.
 func (v *variable) checkSpelling() {
 	text, name := v.loop.text(), regexp.QuoteMeta(v.name)
-	switch {
+	switch alias := v.constantAlias(); {
+	case alias != "":
+		v.object(aliasHint, "the loop also reaches it through `%s`, which a clause does not redirect", alias)
+	case v.kind == globalVariable && !v.loop.ModuleOf(v.loop.fn.Function).CXX && !mentions(text, v.name):
+		v.object(aliasHint, "the loop does not spell its name")
 	case v.kind == memberVariable:
 		// gcc applies a clause to the bare name of a member only.
 		if regexp.MustCompile(`(this\s*->|this\s*\)\s*\.|::)\s*`+name+`\b`).MatchString(text) || !regexp.MustCompile(`\b`+name+`\b`).MatchString(text) {
@@ -334,6 +341,29 @@ func (v *variable) checkSpelling() {
 			v.object("", "the loop does not spell it in one way that a clause could repeat")
 		}
 	}
+}
+
+// constantAlias returns a reference or a constant pointer to a global that the loop names. Clang puts the global in its place.
+func (v *variable) constantAlias() string {
+	if v.kind != globalVariable {
+		return ""
+	}
+	binding := regexp.MustCompile(`(?:&|\*\s*const\b|\bconstexpr\b[^=;(){}]*?[*&])\s*(\w+)\s*[={(]\s*&?\s*(?:\w*::)*` + regexp.QuoteMeta(v.name) + `\b`)
+	for _, line := range strings.Split(v.loop.sources.between(v.loop.start.File, 1, v.loop.start.Line), "\n") {
+		if !strings.Contains(line, v.name) {
+			continue
+		}
+		for _, match := range binding.FindAllStringSubmatch(line, -1) {
+			if mentions(v.loop.text(), match[1]) {
+				return match[1]
+			}
+		}
+	}
+	return ""
+}
+
+func mentions(text, name string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
 }
 
 // collectClauses lists the clauses in the order in which the loop first uses their variables.

@@ -186,6 +186,9 @@ func accepts(f *ir.Function, call *ir.Instr) bool {
 }
 
 func methodSignature(f *ir.Function) string {
+	if strings.HasPrefix(f.ShortName(), "~") {
+		return "~"
+	}
 	name := demangle.Filter(f.Name, demangle.NoClones)
 	if at := strings.LastIndex(name, "::"+f.ShortName()+"("); at >= 0 {
 		return name[at:]
@@ -204,9 +207,6 @@ func (p *Program) overrides(f *ir.Function) []*ir.Function {
 				}
 			}
 		}
-	}
-	if strings.HasPrefix(f.ShortName(), "~") {
-		return nil
 	}
 	return p.virtuals[methodSignature(f)]
 }

@@ -291,6 +291,9 @@ func (h *hooker) measure(site probe.Site) string {
 	if size.Times != libmodel.None {
 		amount = h.value("mul i64 %s, %s", amount, h.widen(call.Args[size.Times]))
 	}
+	if size.LeastResult > 0 {
+		amount = h.value("select i1 %s, i64 %s, i64 0", h.value("icmp sge i64 %s, %d", h.widen(call.Value()), size.LeastResult), amount)
+	}
 	return amount
 }
 

@@ -70,13 +70,17 @@ func printAccesses(format string, arg int) (accesses []Access, ok bool) {
 }
 
 func scanAccesses(format string, arg int) (accesses []Access, ok bool) {
+	converted := 0
 	for _, match := range scanConversion.FindAllStringSubmatch(format, -1) {
 		skipped, length, verb := match[1] == "*", match[3], match[4]
 		if skipped || verb == "%" {
 			continue
 		}
 		width, _ := strconv.ParseInt(match[2], 10, 32) // no width means 0
-		size := Size{Arg: None, Times: None, Bytes: 8}
+		if verb != "n" {
+			converted++
+		}
+		size := Size{Arg: None, Times: None, Bytes: 8, LeastResult: converted}
 		switch {
 		case verb == "":
 			return nil, false

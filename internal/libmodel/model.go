@@ -63,6 +63,8 @@ type Size struct {
 	Measure    Measure
 	Bytes      int64
 	Arg, Times int
+	// LeastResult, if not 0, is what the call must return for the access to have happened.
+	LeastResult int
 }
 
 // Access is a read or write of the memory behind an argument.

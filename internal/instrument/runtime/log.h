@@ -4,7 +4,7 @@
 
 #include "sweep.h"
 
-/* The rewriter knows LOG_SLOTS. A log is all zero while no loop has it. */
+/* The rewriter knows LOG_SLOTS. A log's slots are zero while no loop has it. */
 enum { LOG_SLOTS = 4096, MAX_LOGS = 1024 };
 
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     const Span *loop;
     /* The rows before this one have been replayed. */
     uintptr_t *pending;
+    Column columns[MAX_STEPS];
     uintptr_t slots[LOG_SLOTS];
 } Log;
 
@@ -67,7 +68,7 @@ COLD void drain_log(Log *log, uintptr_t *row)
     __lathe_caller = log->outer_caller;
     uint32_t slots = (uint32_t)(row - log->pending);
     bind_body(log->body, log->context);
-    sweep_rows(log->body, log->pending, slots / log->body->width);
+    sweep_rows(log->body, log->columns, log->pending, slots / log->body->width);
     memset(log->pending, 0, (slots + log->body->width) * sizeof *row);
     log->pending = row;
 }

@@ -274,13 +274,12 @@ HOT void count_calls(Body *body, const Column *columns)
 }
 
 /* Replays whole rows and then the one that is under way, whose iteration is current afterwards. */
-HOT void sweep_rows(Body *body, const uintptr_t *slots, size_t rows)
+HOT void sweep_rows(Body *body, Column *columns, const uintptr_t *slots, size_t rows)
 {
     enum { FEWEST_FOR_CLUSTERS = 4 };
     if (UNLIKELY(now + (rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
         renumber_times();
     top->trips += rows;
-    Column columns[MAX_STEPS];
     /* Clusters need every iteration to last one tick, which an interrupted one may not have. */
     if (rows >= FEWEST_FOR_CLUSTERS && LIKELY(now == top->from)) {
         Sweep sweep = {body, columns, slots, body->width, rows, now};
