@@ -82,6 +82,7 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	l.checkUnobserved()
 	l.checkAliases()
 	l.checkThreadLocals()
+	l.checkContainers()
 	l.checkHeader()
 	l.collectClauses()
 	return l.verdict

@@ -260,6 +260,9 @@ func (l *instance) isThreadScratch(root flow.Root) bool {
 		}
 		return !slices.ContainsFunc(l.frames, func(other *frame) bool { return other.fn.Name == f.Name })
 	})
-	l.threadScratch[root] = !usedElsewhere && len(l.gather(l.bySink, flowsAcross)) == 0 && len(l.gather(l.bySource, flowsAcross)) == 0
+	keepsValue := root.Global.Type.IsScalar() && l.firstInIteration(
+		func(in *ir.Instr) bool { return in.Op == ir.Load && reads(l.fn, in, root) },
+		func(in *ir.Instr) bool { return writes(l.fn, in, root) }) != nil
+	l.threadScratch[root] = !usedElsewhere && !keepsValue && len(l.gather(l.bySink, flowsAcross)) == 0 && len(l.gather(l.bySource, flowsAcross)) == 0
 	return l.threadScratch[root]
 }

@@ -47,6 +47,10 @@ func (l *instance) checkUnobserved() {
 		if l.isPerThread(acc.shared) || l.isCovered(acc) {
 			continue
 		}
+		isUntried := acc.ran && acc.frame == l.root && address.change() == irregular && l.restsOnUnrunStore(acc.address, map[*ir.Instr]bool{})
+		if isUntried {
+			acc.ran = false
+		}
 		if acc.ran {
 			if acc.writes && address.change() == invariant && !l.isForOneIteration(acc) {
 				l.requireClause(acc, acc)
@@ -57,7 +61,7 @@ func (l *instance) checkUnobserved() {
 			continue
 		}
 		// The run speaks for an access that only repeats one that ran.
-		if slices.ContainsFunc(neighbours, func(n int) bool {
+		if !isUntried && slices.ContainsFunc(neighbours, func(n int) bool {
 			twin := l.accesses[n]
 			return twin.ran && (twin.writes || !acc.writes) && addresses[n].equals(address) && twin.size >= acc.size &&
 				acc.size > 0 && (address.change() != invariant || !acc.writes)
@@ -79,6 +83,21 @@ func (l *instance) checkUnobserved() {
 		}
 	}
 	l.dataDependent = slices.DeleteFunc(l.dataDependent, func(name string) bool { return name == "" })
+}
+
+// restsOnUnrunStore reports whether a value is computed from a local that a line of the loop which did not run assigns.
+func (l *instance) restsOnUnrunStore(value ir.Value, seen map[*ir.Instr]bool) bool {
+	in := value.Instr
+	if in == nil || seen[in] || !l.contains(in) {
+		return false
+	}
+	seen[in] = true
+	if register := value.LoadedRegister(); register != nil {
+		return slices.ContainsFunc(register.Stores(), func(store *ir.Instr) bool {
+			return l.contains(store) && !l.fn.Ignorable(store.Block) && (!l.RanBlocks[store.Block] || l.restsOnUnrunStore(store.Args[0], seen))
+		})
+	}
+	return slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return l.restsOnUnrunStore(arg, seen) })
 }
 
 // isCovered reports whether an access is to a variable that has been dealt with.

@@ -51,13 +51,16 @@ func findPaths(f *Function) *paths {
 		for outer := block; outer != nil && !p.ignorable[block.Index]; outer = outer.Dominator() {
 			if outer.Instrs[0].Op == ir.LandingPad {
 				p.ignorable[block.Index] = !returns[block.Index] && !reachesHandler(outer)
-			} else if outer.Is("init") && len(outer.Preds) == 1 && outer.Preds[0].Is("init.check") {
+			} else if outer.Is("init") && len(outer.Preds) == 1 && outer.Preds[0].Is("init.check") && !slices.ContainsFunc(outer.Instrs, loadsLocal) {
 				p.ignorable[block.Index] = true
 			}
 		}
 	}
 	return p
 }
+
+// loadsLocal marks an initializer whose result depends on which call comes first.
+func loadsLocal(in *ir.Instr) bool { return in.Op == ir.Load && in.Args[0].Base().Is(ir.Alloca) }
 
 func reachesHandler(pad *ir.Block) bool {
 	found := false

@@ -58,7 +58,11 @@ static void aliases(void)
 static void members(void)
 {
     struct { int x, y; } p = {0, 0}, q = {0, 0}, r = {0, 0}, both;
+    static _Thread_local int mine;
     int state = 0;
+    for (int i = 0; i < N; i++) { if (v[i] >= 0) mine = v[i]; out[i] += mine; } // expect: sequential mine
+    for (int i = 1; i < N; i++) { int j = i; if (v[i] < 0) j = i - 1; out[i] = out[j] + 1; } // expect: sequential out
+    for (int i = 0; i < N; i++) { int j = i; if (j < 0) j = 0; out[i] += v[j]; } // expect: parallel
     for (int i = 0; i < N; i++) { sscanf(lines[i], "%d %d", &p.x, &p.y); out[i] += p.x + p.y; } // expect: sequential p
     for (int i = 0; i < N; i++) out[i] += hold(&state, v[i]); // expect: sequential state
     for (int i = 0; i < N; i++) { q.x = v[i]; if (v[i] < 0) q.y++; out[i] += q.x + q.y; } // expect: sequential q

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdio>
 #include <functional>
+#include <iterator>
+#include <set>
 #include <vector>
 
 constexpr int N = 400;
@@ -15,6 +17,11 @@ struct Base {
 struct Counted : Base {
     ~Counted() override { live--; }
 };
+
+static int since_first(int x) {
+    static const int first = x;
+    return x - first;
+}
 
 int main(int argc, char **) {
     std::vector<Base *> objects;
@@ -30,6 +37,13 @@ int main(int argc, char **) {
     for (int i = 1; i < N; i++) grid[i][0] = v[i] < 0 ? grid[i - 1][0] : v[i]; // expect: sequential grid
     for (int i = 1; i < N; i++) grid[i][0] += v[i] < 0 ? grid[i][1] : v[i]; // expect: parallel
     for (int i = 0; i < N; i++) delete objects[i]; // expect: sequential live
+    std::set<int> banned{-1, -2};
+    std::vector<int> bad;
+    auto negative = [](int x) { return x < 0; };
+    for (int i = 0; i < N; i++) out[i] += static_cast<int>(banned.erase(v[i])); // expect: sequential banned
+    for (int i = 0; i < N; i++) out[i] += static_cast<int>(banned.count(v[i])); // expect: parallel
+    for (int i = 0; i < N; i++) std::copy_if(v + i, v + i + 1, std::back_inserter(bad), negative); // expect: sequential bad
+    for (int i = 0; i < N; i++) if (v[i] < 0) out[i] = since_first(i); // expect: sequential first
     std::fesetround(FE_UPWARD);
     for (int i = 0; i < N; i++) out[i] += static_cast<int>(std::lrint(v[i] * 0.25)); // expect: sequential fesetround
     std::printf("%d %d %d %d\n", most, out[N - 1], grid[9][0], live);
