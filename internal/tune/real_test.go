@@ -62,6 +62,22 @@ int main(int argc, char **argv) {
 	}
 }
 
+func TestALateFailureDoesNotCostTheOtherSuggestions(t *testing.T) {
+	// The first loop's pragma spoils the output beside the second's, and alone only on the winner's extra thread.
+	p := analysed(t, map[string]string{"main.c": `#include <stdio.h>
+long a[90000], b[80000];
+int main(void) {
+  for (int i = 0; i < 90000; i++) a[i] = 5 * i;
+  for (int i = 0; i < 80000; i++) b[i] = 3 * i;
+  printf("%ld\n", a[77] + b[99]);
+}
+`}, "$CC $CFLAGS main.c -o prog", `n=$(grep -c pragma main.c || true); t=$((100 - 30 * n))
+if sed -n 4p main.c | grep -q pragma && ((n == 2 || OMP_NUM_THREADS == 3)); then echo spoiled; fi`)
+	if r := tuned(t, p, Options{Threads: 2}); !slices.Equal(r.IDs, []int{2}) {
+		t.Errorf("got %+v", r)
+	}
+}
+
 const shapes = `#include <stdio.h>
 double grid[3][4000], rows[300], line[9000];
 void scale(int n) {

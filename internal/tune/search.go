@@ -151,6 +151,10 @@ func (s *search) salvage(failed set) {
 		}
 	}
 	s.tryParts(failed, false)
+	// Others may have been rejected only for being tried together with it.
+	s.tryGroup(slices.DeleteFunc(s.outermost(s.candidates), func(x pipeline.Suggestion) bool {
+		return failed.has(x) || slices.ContainsFunc(s.variants, func(v *variant) bool { return v.Outcome == Valid && v.suggestions.has(x) })
+	}))
 }
 
 func (s *search) bestSoFar(err error) (*variant, race, error) {
