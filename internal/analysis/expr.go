@@ -81,6 +81,14 @@ func (e expr) only(keep func(term) bool) expr {
 func (e expr) part(c change) expr { return e.only(func(t term) bool { return t.change == c }) }
 func (e expr) base() expr         { return e.only(func(t term) bool { return t.pointer }) }
 
+// key returns that of an expression with one term.
+func (e expr) key() string {
+	for t := range e.terms {
+		return t.key
+	}
+	return ""
+}
+
 func (e expr) change() (worst change) {
 	for t := range e.terms {
 		worst = max(worst, t.change)

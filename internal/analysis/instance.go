@@ -33,10 +33,12 @@ type instance struct {
 	thrower *ir.Instr
 
 	variables []*variable
-	// outgoing, memory and threadScratch remember answers.
-	outgoing      []*profile.Dependency
-	memory        map[locatedSite]flow.Origins
-	threadScratch map[flow.Root]bool
+	// outgoing, called, aliases, shifts, memory and threadScratch remember answers.
+	called          map[string]bool
+	aliases, shifts map[[2]string]*expr
+	outgoing        []*profile.Dependency
+	memory          map[locatedSite]flow.Origins
+	threadScratch   map[flow.Root]bool
 	// explained holds the names for which a dependency has been reported.
 	explained map[string]bool
 }
@@ -53,7 +55,7 @@ type locatedSite struct {
 func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	function := loop.Header.Function
 	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
-		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, symbols: newSymbols(),
+		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, aliases: map[[2]string]*expr{}, symbols: newSymbols(),
 		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
 	for _, block := range loop.Blocks {
 		l.instrs = append(l.instrs, block.Instrs...)
@@ -83,6 +85,7 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	l.checkAliases()
 	l.checkThreadLocals()
 	l.checkContainers()
+	l.checkFailures()
 	l.checkHeader()
 	l.collectClauses()
 	return l.verdict

@@ -142,6 +142,9 @@ func (v *variable) decidePrivate() {
 	case v.mixesOldAndNew():
 		v.object("", "some iterations read older elements that others overwrite")
 		return
+	case v.mayReadLeftovers():
+		v.object("profile an input on which all of the loop's lines run", "a line that did not run may read an element that only an earlier iteration wrote")
+		return
 	case v.typ.Innermost().Kind == ir.Record && !v.typ.Innermost().Plain:
 		v.object("declare `"+v.name+"` inside the loop's body", "copying it for each thread would run its constructors")
 		return
@@ -170,6 +173,41 @@ func (v *variable) mixesOldAndNew() bool {
 	return len(l.gather(l.bySink, func(d *profile.Dependency) bool {
 		return d.Type == profile.RAW && v.isAccessedBy(d.Sink) && !l.staysInOneRun(d) && (d.Source.Site == nil || !d.Source.IsBirth())
 	})) > 0
+}
+
+// mayReadLeftovers reports whether a read that did not run follows writes that may miss its element.
+func (v *variable) mayReadLeftovers() bool {
+	l := v.loop
+	if v.isScalar() || v.isWrittenAlike() {
+		return false
+	}
+	own := slices.DeleteFunc(slices.Clone(l.accesses), func(acc access) bool { return !v.overlaps(acc.shared) })
+	addressOf := func(acc access) expr { return l.eval(acc.frame, acc.address) }
+	if slices.ContainsFunc(own, v.isFilledBy) ||
+		!slices.ContainsFunc(own, func(acc access) bool { return acc.writes && (acc.size == 0 || addressOf(acc).change() != invariant) }) {
+		return false
+	}
+	return slices.ContainsFunc(own, func(read access) bool {
+		return !read.writes && !read.ran && read.size > 0 && !slices.ContainsFunc(own, func(twin access) bool {
+			vouches := twin.ran && !twin.writes || twin.writes && twin.frame == read.frame && twin.in.Dominates(read.in)
+			return vouches && addressOf(twin).equals(addressOf(read))
+		})
+	})
+}
+
+// isFilledBy reports whether a write covers all of the variable in each iteration.
+func (v *variable) isFilledBy(acc access) bool {
+	l := v.loop
+	if !acc.writes || acc.frame != l.root || !l.runsAlike(acc.in.Block) {
+		return false
+	}
+	covered := acc.size
+	for t := range l.eval(l.root, acc.address).part(inner).terms {
+		if span := l.spans[t.key]; len(span.terms) == 0 {
+			covered *= span.constant + 1
+		}
+	}
+	return covered >= v.bytes
 }
 
 func (v *variable) decideCounter() {

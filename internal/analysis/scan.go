@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"fmt"
 	"slices"
 
 	"lathe/internal/flow"
@@ -34,9 +33,11 @@ type access struct {
 	// size is 0 when unknown.
 	size int64
 	// isRun marks a library call's access to a length that varies.
-	isRun  bool
-	writes bool
-	ran    bool
+	isRun bool
+	// element is the size of what such a run is made of, or 0 when unknown.
+	element int64
+	writes  bool
+	ran     bool
 	// shared is the memory, as the loop's function sees it.
 	shared flow.Origins
 	// behind marks a call's access to something reached from the address, not to the address itself.
@@ -57,6 +58,14 @@ func (f *frame) lift(origins flow.Origins) flow.Origins {
 		origins = f.parent.fn.Lift(f.call, origins)
 	}
 	return origins
+}
+
+// isUnder reports whether the frame is reached through one call of another.
+func (f *frame) isUnder(caller *frame, call *ir.Instr) bool {
+	for f != nil && (f.parent != caller || f.call != call) {
+		f = f.parent
+	}
+	return f != nil
 }
 
 func (f *frame) ran(in *ir.Instr) bool {
@@ -209,105 +218,8 @@ func (l *instance) scanUnrunCall(f *frame, call *ir.Instr, callee *flow.Function
 		acc := access{frame: f, in: call, writes: i < len(callee.Writes), behind: o.Depth > 0}
 		if o.Param != nil && o.Param.Index < len(call.Args) && !onChain {
 			acc.address = call.Args[o.Param.Index]
+			l.measureRange(&acc, callee, o.Param)
 		}
 		l.addAccess(acc, f.fn.Lift(call, flow.Origins{o}))
 	}
-}
-
-// scanSkippedCallback checks the project's code behind a path of the library that did not run.
-func (l *instance) scanSkippedCallback(f *frame, call *ir.Instr) {
-	if call.Op != ir.Call {
-		return
-	}
-	for _, function := range l.Target(call).Functions {
-		callee := l.Of(function)
-		if !callee.ReachesUser {
-			continue
-		}
-		if hazard := l.HazardOf(call); hazard != nil && slices.ContainsFunc(hazard.Path, func(in *ir.Instr) bool { return l.IsUser(in.Function()) }) {
-			l.reportHazard(f, hazard)
-		}
-		for _, o := range callee.Writes {
-			if o.Global != nil && l.IsProjectGlobal(o.Global) {
-				l.addAccess(access{frame: f, in: call, writes: true}, flow.Origins{o})
-			}
-		}
-	}
-}
-
-// userView returns the innermost instruction of the project's own code on the way to an instruction.
-func (l *instance) userView(f *frame, in *ir.Instr) (*frame, *ir.Instr) {
-	for f.parent != nil && l.PlaceOf(f.fn.Function, in.Location()).Line == 0 {
-		f, in = f.parent, f.call
-	}
-	return f, in
-}
-
-// through says by which call of the loop an instruction is reached, if by any.
-func (l *instance) through(f *frame, in *ir.Instr) string {
-	outer := f.outermost(in)
-	if name := flow.CalleeName(outer); name != "" && outer != in {
-		return fmt.Sprintf(" (reached through `%s` at %s)", name, l.where(l.lineOf(outer)))
-	}
-	return ""
-}
-
-var generators = []string{"rand", "random", "drand48", "lrand48", "mrand48"}
-
-func (l *instance) reportHazard(f *frame, hazard *flow.Hazard) {
-	in := hazard.Path[0]
-	for _, next := range hazard.Path[1:] {
-		f, in = &frame{fn: l.Of(next.Function()), call: in, parent: f}, next
-	}
-	userFrame, shown := l.userView(f, in)
-	name, at := flow.CalleeName(in), l.where(l.lineOf(shown))+l.through(userFrame, shown)
-	if shown != in && flow.CalleeName(shown) != "" {
-		at = fmt.Sprintf("%s (inside `%s`)", at, flow.CalleeName(shown))
-	}
-	switch hazard.Kind {
-	case flow.UnknownCall:
-		if name == "" {
-			l.refuse(UnknownCall, "", "the call through a pointer at %s may reach code that lathe cannot see", at)
-		} else {
-			l.refuse(UnknownCall, "build its source as part of the project, or move the call out of the loop",
-				"`%s` is called at %s, and lathe cannot see what it does", name, at)
-		}
-	case flow.DoesIO:
-		l.refuse(SideEffect, "keep the values in an array, and do the input or output in a loop of its own",
-			"`%s` at %s reads or writes a file or stream%s, so the order of the iterations matters", name, at, l.streamOf(userFrame, shown))
-	case flow.HiddenState:
-		hint := ""
-		if slices.Contains(generators, name) {
-			hint = "seed a generator in each iteration from the counter, as with rand_r; the numbers drawn will differ"
-		}
-		l.refuse(SideEffect, hint, "`%s` at %s uses state hidden in the library, which all iterations share", name, at)
-	case flow.LongJump:
-		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", name, at)
-	case flow.UsesOpenMP:
-		l.refuse(AlreadyParallel, "", "the loop already uses OpenMP at %s", at)
-	case flow.Volatile:
-		address := in.Args[0]
-		if in.Op == ir.Store {
-			address = in.Address()
-		}
-		l.refuse(SideEffect, "", "%s is accessed as volatile at %s", l.nameAccess(f, in, address), at)
-	case flow.Assembly:
-		l.refuse(SideEffect, "", "the inline assembly (asm) at %s may do anything", at)
-	case flow.UnknownInstruction:
-		l.refuse(UnknownCall, "", "lathe does not understand the instruction at %s", at)
-	}
-}
-
-// streamOf names the stream of an output call, as " (`cout`)", or returns "".
-func (l *instance) streamOf(f *frame, call *ir.Instr) string {
-	for _, arg := range call.Args {
-		for _, o := range f.fn.Origins(arg) {
-			if (o.Global == nil || !o.Global.Constant) && o.Param == nil {
-				if name := originName(f.fn, o); name != "" && (o.Global == nil || !o.Global.Defined) && arg.Type.Kind == ir.PointerType && o.Depth <= 1 {
-					return fmt.Sprintf(" (with `%s`)", name)
-				}
-			}
-		}
-	}
-	return ""
 }

@@ -9,8 +9,9 @@ import (
 
 // sources reads the project's files, for the few facts that the IR does not keep.
 type sources struct {
-	root  string
-	files map[string][]string
+	root   string
+	files  map[string][]string
+	macros map[string]map[string]bool
 }
 
 var comments = regexp.MustCompile(`(?s)"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/`)
@@ -37,6 +38,20 @@ func (s sources) lines(file string) []string {
 	}
 	s.files[file] = strings.Split(string(text), "\n")
 	return s.files[file]
+}
+
+var macroDefinition = regexp.MustCompile(`^\s*#\s*define\s+(\w+)`)
+
+func (s sources) macrosOf(file string) map[string]bool {
+	if s.macros[file] == nil {
+		s.macros[file] = map[string]bool{}
+		for _, line := range s.lines(file) {
+			if match := macroDefinition.FindStringSubmatch(line); match != nil {
+				s.macros[file][match[1]] = true
+			}
+		}
+	}
+	return s.macros[file]
 }
 
 // between returns whole lines, counted from 1.

@@ -22,6 +22,10 @@ type symbols struct {
 	keys map[string]string
 	// loadedFrom gives the address of each owned pointer, by its spelling.
 	loadedFrom map[string]expr
+	// spans gives how far each inner counter gets from its first value, where its header says so.
+	spans map[string]expr
+	// quotients holds the terms that several values of the loop's counter have in common, such as i / 8.
+	quotients map[string]bool
 }
 
 type frameValue struct {
@@ -30,7 +34,7 @@ type frameValue struct {
 }
 
 func newSymbols() symbols {
-	return symbols{map[frameValue]expr{}, map[string]string{}, map[string]expr{}}
+	return symbols{map[frameValue]expr{}, map[string]string{}, map[string]expr{}, map[string]expr{}, map[string]bool{}}
 }
 
 func (s symbols) leaf(c change, t *ir.Type, format string, args ...any) expr {
@@ -101,7 +105,11 @@ func (l *instance) evalInstr(f *frame, in *ir.Instr) expr {
 	case in.Op == ir.Call:
 		return l.evalCall(f, in)
 	case in.IsBinary(), in.IsCast(), in.Op == ir.ICmp, in.Op == ir.FCmp, in.Op == ir.Select:
-		return l.apply(f, in, string(in.Op)+in.Predicate)
+		result := l.apply(f, in, string(in.Op)+in.Predicate)
+		if l.mergesIterations(f, in) {
+			l.quotients[result.key()] = true
+		}
+		return result
 	default:
 		return l.opaque(f, in)
 	}
@@ -157,7 +165,8 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 		return unknown
 	}
 	value, steps := l.eval(f, assigned.Args[0]), invariant
-	for _, store := range storesBetween(assigned, load, stores) {
+	between := storesBetween(assigned, load, stores)
+	for _, store := range between {
 		switch {
 		case !isIncrement(store):
 			return unknown
@@ -172,7 +181,11 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 	if steps == invariant {
 		return value
 	}
-	return value.plus(1, l.leaf(steps, nil, "steps %p %d", f, assigned.Index))
+	taken := l.leaf(steps, nil, "steps %p %d", f, assigned.Index)
+	if steps == inner && len(between) == 1 {
+		l.noteSpan(f, taken, value, between[0])
+	}
+	return value.plus(1, taken)
 }
 
 // storesBetween returns the stores that may run after first, which dominates last, and before last.

@@ -52,7 +52,7 @@ func (l *instance) checkUnobserved() {
 			acc.ran = false
 		}
 		if acc.ran {
-			if acc.writes && address.change() == invariant && !l.isForOneIteration(acc) {
+			if acc.writes && (address.change() == invariant && !l.isForOneIteration(acc) || l.sharesByChance(acc, address)) {
 				l.requireClause(acc, acc)
 			}
 			if address.fromData() && slices.ContainsFunc(neighbours, func(n int) bool { return l.accesses[n].writes }) {
@@ -68,21 +68,27 @@ func (l *instance) checkUnobserved() {
 		}) {
 			continue
 		}
-		if acc.writes && !address.isOwn() {
+		if acc.writes && (!address.isOwn() || l.overrunsRow(address, acc.size)) {
 			l.requireClause(acc, acc)
 			continue
 		}
 		for n, other := range l.accesses {
-			if (acc.writes || other.writes) && !acc.behind && !other.behind &&
-				slices.ContainsFunc(acc.shared, func(o flow.Origin) bool { return slices.ContainsFunc(other.shared, o.Overlaps) }) &&
-				(l.mayMeet(address, acc.size, addresses[n], other.size) ||
-					acc.isRun && stepsByScalars(address) && address.base().equals(addresses[n].base())) {
+			if (acc.writes || other.writes) && !acc.behind && !other.behind && l.mayConflict(acc, address, other, addresses[n]) {
 				l.requireClause(acc, other)
 				break
 			}
 		}
 	}
 	l.dataDependent = slices.DeleteFunc(l.dataDependent, func(name string) bool { return name == "" })
+}
+
+// mayConflict reports whether an access that did not run may meet another in a different iteration.
+func (l *instance) mayConflict(acc access, address expr, other access, otherAddress expr) bool {
+	if address.base().equals(otherAddress.base()) && (acc.isRun && stepsByElements(address, acc.element) || l.overrunsRow(address, acc.size)) {
+		return true
+	}
+	return overlap(acc.shared, other.shared) && l.mayMeet(address, acc.size, otherAddress, other.size) ||
+		l.meetsThroughAlias(acc, address, other, otherAddress)
 }
 
 // restsOnUnrunStore reports whether a value is computed from a local that a line of the loop which did not run assigns.
@@ -117,7 +123,6 @@ func (l *instance) requireClause(acc, other access) {
 }
 
 // mayMeet reports whether two addresses into one structure may meet in different iterations.
-// Whether two pointers that the loop leaves alone alias is for the run to say.
 func (l *instance) mayMeet(a expr, aSize int64, b expr, bSize int64) bool {
 	const pointerBytes = 8
 	if a.base().equals(b.base()) {
@@ -159,11 +164,11 @@ func mayCollide(a expr, aSize int64, b expr, bSize int64) bool {
 	return false
 }
 
-// stepsByScalars reports whether an address moves so little that no iteration can own a run of elements there.
-func stepsByScalars(address expr) bool {
+// stepsByElements reports whether an address moves so little that no iteration can own a run of elements there.
+func stepsByElements(address expr, element int64) bool {
 	steps := address.part(counting).terms
 	for step, stride := range steps {
-		if len(steps) == 1 && !step.product && max(stride, -stride) <= largestScalar {
+		if len(steps) == 1 && !step.product && max(stride, -stride) <= max(element, largestScalar) {
 			return len(address.base().part(owned).terms) == 0
 		}
 	}
@@ -172,14 +177,13 @@ func stepsByScalars(address expr) bool {
 
 // isForOneIteration reports whether an access is guarded by a test such as `i == 0`.
 func (l *instance) isForOneIteration(acc access) bool {
-	for block := acc.frame.outermost(acc.in).Block; l.loop.Contains(block) && block != l.loop.Header; block = block.Dominator() {
-		branch := block.Preds[0].Terminator()
-		if len(block.Preds) != 1 || branch.Op != ir.Br || len(branch.Args) == 0 || !branch.Args[0].Is(ir.ICmp) {
+	for branch, way := range l.guards(l.root, acc.frame.outermost(acc.in)) {
+		if !branch.Args[0].Is(ir.ICmp) {
 			continue
 		}
 		test := branch.Args[0].Instr
 		difference := l.eval(l.root, test.Args[0]).plus(-1, l.eval(l.root, test.Args[1]))
-		if test.Predicate == [...]string{"eq", "ne"}[slices.Index(branch.Targets, block)] &&
+		if test.Predicate == [...]string{"eq", "ne"}[way] &&
 			difference.change() == counting && len(difference.part(inner).terms) == 0 {
 			return true
 		}

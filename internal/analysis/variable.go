@@ -2,9 +2,7 @@ package analysis
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
@@ -104,7 +102,7 @@ func (v *variable) overlaps(origins flow.Origins) bool {
 	if v.root != (flow.Root{}) {
 		return origins.Includes(v.root)
 	}
-	return slices.ContainsFunc(origins, func(o flow.Origin) bool { return slices.ContainsFunc(v.memory, o.Overlaps) })
+	return overlap(origins, v.memory)
 }
 
 func (v *variable) isReadBy(in *ir.Instr) bool {
@@ -310,60 +308,6 @@ func (v *variable) outsideHolder() string {
 		}
 	}
 	return ""
-}
-
-// checkSpelling makes sure that the name in the clause is the name in the loop.
-func (v *variable) checkSpelling() {
-	text, name := v.loop.text(), regexp.QuoteMeta(v.name)
-	switch alias := v.constantAlias(); {
-	case alias != "":
-		v.object(aliasHint, "the loop also reaches it through `%s`, which a clause does not redirect", alias)
-	case v.kind == globalVariable && !v.loop.ModuleOf(v.loop.fn.Function).CXX && !mentions(text, v.name):
-		v.object(aliasHint, "the loop does not spell its name")
-	case v.kind == memberVariable:
-		// gcc applies a clause to the bare name of a member only.
-		if regexp.MustCompile(`(this\s*->|this\s*\)\s*\.|::)\s*`+name+`\b`).MatchString(text) || !regexp.MustCompile(`\b`+name+`\b`).MatchString(text) {
-			v.object("write it without `this->`, or use a local and store it after the loop",
-				"a clause reaches a member only where the loop spells it as plain `%s`", v.name)
-		}
-	case v.kind == globalVariable && v.loop.ModuleOf(v.loop.fn.Function).CXX:
-		var spellings []string
-		for _, match := range regexp.MustCompile(`(\.|->)?\s*((?:\w*\s*::\s*)*)\b`+name+`\b`).FindAllStringSubmatch(text, -1) {
-			if match[1] == "" {
-				spellings = appendNew(spellings, strings.Join(strings.Fields(match[2]), "")+v.name)
-			}
-		}
-		if len(spellings) == 1 && spellings[0] == v.name && v.root.Global.Variable().StaticMember {
-			v.object("use a local and store it after the loop", "clang takes no clause on a static member")
-		} else if len(spellings) == 1 {
-			v.name = spellings[0]
-		} else {
-			v.object("", "the loop does not spell it in one way that a clause could repeat")
-		}
-	}
-}
-
-// constantAlias returns a reference or a constant pointer to a global that the loop names. Clang puts the global in its place.
-func (v *variable) constantAlias() string {
-	if v.kind != globalVariable {
-		return ""
-	}
-	binding := regexp.MustCompile(`(?:&|\*\s*const\b|\bconstexpr\b[^=;(){}]*?[*&])\s*(\w+)\s*[={(]\s*&?\s*(?:\w*::)*` + regexp.QuoteMeta(v.name) + `\b`)
-	for _, line := range strings.Split(v.loop.sources.between(v.loop.start.File, 1, v.loop.start.Line), "\n") {
-		if !strings.Contains(line, v.name) {
-			continue
-		}
-		for _, match := range binding.FindAllStringSubmatch(line, -1) {
-			if mentions(v.loop.text(), match[1]) {
-				return match[1]
-			}
-		}
-	}
-	return ""
-}
-
-func mentions(text, name string) bool {
-	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
 }
 
 // collectClauses lists the clauses in the order in which the loop first uses their variables.

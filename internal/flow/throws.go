@@ -17,7 +17,8 @@ type Throw struct {
 // standardBases gives the base classes whose type_info lives in the C++ library.
 var standardBases = map[string]string{
 	"_ZTISt11logic_error": "_ZTISt9exception", "_ZTISt13runtime_error": "_ZTISt9exception",
-	"_ZTISt9bad_alloc":     "_ZTISt9exception",
+	"_ZTISt9bad_alloc": "_ZTISt9exception", "_ZTISt8bad_cast": "_ZTISt9exception", "_ZTISt12bad_any_cast": "_ZTISt8bad_cast",
+	"_ZTISt19bad_optional_access": "_ZTISt9exception", "_ZTISt18bad_variant_access": "_ZTISt9exception",
 	"_ZTISt12domain_error": "_ZTISt11logic_error", "_ZTISt16invalid_argument": "_ZTISt11logic_error",
 	"_ZTISt12length_error": "_ZTISt11logic_error", "_ZTISt12out_of_range": "_ZTISt11logic_error",
 	"_ZTISt11range_error": "_ZTISt13runtime_error", "_ZTISt14overflow_error": "_ZTISt13runtime_error",
@@ -55,6 +56,17 @@ func (p *Program) Escaping(call *ir.Instr, accepts func(handler *ir.Block) bool)
 		return throws
 	}
 	return slices.DeleteFunc(throws, func(thrown Throw) bool { return p.isCaught(thrown, call.Targets[1], accepts) })
+}
+
+// Handler returns the catch clause of a call's own function that takes an exception, or nil.
+func (p *Program) Handler(thrown Throw, call *ir.Instr) (handler *ir.Block) {
+	if len(call.Targets) == 2 && !p.IsStandard(call.Function()) {
+		p.isCaught(thrown, call.Targets[1], func(block *ir.Block) bool {
+			handler = block
+			return true
+		})
+	}
+	return handler
 }
 
 func beginsCatch(block *ir.Block) bool {
