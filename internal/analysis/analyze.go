@@ -70,7 +70,7 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 
 func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
-		Program: p, sources: sources{p.Root, map[string][]string{}, map[string]map[string]bool{}},
+		Program: p, sources: sources{p.Root, map[string][]string{}, map[string]map[string][]string{}},
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
 		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{},
 		bySink: map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},

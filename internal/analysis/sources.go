@@ -11,7 +11,7 @@ import (
 type sources struct {
 	root   string
 	files  map[string][]string
-	macros map[string]map[string]bool
+	macros map[string]map[string][]string
 }
 
 var comments = regexp.MustCompile(`(?s)"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/`)
@@ -40,15 +40,14 @@ func (s sources) lines(file string) []string {
 	return s.files[file]
 }
 
-var macroDefinition = regexp.MustCompile(`^\s*#\s*define\s+(\w+)`)
+var macroDefinition = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|.)*)`)
 
-func (s sources) macrosOf(file string) map[string]bool {
+// macrosOf returns the words in each macro that a file defines.
+func (s sources) macrosOf(file string) map[string][]string {
 	if s.macros[file] == nil {
-		s.macros[file] = map[string]bool{}
-		for _, line := range s.lines(file) {
-			if match := macroDefinition.FindStringSubmatch(line); match != nil {
-				s.macros[file][match[1]] = true
-			}
+		s.macros[file] = map[string][]string{}
+		for _, match := range macroDefinition.FindAllStringSubmatch(strings.Join(s.lines(file), "\n"), -1) {
+			s.macros[file][match[1]] = append(s.macros[file][match[1]], word.FindAllString(match[2], -1)...)
 		}
 	}
 	return s.macros[file]

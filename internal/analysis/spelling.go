@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"lathe/internal/ir"
@@ -59,35 +60,38 @@ func (v *variable) constantAlias() string {
 	return ""
 }
 
-var leadingName = regexp.MustCompile(`^\w+`)
+var word = regexp.MustCompile(`\w+`)
 
-// isUsedUnspelled reports whether the loop uses a global in more places than it names it, macros aside.
+// isUsedUnspelled reports whether the loop uses a global in more places than it names it, itself or by a macro.
 func (v *variable) isUsedUnspelled() bool {
-	l := v.loop
 	places := map[ir.Location]bool{}
 	for _, in := range v.uses {
-		at := l.lineOf(in)
-		if !l.isMacro(leadingName.FindString(l.sources.from(at, in.Location().Column, at.Line))) {
+		if slices.ContainsFunc(in.Args, v.isAt) {
 			places[in.Location()] = true
 		}
 	}
-	return len(places) > len(wholeWord(v.name).FindAllString(l.text(), -1))
+	spelled := 0
+	for _, name := range word.FindAllString(v.loop.text(), -1) {
+		if v.isSpelledBy(name, map[string]bool{}) {
+			spelled++
+		}
+	}
+	return len(places) > spelled
 }
 
-// isMacro reports whether one of the unit's own files defines a name as a macro.
-func (l *instance) isMacro(name string) bool {
-	for _, file := range l.ModuleOf(l.fn.Function).Unit.Files {
-		if l.sources.macrosOf(file)[name] {
+func (v *variable) isSpelledBy(name string, expanded map[string]bool) bool {
+	if name == v.name || expanded[name] {
+		return name == v.name
+	}
+	expanded[name] = true
+	for _, file := range v.loop.ModuleOf(v.loop.fn.Function).Unit.Files {
+		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part string) bool { return v.isSpelledBy(part, expanded) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func wholeWord(name string) *regexp.Regexp {
-	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
-}
-
 func mentions(text, name string) bool {
-	return wholeWord(name).MatchString(text)
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
 }

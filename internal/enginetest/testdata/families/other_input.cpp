@@ -101,6 +101,20 @@ static void defaults() {
     for (int i = 0; i < N; i++) { level = v[i]; out[i] += raised(i, level); } // expect: parallel private(level)
 }
 
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define BIN(i) bins[v[i] % 4]
+static int total, peak, bins[4];
+
+static void spellings() {
+    for (int i = 0; i < N; i++) total = total + 2 * v[i]; // expect: parallel reduction(+:total)
+    for (int i = 0; i < N; i++) if (v[i] > peak) peak = v[i]; // expect: parallel reduction(max:peak)
+    for (int i = 0; i < N; i++) peak = std::max(peak, v[i] + 1); // expect: parallel reduction(max:peak)
+    for (int i = 0; i < N; i++) peak = std::max({peak, v[i] + 2, 3}); // expect: parallel reduction(max:peak)
+    for (int i = 0; i < N; i++) peak = LARGER(peak, v[i] + 3); // expect: parallel reduction(max:peak)
+    for (int i = 0; i < N; i++) { bins[0]++; BIN(i) += 2; } // expect: parallel reduction(+:bins)
+    std::printf("%d %d %d\n", total, peak, bins[0]);
+}
+
 int main() try {
     for (int i = 0; i < N; i++)
         v[i] = i * 37 % 101;
@@ -109,6 +123,7 @@ int main() try {
     failures();
     algorithms();
     defaults();
+    spellings();
     std::printf("%d %u %d\n", std::accumulate(out, out + N, 0), words[3], table[25][1]);
 } catch (const std::exception &e) {
     std::puts(e.what());
