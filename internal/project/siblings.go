@@ -45,6 +45,8 @@ func newSiblingSearch(p *Project) *siblingSearch {
 // read notes the paths in a text, which are relative to dir or to a folder below it.
 func (s *siblingSearch) read(dir, text string) {
 	s.text.WriteString(text + "\n")
+	// Every query comes through here, and the patterns are slow on a long text.
+	text = strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.Contains(line, "..") }), "\n")
 	for pattern, bare := range map[*regexp.Regexp]bool{climb: false, bareClimb: true} {
 		for _, path := range pattern.FindAllString(text, -1) {
 			parent := dir
