@@ -56,7 +56,12 @@ func (l *instance) observedShift(from, to expr) *expr {
 // isOneArray reports whether two pointers can only be into one and the same variable or allocation.
 func (l *instance) isOneArray(a, b flow.Origins) bool {
 	root, ok := slices.Concat(a, b).Only()
-	return ok && overlap(a, b) && root.Param == nil && (root.Instr == nil || root.Instr.Op == ir.Alloca || l.Target(root.Instr).Model != nil)
+	return ok && overlap(a, b) && root.Param == nil && !l.isMadeByCallee(a[0])
+}
+
+// isMadeByCallee reports whether an origin stands for all that one of the project's functions allocates.
+func (l *instance) isMadeByCallee(o flow.Origin) bool {
+	return o.Instr != nil && o.Instr.Op == ir.Call && l.Target(o.Instr).Model == nil
 }
 
 // wasPassed follows two pointers up through the calls that led to the loop, until their origins are alike.
@@ -64,18 +69,32 @@ func (l *instance) wasPassed(alike func(a, b flow.Origins) bool, a, b flow.Origi
 	return slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool {
 		a, b := a, b
 		for c := run.Context; !alike(a, b); c = c.Parent {
-			if c.Parent == nil || c.Call == nil || !slices.ContainsFunc(slices.Concat(a, b), isParameter) {
+			if c.Parent == nil || c.Call == nil {
 				return false
 			}
-			caller := l.Of(c.Parent.Function)
-			a, b = caller.Lift(c.Call, olderThanCall(a)), caller.Lift(c.Call, olderThanCall(b))
+			a, b = l.inCaller(c, a), l.inCaller(c, b)
 		}
 		return true
 	})
 }
 
-func isParameter(o flow.Origin) bool { return o.Param != nil && o.Depth == 0 }
-
-func olderThanCall(origins flow.Origins) flow.Origins {
-	return slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool { return o.Instr != nil })
+// inCaller restates origins in the terms of a context's caller, with what that stores in members and globals.
+func (l *instance) inCaller(c *profile.Context, origins flow.Origins) (all flow.Origins) {
+	caller := l.Of(c.Call.Function())
+	for _, o := range origins {
+		var lifted flow.Origins
+		switch {
+		case o.Global != nil && o.Depth == 1:
+			lifted = caller.Load(flow.Origins{{Root: o.Root, Offset: o.Offset}})
+		case o.Instr == nil:
+			lifted = caller.Lift(c.Call, flow.Origins{o})
+		}
+		for _, outer := range lifted {
+			// The arrays that one constructor allocates would all seem the same.
+			if o.Depth == 0 || !l.isMadeByCallee(outer) && (outer.Depth == 0 || outer.Offset != flow.AnyOffset) {
+				all = appendNew(all, outer)
+			}
+		}
+	}
+	return all
 }

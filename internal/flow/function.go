@@ -98,7 +98,7 @@ func (f *Function) propagate(in *ir.Instr) {
 		result = f.Origins(in.Args[0]).moved(f.memberOffset(in))
 	case ir.Load:
 		if in.Type.MayHoldPointer() {
-			result = f.load(f.accessed(in))
+			result = f.Load(f.accessed(in))
 		}
 	case ir.Store:
 		f.store(f.accessed(in), f.Origins(in.Args[0]))
@@ -245,7 +245,7 @@ func (f *Function) liftParam(call *ir.Instr, o Origin) Origins {
 	// Only the first member on the way is known.
 	memory := f.Origins(call.Args[o.Param.Index]).moved(o.Offset)
 	for range min(o.Depth, MaxDepth-1) {
-		memory = f.load(memory).moved(AnyOffset)
+		memory = f.Load(memory).moved(AnyOffset)
 	}
 	if o.Depth == MaxDepth {
 		memory = f.Behind(memory).moved(AnyOffset)

@@ -28,8 +28,8 @@ func (f *Function) accessed(in *ir.Instr) Origins {
 	return origins
 }
 
-// load returns where the pointers stored in some memory may point.
-func (f *Function) load(memory Origins) Origins {
+// Load returns where the pointers stored in some memory may point.
+func (f *Function) Load(memory Origins) Origins {
 	var all Origins
 	taken := map[*cell]bool{}
 	for _, o := range memory {
@@ -50,11 +50,11 @@ func (f *Function) load(memory Origins) Origins {
 
 // Behind returns all that can be reached from some memory through one load or more.
 func (f *Function) Behind(memory Origins) Origins {
-	result := f.load(memory.moved(AnyOffset))
+	result := f.Load(memory.moved(AnyOffset))
 	for followed := 0; followed < len(result); {
 		fresh := result[followed:]
 		followed = len(result)
-		result.add(f.load(fresh.moved(AnyOffset))...)
+		result.add(f.Load(fresh.moved(AnyOffset))...)
 	}
 	return result
 }
@@ -91,11 +91,11 @@ func (f *Function) copyPointers(call *ir.Instr) {
 		}
 		isLocal := from.Instr != nil && from.Instr.Op == ir.Alloca && from.Instr.Elem.Kind == ir.StructType
 		if size == pointerBytes {
-			f.store(to, f.load(Origins{from}))
+			f.store(to, f.Load(Origins{from}))
 			continue
 		}
 		if !isLocal || from.Offset == AnyOffset || size == 0 {
-			f.store(to.moved(AnyOffset), f.load(Origins{from}.moved(AnyOffset)))
+			f.store(to.moved(AnyOffset), f.Load(Origins{from}.moved(AnyOffset)))
 			continue
 		}
 		for _, c := range slices.Clone(f.byRoot[from.Root]) {

@@ -18,6 +18,16 @@ static void apart(int *to, const int *from)
     for (int i = 1; i < N; i++) to[i] += v[i] < 0 ? from[i - 1] : i; // expect: parallel
 }
 
+static int *target, *source;
+struct pair { int *to, *from; };
+
+static void held(const struct pair *same, const struct pair *distinct)
+{
+    for (int i = 1; i < N; i++) target[i] += v[i] < 0 ? source[i - 1] : i; // expect: sequential source
+    for (int i = 1; i < N; i++) same->to[i] += v[i] < 0 ? same->from[i - 1] : i; // expect: sequential same
+    for (int i = 1; i < N; i++) distinct->to[i] += v[i] < 0 ? distinct->from[i - 1] : i; // expect: parallel
+}
+
 static void in_turns(void)
 {
     int *now = out, *next = other;
@@ -61,6 +71,8 @@ int main(int argc, char **argv)
         v[i] = i * 37 % 101;
     aliased(out, out);
     apart(other, out);
+    target = source = out;
+    held(&(struct pair){out, out}, &(struct pair){other, out});
     in_turns();
     rows(3 + argc);
     scratch();

@@ -91,6 +91,21 @@ static void algorithms() {
     std::printf("%d %d\n", found, copy[3]);
 }
 
+static void idle() {
+    std::vector<int> roomy(N), pair{1, 2}, none(v[0]);
+    std::vector<std::vector<int>> rows(N);
+    for (int i = 0; i < N; i++) roomy.resize(std::max<size_t>(roomy.size(), v[i])); // expect: sequential roomy
+    for (int i = 0; i < N; i++) { roomy.reserve(v[i]); out[i] += roomy[i]; } // expect: sequential roomy
+    for (int i = 0; i < N; i++) { std::replace(pair.begin(), pair.end(), -v[i] - 1, i); out[i] += pair[0]; } // expect: sequential pair
+    for (int i = 0; i < N; i++) { std::sort(none.begin(), none.end()); out[i]++; } // expect: sequential none
+    for (int i = 0; i < N; i++) std::fill_n(out, v[i] < 0, i); // expect: sequential out
+    for (int i = 0; i < N; i++) { std::sort(rows[i].begin(), rows[i].end()); rows[i].reserve(0); } // expect: parallel
+    for (int i = 0; i < N; i++) { std::vector<int> own(pair); own.insert(own.end(), pair.begin(), pair.end()); out[i] += own[3]; } // expect: parallel
+    for (int i = 0; i < N; i++) out[i] += *std::lower_bound(pair.begin(), pair.end(), v[i] % 3) + *std::max_element(pair.begin(), pair.end()); // expect: parallel
+    for (int i = 0; i < N; i++) std::copy(pair.begin(), pair.end(), table[i]); // expect: parallel
+    for (int i = 0; i < N; i++) rows[i] = pair; // expect: parallel
+}
+
 static int raised(int x, int by = level) { return x + by; }
 struct Stamp { int at = level; };
 
@@ -122,6 +137,7 @@ int main() try {
     bits();
     failures();
     algorithms();
+    idle();
     defaults();
     spellings();
     std::printf("%d %u %d\n", std::accumulate(out, out + N, 0), words[3], table[25][1]);
