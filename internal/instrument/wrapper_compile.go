@@ -16,6 +16,7 @@ import (
 
 	"lathe/internal/ir"
 	"lathe/internal/profile"
+	"lathe/internal/project"
 	"lathe/internal/toolchain"
 )
 
@@ -69,13 +70,16 @@ func (w *wrapper) compile(source argument, object string) error {
 		return err
 	}
 	unit.ID, unit.Failure = unitID(unit, ""), strings.ReplaceAll(failure.Error(), w.Root+"/", "")
+	read := []string{unit.Source}
 	if !source.isAssembly() {
 		var text bytes.Buffer
 		if err := w.run(compiler[0], append(compiler[1:], "-E"), nil, &text, os.Stderr); err != nil {
 			return err
 		}
-		unit.Files = projectFiles(append(readPreprocessed(text.Bytes(), nil).files, unit.Source), w.Root)
+		read = append(read, readPreprocessed(text.Bytes(), nil).files...)
+		unit.Files = projectFiles(read, w.Root)
 	}
+	unit.Read = w.inCopy(read)
 	return unit.Save(filepath.Join(w.Dir, "units"), "")
 }
 
@@ -136,6 +140,7 @@ func (w *wrapper) compileOrReuse(unit *profile.Unit, source argument, seen func(
 	if err := os.WriteFile(object, compiled.Object, 0o666); err != nil {
 		return err
 	}
+	compiled.Unit.Read = w.inCopy(append([]string{unit.Source}, seen().included...))
 	return compiled.Unit.Save(filepath.Join(w.Dir, "units"), compiled.IR)
 }
 
@@ -172,6 +177,18 @@ func (w *wrapper) compileWithHooks(unit profile.Unit, source argument) (_ *compi
 func unitID(unit *profile.Unit, irText string) string {
 	sum := sha256.Sum256([]byte(unit.Source + "\x00" + irText))
 	return hex.EncodeToString(sum[:8])
+}
+
+// inCopy picks the files of the project and of the folders copied beside it, and names them from the root.
+func (w *wrapper) inCopy(all []string) (files []string) {
+	prefix := project.CopyPrefix(w.Dir) + "/"
+	for _, file := range all {
+		if path, err := filepath.Abs(file); err == nil && strings.HasPrefix(path, prefix) {
+			relative, _ := filepath.Rel(w.Root, path) // Both are absolute.
+			files = append(files, relative)
+		}
+	}
+	return files
 }
 
 // projectFiles picks the files that lie under the root.

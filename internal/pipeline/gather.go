@@ -298,6 +298,9 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 		return err
 	}
 	a.Result = *result
+	if err := b.watchIncluded(a); err != nil {
+		return err
+	}
 	ids, err := b.suggest(ctx, a, program.Modules)
 	if err != nil {
 		return err

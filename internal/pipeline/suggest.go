@@ -29,14 +29,30 @@ func (b *build) readSources(a *Analysis) (sources map[string]*patch.Source, patc
 		if _, inside := b.project.Relative(path); !inside {
 			continue
 		}
-		if a.Inputs[loop.File] == "" {
-			if own, err := os.ReadFile(path); err == nil && bytes.Equal(own, compiled) {
-				a.Inputs[loop.File] = project.Hash(own)
-			}
-		}
+		b.watch(a, loop.File, compiled)
 		patchable[loop.File] = a.Inputs[loop.File] == project.Hash(compiled)
 	}
 	return sources, patchable
+}
+
+// watch adds a file to the analysis's inputs, unless the text that was compiled is not the user's.
+func (b *build) watch(a *Analysis, file string, compiled []byte) {
+	if a.Inputs[file] == "" {
+		if own, err := os.ReadFile(b.project.Path(file)); err == nil && bytes.Equal(own, compiled) {
+			a.Inputs[file] = project.Hash(own)
+		}
+	}
+}
+
+// watchIncluded adds the compiled files that are not named like C or C++, such as a table.def or assembly.
+func (b *build) watchIncluded(a *Analysis) error {
+	files, err := b.session.Read()
+	for _, file := range slices.DeleteFunc(files, project.IsSource) {
+		if compiled, err := os.ReadFile(filepath.Join(b.scratch.Root, file)); err == nil {
+			b.watch(a, file, compiled)
+		}
+	}
+	return err
 }
 
 // suggest gives every parallel loop a compiled patch and an id, or else turns its verdict into a refusal.

@@ -23,6 +23,8 @@ type Unit struct {
 	// Files maps the project's files, as debug information names them, to paths from the root.
 	// For a unit without hooks it holds those that the preprocessor read.
 	Files map[string]string `json:"files,omitempty"`
+	// Read lists the files of the scratch copy that the preprocessor read, from the root.
+	Read []string `json:"read,omitempty"`
 	// Failure says why the unit was compiled without hooks. It is empty if it has them.
 	Failure string `json:"failure,omitempty"`
 }

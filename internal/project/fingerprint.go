@@ -36,10 +36,11 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 	for _, file := range also {
 		paths = append(paths, p.Path(file))
 	}
+	named := p.wordsOfScripts(config)
 	generated := cmakeBuildFolders(entries)
 	for _, e := range entries {
 		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.path, dir+"/") })
-		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !isBuildFile(e.path) {
+		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !isBuildFile(e.path) && !generatesSource(e.path) && !isHelper(e, named) {
 			continue
 		}
 		paths = append(paths, e.path)
@@ -62,6 +63,59 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 		inputs.Files[file] = Hash(content)
 	}
 	return inputs, nil
+}
+
+// wordsOfScripts returns the words of a configuration's build and run scripts, paths cut to their last part.
+// The name of a response file keeps its @.
+func (p *Project) wordsOfScripts(config string) map[string]bool {
+	words := map[string]bool{}
+	build := p.ScriptPath("", CompileScript)
+	if p.HasScript(config, CompileScript) {
+		build = p.ScriptPath(config, CompileScript)
+	}
+	for _, script := range []string{build, p.ScriptPath(config, ExecuteScript)} {
+		text, _ := os.ReadFile(script) // A missing one shows as a change.
+		for word := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|()<>", r) }) {
+			name := filepath.Base(word)
+			if word[0] == '@' && name[0] != '@' {
+				name = "@" + name
+			}
+			words[name] = true
+		}
+	}
+	return words
+}
+
+// isHelper reports whether a file is a script or a response file that is among those words.
+// Other files that a script names are data or its output, and the program itself.
+func isHelper(e entry, named map[string]bool) bool {
+	name := filepath.Base(e.path)
+	switch {
+	case named["@"+name]:
+		return true
+	case !named[name] || !e.info.Mode().IsRegular():
+		return false
+	case slices.Contains([]string{".py", ".pl", ".rb", ".awk"}, filepath.Ext(name)):
+		return true
+	}
+	file, err := os.Open(e.path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [2]byte
+	_, _ = file.Read(start[:]) // What cannot be read is no script.
+	return string(start[:]) == "#!"
+}
+
+// generatesSource reports whether a build makes code from a file: a template such as config.h.in, or a grammar.
+func generatesSource(path string) bool {
+	switch extension := filepath.Ext(path); extension {
+	case ".in", ".cmakein":
+		return IsSource(strings.TrimSuffix(path, extension))
+	default:
+		return slices.Contains([]string{".y", ".yy", ".l"}, extension)
+	}
 }
 
 // Changes lists the files that differ between two fingerprints, sorted.

@@ -153,6 +153,35 @@ func TestQueries(t *testing.T) {
 	s.expect("get_parallelization_patches", nil, "stale", "<nil>", "patches.0.line", "7", "patches.1.line", "11", "patches.2.line", "4")
 }
 
+func TestStalenessFollowsWhatTheBuildReads(t *testing.T) {
+	t.Parallel()
+	watched := map[string]string{
+		"p/src/table.def": "1,", "p/src/size": "2", "beside/more.def": "3", "p/config.h.in": "#define N @N@\n",
+		"p/tools/flags.txt": "-O1", "p/tools/run.py": "",
+		"p/build": "#!/bin/sh\nsed s/@N@/1/ config.h.in >src/config.h; $CC \"$@\" src/main.c -o prog\n",
+	}
+	unwatched := map[string]string{"p/small.in": "1", "p/prog": "old", "p/unused.py": "", "p/src/unused.def": ""}
+	files := map[string]string{"p/src/main.c": "int t[] = {\n#include \"table.def\"\n#include \"size\"\n,\n#include \"../../beside/more.def\"\n};\n#include \"config.h\"\n" + program}
+	maps.Copy(files, watched)
+	maps.Copy(files, unwatched)
+	dir := pt.Dir(t, files)
+	s := session{T: t, caller: Call{Env: pt.Env(t), Dir: filepath.Join(dir, "p")}, call: callTool}
+	s.expect("initialize_discopop_directory", nil, "status", "success")
+	s.expect("set_compile_script", object{"script_body": "sh ./build @tools/flags.txt"}, "status", "success")
+	s.expect("create_execution_configuration", object{"config_name": "run", "script_body": "sh tools/run.py; ./prog <small.in"}, "status", "success")
+	s.expect("gather_data", object{"config_name": "run"}, "suggestions_found", "2")
+	for file := range unwatched {
+		pt.Write(t, filepath.Join(dir, file), "edited")
+	}
+	s.expect("get_parallelization_patches", nil, "stale", "<nil>")
+	for _, file := range slices.Sorted(maps.Keys(watched)) {
+		text := watched[file]
+		pt.Write(t, filepath.Join(dir, file), text+" ")
+		s.expect("get_parallelization_patches", nil, "warning", "~"+filepath.Base(file)+" changed")
+		pt.Write(t, filepath.Join(dir, file), text)
+	}
+}
+
 func TestManagingPatches(t *testing.T) {
 	t.Parallel()
 	s := analysedSession(t)
