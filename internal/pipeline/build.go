@@ -3,9 +3,11 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"lathe/internal/instrument"
 	"lathe/internal/proc"
@@ -22,6 +24,8 @@ type build struct {
 	env     proc.Env
 	// built is the script that made the program now in the copy.
 	built string
+	// passed has the last result of each script that exited with 0.
+	passed map[string]proc.Result
 }
 
 // newBuild prepares a build of kind Profiling or Hotspot. The caller must remove its scratch copy.
@@ -43,7 +47,7 @@ func (g *gathering) newBuild(ctx context.Context, kind project.SettingsKind) (*b
 	if err != nil {
 		return nil, err
 	}
-	b := &build{gathering: g, kind: kind}
+	b := &build{gathering: g, kind: kind, passed: map[string]proc.Result{}}
 	if b.scratch, err = g.project.NewScratch(ctx, g.Config, nil); err != nil {
 		return nil, err
 	}
@@ -113,8 +117,25 @@ func (b *build) finish(ctx context.Context, step *Step, config, script string, r
 	if err := b.project.Record(ctx, config, script, b.kind, run); err != nil {
 		return err
 	}
-	if err := b.audit(); err != nil || result.Code == 0 {
+	if err := b.audit(); err != nil {
 		return err
 	}
+	if result.Code == 0 {
+		b.passed[script] = result
+		return nil
+	}
 	return &project.ScriptError{Script: script, Result: result, Remedy: remedy}
+}
+
+// explain adds to an error the failures that earlier scripts went on from, which are its likely cause.
+func (b *build) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	for _, script := range slices.Sorted(maps.Keys(b.passed)) {
+		if failure := project.Overlooked(script, b.passed[script]); failure != "" {
+			err = fmt.Errorf("%w. %s", err, failure)
+		}
+	}
+	return err
 }

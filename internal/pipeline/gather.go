@@ -228,11 +228,11 @@ func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
 
 	a := &Analysis{Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files}
 	var recorded *profile.Profile
-	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.instrument(ctx, step) })
+	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.explain(b.instrument(ctx, step)) })
 	if err == nil {
 		err = g.step(Step{Name: Profiling}, "running it", func(step *Step) (err error) {
 			recorded, err = b.profile(ctx, step)
-			return err
+			return b.explain(err)
 		})
 	}
 	if err == nil {

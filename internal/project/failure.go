@@ -11,6 +11,9 @@ import (
 	"lathe/internal/proc"
 )
 
+// maxQuote is how much of a script's output a message repeats.
+const maxQuote = 300
+
 // ScriptError is a script that did not exit with 0.
 type ScriptError struct {
 	Script string
@@ -24,7 +27,6 @@ var shellComplaint = regexp.MustCompile(`(?m)^.*(error: |not found|cannot find).
 
 // Error quotes the first error of the build, or else the line of output that most likely names the cause.
 func (e *ScriptError) Error() string {
-	const maxQuote = 300
 	message := filepath.Base(e.Script) + " " + e.Result.Ending()
 	output := strings.TrimSpace(e.Output())
 	var cause string
@@ -43,6 +45,21 @@ func (e *ScriptError) Error() string {
 		message += ": " + e.Remedy
 	}
 	return message
+}
+
+// missingCommand is how bash says that it could not start a program.
+var missingCommand = regexp.MustCompile(`(?m)line \d+: .*: (command not found|No such file or directory|Permission denied)$`)
+
+// Overlooked describes a failure that a script went on from, so that it exited with 0. It is empty if there was none.
+func Overlooked(script string, result proc.Result) string {
+	cause := missingCommand.FindString(result.Stderr)
+	if errors := (&ScriptError{Script: script, Result: result}).BuildErrors(); errors.Total > 0 {
+		cause, _, _ = strings.Cut(errors.Entries[0], "\n")
+	}
+	if cause == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s exited with 0, but went on after a failure (%s), which `set -e` would stop at", filepath.Base(script), buildlog.Clip(cause, maxQuote))
 }
 
 // BuildErrors returns what compilers, linkers and build tools reported, each at the user's own line.

@@ -222,6 +222,9 @@ func TestFailuresKeepEarlierResults(t *testing.T) {
 	}{
 		{build + " -Dsum=1", "./prog", "instrumentation", "~src/main.c:4:8: error", nil},
 		{"true", "./prog", "instrumentation", "~instrumented nothing", nil},
+		{build + " -Dsum=1; echo built", "./prog", "instrumentation", "~after a failure (src/main.c:4:8: error", nil},
+		{build + " -labsent; echo built", "./prog", "profiling", "~cannot find -labsent", nil},
+		{build, "./porg; echo done", "profiling", "~./porg: No such file", nil},
 		{build, "kill -SEGV $$", "profiling", "~segmentation fault", nil},
 		{build, "printf 'wrong checksum\\n=====\\n'; exit 1", "profiling", "~status 1 (wrong checksum)", nil},
 		{"sleep 600", "./prog", "instrumentation", "~timed out", 1},
