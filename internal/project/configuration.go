@@ -129,7 +129,10 @@ func (p *Project) checkName(name string) error {
 		return ErrNotInitialized
 	}
 	taken := []string{CompileScript, CompileValidateScript, string(Sequential), string(Profiling), string(Hotspot), string(Parallel)}
-	if strings.TrimSpace(name) == "" || name[0] == '.' || len(name) > maxNameLength || slices.Contains(taken, name) ||
+	if slices.Contains(taken, name) {
+		return fmt.Errorf("%q cannot name a configuration, since a shared script or settings file has that name: use one such as \"small\"", name)
+	}
+	if strings.TrimSpace(name) == "" || name[0] == '.' || len(name) > maxNameLength ||
 		strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) }) {
 		return fmt.Errorf("%q cannot name a configuration: use 1 to %d characters without a slash or a leading dot, such as \"small\"", name, maxNameLength)
 	}

@@ -45,7 +45,11 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		id := strconv.Itoa(s.ID)
 		return args.ID != "" && args.ID != id || len(args.IDs) > 0 && !slices.Contains(args.IDs, id) || args.File != "" && args.File != s.File
 	})
-	fields["num_suggestions"], fields["ranked_by"], fields["next_step"] = len(shown), rankedBy(a), tuneNext
+	next := tuneNext
+	if fields["stale"] != nil {
+		next = gatherAgain
+	}
+	fields["num_suggestions"], fields["ranked_by"], fields["next_step"] = len(shown), rankedBy(a), next
 	switch {
 	case len(a.Suggestions) == 0:
 		fields["next_step"] = noSuggestions
@@ -53,7 +57,7 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		fields["next_step"] = fmt.Sprintf("None of the %d suggestions passes these filters.", len(a.Suggestions))
 	case len(shown) > args.Limit:
 		fields["truncated"] = true
-		fields["next_step"] = fmt.Sprintf("The %d coldest are left out: filter, or raise limit. %s", len(shown)-args.Limit, tuneNext)
+		fields["next_step"] = fmt.Sprintf("The %d coldest are left out: filter, or raise limit. %s", len(shown)-args.Limit, next)
 		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int {
 			return cmp.Compare(a.Weight(a.Loops[y.Loop]), a.Weight(a.Loops[x.Loop]))
 		})

@@ -74,7 +74,7 @@ func TestDependencyAndEffectQueries(t *testing.T) {
 		"dependencies.intra_region.1.dep_type", "WAR", "dependencies.intra_region.1.carried_by", "<nil>", "dependencies.outgoing.0.sink", "17")
 	s.expect("get_data_dependencies", lines(24, 24, object{"dep_types": "RAW"}), "num_dependencies", "1",
 		"dependencies.incoming.0.source", "17", "dependencies.incoming.0.var_name", "stock", "dependencies.incoming.0.member", "items")
-	s.expect("get_data_dependencies", lines(7, 7, object{"directions": "incoming", "dep_types": "RAW"}),
+	s.expect("get_data_dependencies", lines(7, 7, object{"directions": "Incoming", "dep_types": "raw"}),
 		"dependencies.incoming.0.source", "5", "dependencies.incoming.0.origin", "static", "dependencies.outgoing", "[]")
 	s.expect("get_data_dependencies", lines(1, 2, object{}), "num_dependencies", "0", "next_step", "~Nothing matches")
 	s.expect("get_data_dependencies", lines(7, 6, object{}), "message", "~swap")

@@ -59,12 +59,14 @@ func checkLines(start, end int) error {
 	return nil
 }
 
-// checkChoices refuses an item of a list that is none of the choices.
+// checkChoices refuses an item of a list that is none of the choices, and corrects the case of the others.
 func checkChoices(name string, items []string, choices ...string) error {
-	for _, item := range items {
-		if !slices.Contains(choices, item) {
-			return fmt.Errorf("%s cannot hold %q: use %s", name, item, strings.Join(choices, ", "))
+	for i, item := range items {
+		at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, item) })
+		if at < 0 {
+			return fmt.Errorf("%s cannot hold %.60q: use %s", name, item, strings.Join(choices, ", "))
 		}
+		items[i] = choices[at]
 	}
 	return nil
 }

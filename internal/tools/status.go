@@ -96,7 +96,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	case len(applied) > 0:
 		fields["next_step"] = "Patches are applied. " + patch.BuildAdvice(p, applied) + " To analyse again, first call manage_patches with action clear."
 	case freshness.Stale():
-		fields["next_step"] = "Call gather_data again."
+		fields["next_step"] = gatherAgain
 	case len(a.Suggestions) == 0:
 		fields["next_step"] = noSuggestions
 	case search == nil:
@@ -114,6 +114,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 // The next steps that several tools share.
 const (
 	noSuggestions = "No loop can run in parallel as it stands: explain_parallelization says why, and which edit would free a loop."
+	gatherAgain   = "Call gather_data again."
 	tuneNext      = "Call run_auto_tuning with a realistic configuration and apply=true, and let it choose."
 	nothingFaster = "No suggestion made the program faster. Tune on a larger input, or ask explain_parallelization what blocks the hot loops."
 )

@@ -147,7 +147,7 @@ func TestQueries(t *testing.T) {
 	pt.Write(t, s.source, program)
 	s.expect("gather_data", object{"config_name": "run"}, "steps.profiling.reason", "results_are_current")
 	pt.Write(t, s.source, strings.Replace(program, "  long sum", "  for (int k = 0; k < 9; k++)\n    a[k] = 1;\n  long sum", 1))
-	s.expect("get_parallelization_patches", nil, "stale", "true", "warning", "~src/main.c changed")
+	s.expect("get_parallelization_patches", nil, "stale", "true", "warning", "~src/main.c changed", "next_step", "Call gather_data again.")
 	s.expect("get_project_status", nil, "pipeline.profiling.stale", "true")
 	s.expect("gather_data", object{"config_name": "run"}, "suggestions_found", "3")
 	s.expect("get_parallelization_patches", nil, "stale", "<nil>", "patches.0.line", "7", "patches.1.line", "11", "patches.2.line", "4")
@@ -206,7 +206,8 @@ func TestManagingPatches(t *testing.T) {
 	edit := strings.NewReplacer("sum += a[i]", "sum = 2 * sum + a[i]").Replace
 	pt.Write(t, s.source, edit(pt.Read(t, s.source)))
 	manage("apply", 2, "status", "error", "message", "~src/main.c:10")
-	s.expect("run_auto_tuning", object{"config_name": "run", "suggestion_ids": 2, "apply": true}, "status", "rejected", "outcome", "not_applied", "applied", "false")
+	s.expect("run_auto_tuning", object{"config_name": "run", "suggestion_ids": 2, "apply": true}, "status", "rejected", "outcome", "not_applied", "applied", "false",
+		"next_step", "~gather_data")
 	s.expect("initialize_discopop_directory", object{"reset": "yes"}, "rolled_back_suggestions", "[1]", "next_step", "~gather_data")
 	if got := pt.Read(t, s.source); got != edit(program) {
 		t.Errorf("after the reset:\n%s", got)

@@ -77,10 +77,13 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 		describeSelection(fields, result)
 	}
 
+	// A loop that was edited takes no patch, and a larger input does not help that.
+	fields.setIf(result.Stale && (result.Outcome == tune.NotApplied || fields["next_step"] == nothingFaster), "next_step", gatherThenTune)
+
 	warnings := result.Warnings
 	switch {
 	case result.ApplyError != nil:
-		fields["status"], fields["not_applied"], fields["next_step"] = "partial", ids, "Call gather_data, then tune again."
+		fields["status"], fields["not_applied"], fields["next_step"] = "partial", ids, gatherThenTune
 		warnings = append(warnings, "Nothing was applied: "+result.ApplyError.Error())
 	case len(result.Applied) > 0:
 		fields["applied"], fields["next_step"] = ids, patch.BuildAdvice(r.project, result.Applied)
@@ -130,6 +133,8 @@ func describeRejections(trials []tune.Trial) (causes []string) {
 	}
 	return causes
 }
+
+const gatherThenTune = "Call gather_data, then tune again."
 
 const differenceNext = "If what differs does not matter, such as a build date or a table of timings, filter it out in the command " +
 	"that runs the program, or give the configuration a validate_script_body. Then tune again."

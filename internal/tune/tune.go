@@ -107,6 +107,8 @@ type Result struct {
 	Elapsed time.Duration `json:"elapsed"`
 	// Cleared were applied before, and were left out of the measurements.
 	Cleared []int `json:"-"`
+	// Stale says that the project has changed since the analysis.
+	Stale bool `json:"-"`
 	// Patches are the set's, as they were measured.
 	Patches []patch.Patch `json:"-"`
 	// Applied is the set's patches once they are in the user's sources, and ApplyError why they are not.
@@ -181,7 +183,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 	result.Patches = pipeline.Patches(chosen)
-	if freshness.Stale() {
+	if result.Stale = freshness.Stale(); result.Stale {
 		result.Warnings = append(result.Warnings, freshness.Warning())
 	}
 	if selection == nil {
