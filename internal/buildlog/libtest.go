@@ -14,10 +14,11 @@ var (
 // libtest reads the text of Rust's test harness, which is the only format that stable Rust offers.
 type libtest struct {
 	*locator
-	tests   Tests
-	runs    int
-	stopped []stoppedRun
-	run     *testRun
+	tests Tests
+	// failedRuns are those of the runs whose result line counts a failure.
+	runs, failedRuns int
+	stopped          []stoppedRun
+	run              *testRun
 }
 
 // stoppedRun is a run that printed no result.
@@ -56,6 +57,7 @@ func (t *libtest) read(line string) {
 		t.run = &testRun{planned: countBefore(line, "test"), outputs: map[string]*failureBlock{}}
 	case r == nil:
 	case (r.section == "" || r.listing) && strings.HasPrefix(line, "test result: "):
+		t.failedRuns += min(1, countBefore(line, "failed;"))
 		t.closeRun(Tests{Passed: countBefore(line, "passed") + countBefore(line, "measured"), Failed: countBefore(line, "failed;"), Ignored: countBefore(line, "ignored")})
 	case line == "failures:" || line == "successes:":
 		r.section, r.block, r.listing = line, nil, true

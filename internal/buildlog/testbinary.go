@@ -21,7 +21,9 @@ type testBinary struct {
 	ending string
 	// overflowed is the test that ran out of stack.
 	overflowed string
-	said       tail
+	// mainPanic is how a test without a harness fails.
+	mainPanic *panicText
+	said      tail
 }
 
 // readTestRun reports whether the line is about a test binary or came from one.
@@ -37,6 +39,7 @@ func (c *cargo) readTestRun(line string) bool {
 		if c.built = true; len(c.binaries) == 0 || c.binary().failed { // --quiet announces none.
 			c.startBinary("")
 		}
+		c.panicking = nil
 		_, selector, _ := strings.Cut(line, "to rerun pass ")
 		c.binary().name, c.binary().failed = cmp.Or(c.binary().name, strings.Trim(selector, "`'")), true
 	case len(c.binaries) > 0 && c.binary().failed && strings.HasPrefix(line, "  process didn't exit successfully: "):
@@ -57,6 +60,9 @@ func (c *cargo) readTestOutput(line string) bool {
 		} else if m := panicLine.FindStringSubmatch(line); m != nil {
 			if c.panicking = (&panicText{locator: c.locator}); len(c.panics) < maxKept {
 				c.panics[m[1]] = c.panicking
+			}
+			if m[1] == "main" {
+				c.binary().mainPanic = c.panicking
 			}
 		}
 	}
@@ -104,8 +110,12 @@ func (c *cargo) reconcile(harness *libtest, ending string) Tests {
 		tests.fail(cmp.Or(name, b.name, "(test binary)"), lines(message, b.said.last(maxEntry/2)))
 	}
 	// The others have no harness, or failed after it had finished. Older versions of cargo also give the status of plain failures.
-	for _, b := range c.binaries {
-		if b.ending != "" && !slices.Contains(stoppedIn, b) && (b.ending != panicStatus || harness.runs < len(c.binaries) || tests.Failed == 0) {
+	others := slices.DeleteFunc(slices.Clone(c.binaries), func(b *testBinary) bool { return !b.failed || slices.Contains(stoppedIn, b) })
+	for _, b := range others {
+		// The panic may also be that of a program which a failed test ran.
+		if b.mainPanic != nil && len(others) > harness.failedRuns {
+			tests.fail(b.name, b.mainPanic.String())
+		} else if b.ending != "" && (b.ending != panicStatus || harness.runs < len(c.binaries) || tests.Failed == 0) {
 			tests.fail(b.name, lines("the test binary failed ("+b.ending+")", b.said.last(maxEntry/2)))
 		}
 	}
@@ -115,22 +125,25 @@ func (c *cargo) reconcile(harness *libtest, ending string) Tests {
 // pair returns the binary of each run that stopped short. Runs and binaries come in the same
 // order, but a binary without a harness prints no run, and --quiet names only those that fail.
 func (c *cargo) pair(stopped []stoppedRun) []*testBinary {
+	binaries := slices.DeleteFunc(slices.Clone(c.binaries), func(b *testBinary) bool {
+		return b.failed && b.mainPanic != nil && cmp.Or(b.ending, panicStatus) == panicStatus
+	})
 	paired := make([]*testBinary, len(stopped))
 	next, shift := 0, 0
 	for i, run := range stopped {
 		var crashed []int
-		for at := next; at < len(c.binaries); at++ {
-			if b := c.binaries[at]; strings.HasPrefix(b.ending, "signal") || b.ending != "" && !b.announced {
+		for at := next; at < len(binaries); at++ {
+			if b := binaries[at]; strings.HasPrefix(b.ending, "signal") || b.ending != "" && !b.announced {
 				crashed = append(crashed, at)
 			}
 		}
 		at := run.index + shift
-		fits := at >= next && at < len(c.binaries) && c.binaries[at].announced
-		if len(crashed) > 0 && (!fits || c.binaries[at].ending == "" && len(crashed) >= len(stopped)-i) {
+		fits := at >= next && at < len(binaries) && binaries[at].announced
+		if len(crashed) > 0 && (!fits || binaries[at].ending == "" && len(crashed) >= len(stopped)-i) {
 			at, fits = crashed[0], true
 		}
 		if paired[i] = (&testBinary{}); fits {
-			paired[i], next, shift = c.binaries[at], at+1, at-run.index
+			paired[i], next, shift = binaries[at], at+1, at-run.index
 		}
 	}
 	return paired
