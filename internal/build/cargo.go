@@ -101,13 +101,15 @@ func Cargo(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	cargo := proc.Command{Path: "cargo", Args: line.arguments(), Dir: r.Dir, Env: withRustup(r.Env)}
+	r.runsTests = CargoRunsTests(r.Command, r.Args)
 	root := workspaceRoot(ctx, cargo, line)
 	paths := buildlog.Paths{Dir: r.Dir, Root: root, Bases: []string{root, r.Dir}}
 	result, err := run(ctx, r, []step{{cargo, buildlog.ReadCargo, paths}})
 	if result.Failed > 0 && result.ExitCode != 0 && !slices.Contains(line.own, "--no-fail-fast") {
 		result.Notes = append(result.Notes, "Tests after the first failure may not have run: --no-fail-fast runs them all.")
 	}
-	if line.compiles() && !slices.Contains([]string{"run", "r", "bench"}, line.subcommand) {
+	asksForText := slices.ContainsFunc(slices.Concat(line.own, line.rest), func(arg string) bool { return arg == "--list" || arg == "--help" || arg == "-h" })
+	if line.compiles() && !asksForText && !slices.Contains([]string{"run", "r", "bench"}, line.subcommand) {
 		result.Printed = ""
 	}
 	return result, err

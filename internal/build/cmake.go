@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,7 +53,12 @@ func cacheValue(binary, key string) string {
 // plan gives -D arguments to the configure step, and the others to the last one.
 func (p cmakeProject) plan(r Request) []step {
 	var definitions, others []string
-	for _, arg := range r.Args {
+	for i := 0; i < len(r.Args); i++ {
+		arg := r.Args[i]
+		if arg == "-D" && i+1 < len(r.Args) && strings.Contains(r.Args[i+1], "=") {
+			i++
+			arg += r.Args[i]
+		}
 		if strings.HasPrefix(arg, "-D") && strings.Contains(arg, "=") {
 			definitions = append(definitions, arg)
 		} else {
@@ -80,6 +86,14 @@ func (p cmakeProject) plan(r Request) []step {
 	build := r.step("cmake", "--build", binary, "--parallel", jobs(r.Env))
 	if !r.Tests {
 		build.Args = append(build.Args, others...)
+	} else if generator == "Ninja Multi-Config" || generator == "Xcode" {
+		// ctest runs nothing without a configuration, and it must be the one that was built.
+		at := slices.IndexFunc(others, func(arg string) bool { return arg == "-C" || arg == "--build-config" })
+		if at < 0 || at+1 == len(others) {
+			first, _, _ := strings.Cut(cacheValue(p.binary, "CMAKE_CONFIGURATION_TYPES:STRING="), ";")
+			at, others = 0, append([]string{"-C", cmp.Or(first, "Debug")}, others...)
+		}
+		build.Args = append(build.Args, "--config", others[at+1])
 	}
 	if !slices.Contains(build.Args, "--") {
 		build.Args = append(build.Args, "--")

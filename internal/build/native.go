@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +19,8 @@ import (
 // testRule matches the rule of a Makefile or of build.ninja that runs the tests.
 var testRule = regexp.MustCompile(`(?m)^(?:build )?(test|check)(?: [^:=\n]*)?:(?:[^=]|$)`)
 
+var includeLine = regexp.MustCompile(`(?m)^(?:-?include|subninja) (.*)`)
+
 // Native builds a C or C++ project, and runs its tests if asked to. Without a command, it
 // chooses one from the files in the folder.
 func Native(ctx context.Context, r Request) (Result, error) {
@@ -30,6 +33,7 @@ func Native(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	r.runsTests = filepath.Base(steps[0].Path) == "ctest"
 	result, err := run(ctx, r, steps)
 	if !r.Tests || result.Passed+result.Failed > 0 {
 		result.Printed = ""
@@ -58,13 +62,29 @@ func plan(r Request) ([]step, error) {
 			return []step{r.step(tool, append(build, r.Args...)...)}, nil
 		}
 		target := "test"
-		if m := testRule.FindSubmatch(rules); m != nil {
+		if m := testRule.FindSubmatch(withIncludes(rules, r.Dir)); m != nil {
 			target = string(m[1])
 		}
 		// Variables and options must be the same for both steps, or the second would build anew.
 		return []step{r.step(tool, slices.Concat(build, r.Args)...), r.step(tool, slices.Concat(build, r.Args, []string{target})...)}, nil
 	}
 	return nil, fmt.Errorf("%s has no CMakeLists.txt, Makefile or build.ninja: set directory to the folder that has one, or give a command", r.Dir)
+}
+
+// withIncludes adds the files that a Makefile or build.ninja includes by a plain name or pattern.
+func withIncludes(rules []byte, dir string) []byte {
+	for _, m := range includeLine.FindAllSubmatch(rules, -1) {
+		for _, pattern := range strings.Fields(string(m[1])) {
+			files, _ := fs.Glob(os.DirFS(dir), filepath.Clean(pattern)) // A name with variables matches nothing.
+			for _, file := range files {
+				if path := filepath.Join(dir, file); isFile(path) {
+					included, _ := os.ReadFile(path) // The build says what it cannot read.
+					rules = append(append(rules, '\n'), included...)
+				}
+			}
+		}
+	}
+	return rules
 }
 
 // keepGoing returns the options with which one build shows the errors of all files.

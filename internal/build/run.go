@@ -37,6 +37,8 @@ type Request struct {
 	Timeout  time.Duration
 	Progress progress.Func
 
+	// runsTests is set for a command that does so, whatever is asked for.
+	runsTests bool
 	// outputLimit replaces maxOutput if set.
 	outputLimit int64
 }
@@ -106,7 +108,7 @@ func run(ctx context.Context, r Request, steps []step) (result Result, err error
 			break
 		}
 	}
-	if r.Tests && result.Passed+result.Failed == 0 {
+	if (r.Tests || r.runsTests) && result.Passed+result.Failed == 0 {
 		result.Notes = append(result.Notes, "No test was executed, or none printed a result that lathe knows.")
 	}
 	return result, nil

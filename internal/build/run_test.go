@@ -68,6 +68,18 @@ func TestEndlessOutputIsStopped(t *testing.T) {
 	}
 }
 
+func TestAnAssertionInAPathWithSpaces(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(pt.Dir(t, map[string]string{
+		"my project/Makefile":       "all:\ntest:\n\t@$(CC) \"$(CURDIR)/unit tests/a.c\" && ./a.out\n",
+		"my project/unit tests/a.c": "#include <assert.h>\nint main(void) { assert(0); }\n",
+	}), "my project")
+	result := pt.Must(Native(t.Context(), Request{Env: testEnv(t), Dir: dir, Tests: true}))
+	if len(result.Failures) != 1 || !strings.HasPrefix(result.Failures[0].Message, "unit tests/a.c:2: ") {
+		t.Errorf("the failures are %+v", result.Failures)
+	}
+}
+
 func TestSweep(t *testing.T) {
 	base, now := t.TempDir(), time.Now()
 	for name, f := range map[string]struct {
@@ -120,6 +132,22 @@ func TestCargoArguments(t *testing.T) {
 		if tests := CargoRunsTests(c.command, c.args); got != c.want || tests != c.tests {
 			t.Errorf("%s %q became %s, and running tests is %v", c.command, c.args, got, tests)
 		}
+	}
+}
+
+func TestWhatNeedsAShellIsRefused(t *testing.T) {
+	for _, command := range []string{"cd sub; make", "CC=clang make", "make && make test"} {
+		if _, err := words(command); err == nil || !strings.Contains(err.Error(), "no shell runs it") {
+			t.Errorf("%s: %v", command, err)
+		}
+	}
+}
+
+func TestCargoShowsTheTextThatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	result := pt.Must(Cargo(t.Context(), Request{Env: testEnv(t), Dir: t.TempDir(), Command: "build --help"}))
+	if !strings.Contains(result.Printed, "cargo help build") {
+		t.Errorf("it printed %q", result.Printed)
 	}
 }
 

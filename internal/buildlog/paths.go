@@ -79,7 +79,7 @@ func (l *locator) candidates(name string) []string {
 	}
 	for _, base := range l.Bases {
 		path := filepath.Join(base, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(files, path) {
+		if isFile(path) && !slices.Contains(files, path) {
 			files = append(files, path)
 		}
 	}
@@ -88,6 +88,11 @@ func (l *locator) candidates(name string) []string {
 	}
 	l.found[strings.Clone(name)] = files
 	return files
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // pin chooses among files of one name, as recursive makes have, by the source line that the compiler quoted.

@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -39,10 +40,28 @@ func (p *program) read(line string) {
 	}
 	p.output.add(line)
 	if !p.clues.full() && strings.Contains(line, ":") && contains(line, "FAIL", "ailed", "ERROR", "ssert") {
-		if m := clueLine.FindStringSubmatch(line); m != nil && p.own(place{m[1], m[2]}) && !strings.HasSuffix(line, "PASS") && !strings.Contains(line, ":IGNORE") {
-			p.clues.add(p.at(place{m[1], m[2]}, m[3]))
+		if m := clueLine.FindStringSubmatchIndex(line); m != nil && !strings.HasSuffix(line, "PASS") && !strings.Contains(line, ":IGNORE") {
+			if where := (place{p.widen(line[:m[3]], m[2]), line[m[4]:m[5]]}); p.own(where) {
+				p.clues.add(p.at(where, line[m[6]:]))
+			}
 		}
 	}
+}
+
+// widen returns the file name that ends a text. It begins at start, unless a longer one, with spaces, is that of a file.
+func (p *program) widen(text string, start int) string {
+	const maxSpaces = 8
+	name, at := text[start:], start
+	for range maxSpaces {
+		if at == 0 || text[at-1] != ' ' || strings.HasSuffix(text[:at], ": ") {
+			break
+		}
+		at = strings.LastIndexByte(text[:at-1], ' ') + 1
+		if files := p.candidates(text[at:]); len(files) > 0 && (!filepath.IsAbs(text[at:]) || isFile(files[0])) {
+			name = text[at:]
+		}
+	}
+	return name
 }
 
 // claimReports returns the sanitizers' findings since the last claim.

@@ -87,6 +87,9 @@ func (r *Report) settle(log Log, stdout, stderr *tail) {
 
 func endOfOutput(stdout, stderr *tail) string {
 	const room = maxEntry - 2*maxName
+	if stderr.complaint != "" {
+		return ". Its output begins:\n" + stderr.complaint + "\nand ends:\n" + stderr.last(maxName)
+	}
 	out := stdout.last(room - len(stderr.last(room*2/3)))
 	if end := lines(out, stderr.last(room-len(out))); end != "" {
 		return ". Its output ends:\n" + end

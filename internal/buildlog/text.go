@@ -145,11 +145,20 @@ func (h *head) empty() bool    { return len(h.text) == 0 }
 func (h *head) String() string { return strings.TrimSpace(string(h.text)) }
 
 // tail keeps the last lines that are not empty.
-type tail struct{ text []byte }
+type tail struct {
+	text []byte
+	// complaint is what a program said before its usage text, if that opens the stream.
+	complaint string
+	count     int
+}
 
 func (t *tail) add(line string) {
 	if line == "" {
 		return
+	}
+	const maxComplaintLines = 4
+	if t.count++; t.count <= maxComplaintLines+1 && t.complaint == "" && hasPrefix(line, "Usage:", "usage:") {
+		t.complaint = t.last(maxEntry / 2)
 	}
 	t.text = append(append(t.text, line[max(0, len(line)-maxEntry):]...), '\n')
 	if len(t.text) > 8*maxEntry { // Trimming seldom keeps the copying cheap.

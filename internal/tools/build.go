@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -68,11 +67,8 @@ func defineBuild(name, description string, command parameter, aboutArgs, aboutTy
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		r := builder.Request{
-			Env: call.Env, Dir: args.Directory, Command: args.Command, Args: args.Args, Tests: args.OutputType == testFailures,
-			Timeout: time.Duration(args.Timeout) * time.Second, Progress: call.Progress,
-		}
-		if !filepath.IsAbs(r.Dir) {
-			r.Dir = filepath.Join(call.Dir, r.Dir)
+			Env: call.Env, Dir: project.Absolute(call.Env, call.Dir, args.Directory), Command: args.Command, Args: args.Args,
+			Tests: args.OutputType == testFailures, Timeout: time.Duration(args.Timeout) * time.Second, Progress: call.Progress,
 		}
 		result, err := run(ctx, &r, args.OutputType)
 		if err != nil {

@@ -41,6 +41,14 @@ func callBuild(t *testing.T, tool Tool, call Call, arguments object) buildAnswer
 	return decodeBuildAnswer(t, tool.Handler(t.Context(), call, pt.Must(json.Marshal(arguments))))
 }
 
+func TestBuildFindsAFolderUnderHome(t *testing.T) {
+	call := Call{Env: pt.Env(t), Dir: t.TempDir()}
+	pt.Write(t, filepath.Join(call.Env.Get("HOME"), "p/here"), "")
+	if a := callBuild(t, buildTool(), call, object{"directory": "~/p", "command": "ls here"}); !a.Success {
+		t.Errorf("the answer is %+v", a)
+	}
+}
+
 func TestBuildPassesArgumentsAsTheyAre(t *testing.T) {
 	call := Call{Env: pt.Env(t), Dir: pt.Dir(t, map[string]string{"a b/run it.sh": "#!/bin/sh\nprintf '<%s>' \"$@\"; echo odd >&2; exit 3\n"})}
 	pt.Check(t, os.Chmod(filepath.Join(call.Dir, "a b/run it.sh"), 0o755))
