@@ -119,15 +119,25 @@ func TestMSVCStyleWithoutTheService(t *testing.T) {
 	expect(t, c, Request{Code: square}, `^error: .*could not be reached.*neither gcc nor clang is on PATH. Install`)
 }
 
+func TestAPlainClangMeansANumberedOne(t *testing.T) {
+	t.Parallel()
+	c := newCaller(t, off, nil)
+	pt.Check(t, os.Symlink(pt.Must(c.Env.LookPath(newestClang(c.Env))), filepath.Join(c.Dir, "clang-99")))
+	c.Env = c.Env.With("PATH", c.Dir)
+	expect(t, c, Request{Code: square, Compiler: "clang++", Options: "-O2"}, `^Compiler: local clang-99 `, `square\(int\):`)
+}
+
 func TestChoosingFunctions(t *testing.T) {
 	t.Parallel()
 	c := newCaller(t, off, nil)
 	r := Request{Options: "-O1", Code: `namespace geo { struct Box { int area() const; int operator[](int); }; int Box::area() const { return 1; } int Box::operator[](int i) { return i; } }
 int area(int a) { return a; } int area(long a) { return 2; } int subarea() { return 3; }
+template <class T> struct Sum { T operator+(T t) { return t; } void operator+=(T) {} }; template struct Sum<int>;
 template <class T> T *first(T *p) { return p; } template char *first<char>(char *);`}
 	for wanted, want := range map[string][]string{
 		"area": {"area(int):", "area(long):"}, "area( long )": {"area(long):"}, "Box::area": {"geo::Box::area() const:"},
 		"first": {"char* first<char>(char*):"}, "first<char>": {"char* first<char>(char*):"}, "operator[]": {"geo::Box::operator[](int):"},
+		"Box::operator[]": {"geo::Box::operator[](int):"}, "Sum::operator+=": {"Sum<int>::operator+=(int):"}, "operator+": {"Sum<int>::operator+(int):"},
 	} {
 		r.Function = wanted
 		if got := regexp.MustCompile(`(?m)^\w.*:$`).FindAllString(expect(t, c, r), -1); !slices.Equal(got, want) {

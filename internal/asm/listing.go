@@ -174,6 +174,7 @@ func matching(functions []function, wanted string) map[string]bool {
 		func(name string) bool { return squeeze(name) == squeeze(wanted) },
 		func(name string) bool { return bareName(name) == wanted },
 		func(name string) bool { return strings.HasSuffix(bareName(name), "::"+wanted) },
+		func(name string) bool { return isOperator(name, wanted) },
 		func(name string) bool { return mentions(name, wanted) && strings.ContainsAny(wanted, "(<") },
 		func(name string) bool { return strings.HasPrefix(wanted, "operator") && mentions(name, wanted) },
 	} {
@@ -188,6 +189,16 @@ func matching(functions []function, wanted string) map[string]bool {
 		}
 	}
 	return nil
+}
+
+// isOperator reports whether name is the operator that wanted spells, with or without its class.
+func isOperator(name, wanted string) bool {
+	scope, symbol, asked := strings.Cut(wanted, "operator")
+	owner, rest, found := strings.Cut(name, "operator")
+	if !asked || !found || !strings.HasPrefix(strings.ReplaceAll(rest, " ", ""), strings.ReplaceAll(symbol, " ", "")+"(") {
+		return false
+	}
+	return scope == "" || strings.HasSuffix("::"+bareName(owner), "::"+bareName(scope))
 }
 
 var cloneSuffix = regexp.MustCompile(`(?: \[clone [^\]]*\]| \(\.[\w.]+\)|\.(?:cold|part|isra|constprop|omp_outlined|_omp_fn)[\w.]*)+$`)

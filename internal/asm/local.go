@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,11 @@ func (c Caller) compileLocally(ctx context.Context, j job, name string) (result 
 		}
 	}
 	j.msvc = j.msvc || strings.Contains(name, "clang-cl")
-	compiler, err := probe(ctx, c.Env, strings.Replace(name, "clang-cl", "clang", 1))
+	driver := strings.Replace(name, "clang-cl", "clang", 1)
+	if (driver == "clang" || driver == "clang++") && !onPath(c.Env, driver) {
+		driver = cmp.Or(newestClang(c.Env), driver) // Debian's packages have only clang-N.
+	}
+	compiler, err := probe(ctx, c.Env, driver)
 	if err != nil {
 		return result, err
 	}
