@@ -130,6 +130,12 @@ func (a Agent) edit(s syntax, content []byte, command []string) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
+	// Beside a command, a URL makes some agents refuse the file, and others ignore the command.
+	for _, name := range []string{"url", "httpUrl"} {
+		if a.entryIn(document)[name] != nil {
+			return nil, fmt.Errorf("%s.%s reaches lathe over HTTP, and its %q must go before it can start a program", a.section, EntryName, name)
+		}
+	}
 	for _, f := range a.fields(command) {
 		holds := func() bool { return reflect.DeepEqual(a.entryIn(document)[f.name], f.value) }
 		if holds() {
@@ -170,6 +176,11 @@ func (a Agent) Registered(u User) (entry Entry, path string, err error) {
 		variables, _ := fields[name].(map[string]any)
 		for key, value := range variables {
 			entry.Env = entry.Env.With(key, fmt.Sprint(value))
+		}
+	}
+	for name, off := range map[string]bool{"enabled": false, "disabled": true} {
+		if fields[name] == off {
+			return entry, c.path, fmt.Errorf("lathe's entry in %s is switched off: remove its %q", c.path, name)
 		}
 	}
 	return entry, c.path, nil

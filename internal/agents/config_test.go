@@ -78,6 +78,8 @@ func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 		{"codex", "a = 1\n\na = 2\n", "line 3"},
 		{"codex", "\n[[mcp_servers]]\n", "line 2: mcp_servers must be a table"},
 		{"codex", "[mcp_servers.lathe.command]\n", "cannot edit"},
+		{"codex", "[mcp_servers.lathe]\nurl = 'http://127.0.0.1:1/mcp'\n", `"url" must go`},
+		{"gemini", `{"mcpServers": {"lathe": {"httpUrl": "http://127.0.0.1:1/mcp"}}}`, `"httpUrl" must go`},
 	} {
 		agent, user, path := configured(t, c.agent, c.content)
 		if _, _, err := agent.Register(user, command); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), path) {
@@ -85,6 +87,15 @@ func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 		}
 		if got := pt.Read(t, path); got != c.content {
 			t.Errorf("%q became %q", c.content, got)
+		}
+	}
+}
+
+func TestAnEntryThatIsSwitchedOffIsNotReady(t *testing.T) {
+	for setting, off := range map[string]bool{"enabled = false": true, "disabled = true": true, "enabled = true": false, "enabled = []": false} {
+		agent, user, _ := configured(t, "codex", "[mcp_servers.lathe]\ncommand = 'lathe'\n"+setting)
+		if _, _, err := agent.Registered(user); (err != nil) != off {
+			t.Errorf("%s: %v", setting, err)
 		}
 	}
 }
