@@ -126,6 +126,13 @@ func TestRecordKeepsDiscoPoPsEntries(t *testing.T) {
 	}
 }
 
+func TestAnEntryOfAnotherShapeHidesNoOther(t *testing.T) {
+	p := pt.New(t, map[string]string{results: `{"run": {"execute.sh": {"par_settings.json": [{"applied_suggestions": [7]}, {"time": 2}]}}}`}, "true", "true")
+	if runs := pt.Must(p.Runs())["run"]["execute.sh"]["par_settings.json"]; len(runs) != 1 || runs[0].Time != 2 {
+		t.Errorf("the runs are %+v", runs)
+	}
+}
+
 func TestConcurrentRecordsAndADamagedFileLoseNothing(t *testing.T) {
 	p := pt.New(t, map[string]string{results: "{broken"}, "true", "true")
 	var group sync.WaitGroup

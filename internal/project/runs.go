@@ -114,11 +114,23 @@ func (p *Project) runsPath() string {
 	return filepath.Join(p.Root, Folder, "project", "execution_results.json")
 }
 
-// Runs reads the recorded runs, of which there may be none.
+// Runs reads the recorded runs, of which there may be none. It skips an entry of another shape, which Record keeps.
 func (p *Project) Runs() (RunTable[Run], error) {
-	var table RunTable[Run]
-	if err := readJSON(p.runsPath(), &table); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	var stored RunTable[json.RawMessage]
+	if err := readJSON(p.runsPath(), &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: the next recorded run sets the file aside and starts a new one", err)
+	}
+	table := RunTable[Run]{}
+	for config, scripts := range stored {
+		for script, files := range scripts {
+			for settings, entries := range files {
+				for _, entry := range entries {
+					if run := (Run{}); json.Unmarshal(entry, &run) == nil {
+						table.Set(config, script, settings, append(table[config][script][settings], run))
+					}
+				}
+			}
+		}
 	}
 	return table, nil
 }
