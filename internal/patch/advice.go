@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lathe/internal/project"
 )
 
-var cmakeTarget = regexp.MustCompile(`(?im)^\s*add_(?:executable|library)\s*\(\s*([^\s)]+)`)
+var (
+	cmakeTarget = regexp.MustCompile(`(?im)^\s*add_(?:executable|library)\s*\(\s*([^\s)]+)`)
+	usualFlags  = regexp.MustCompile(`(?:C|CXX|LD)FLAGS`)
+)
 
 // BuildAdvice says what the user's own build needs now that patches are applied.
 func BuildAdvice(p *project.Project, patches []Patch) string {
@@ -41,8 +45,33 @@ func BuildAdvice(p *project.Project, patches []Patch) string {
 			if strings.Contains(string(text), "CFLAGS") && !strings.Contains(string(text), "CXXFLAGS") {
 				flags = "CFLAGS"
 			}
-			return fmt.Sprintf("Your own build needs -fopenmp to compile and to link: in %s, `%s += -fopenmp` and `LDFLAGS += -fopenmp`.", name, flags) + why
+			return fmt.Sprintf("Your own build needs -fopenmp to compile and to link: in %s, `%s += -fopenmp` and `LDFLAGS += -fopenmp`.", name, flags) +
+				flaglessCommands(string(text)) + why
 		}
 	}
 	return "Your own build needs -fopenmp to compile and to link." + why
+}
+
+// compilerCommand matches a recipe that starts with a compiler.
+var compilerCommand = regexp.MustCompile(`^\t[@\s-]*(?:\$[({](?:CC|CXX)[)}]|\S*\b(?:g?cc|[cg]\+\+|clang(?:\+\+)?)(?:-\d+)?)\s`)
+
+// flaglessCommands names the compiler commands of a Makefile that no variable of flags reaches.
+func flaglessCommands(makefile string) string {
+	const shown = 5
+	var numbers []string
+	lines := strings.Split(strings.ReplaceAll(makefile, "\r", ""), "\n")
+	for i := 0; i < len(lines) && len(numbers) < shown; i++ {
+		first, command := i+1, lines[i]
+		for strings.HasSuffix(command, `\`) && i+1 < len(lines) {
+			i++
+			command += lines[i]
+		}
+		if compilerCommand.MatchString(command) && !usualFlags.MatchString(command) {
+			numbers = append(numbers, strconv.Itoa(first))
+		}
+	}
+	if len(numbers) == 0 {
+		return ""
+	}
+	return " Not every command there names those variables, so see that the flag also reaches line " + strings.Join(numbers, ", ") + "."
 }

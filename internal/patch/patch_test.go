@@ -114,6 +114,14 @@ func TestCheckBlamesOnlyTheFaultyPatch(t *testing.T) {
 	}
 }
 
+func TestBuildAdviceNamesCommandsThatTheFlagsMiss(t *testing.T) {
+	const makefile = "p: a.o b.o\n\t$(CC) a.o b.o -o p\na.o:\n\t$(CC) -c a.c \\\n\t$(CFLAGS)\nb.o:\n\t@gcc -c b.c\nclean:\n\trm p\n"
+	got := BuildAdvice(pt.New(t, map[string]string{"Makefile": makefile}, "true", "true"), []Patch{{File: "a.c"}})
+	if !strings.Contains(got, "reaches line 2, 7.") {
+		t.Error(got)
+	}
+}
+
 func TestBuildAdviceFitsTheBuild(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"target_link_libraries(sim PRIVATE OpenMP::OpenMP_C)": {"CMakeLists.txt": "add_executable(sim a.c)"},
