@@ -156,6 +156,7 @@ func changedOutput(trial tune.Trial) bool {
 func describeSelection(fields object, result *tune.Result) {
 	fields["mode"], fields["outcome"], fields["return_code"], fields["result_valid"] = "selection", result.Outcome, result.Code, nil
 	fields.setIf(result.Outcome == tune.Invalid || result.Outcome == tune.Valid && result.Verified, "result_valid", result.Outcome == tune.Valid)
+	fields.setIf(result.NoGain, "next_step", "This set does not pay. "+tuneNext)
 	fields.setIf(changedOutput(result.Trial), "next_step", differenceNext)
 	fields.setIf(result.Outcome == tune.NotApplied, "not_applied", pipeline.IDStrings(result.IDs))
 	if result.Outcome != tune.Valid {

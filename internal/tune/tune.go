@@ -107,6 +107,8 @@ type Result struct {
 	Elapsed time.Duration `json:"elapsed"`
 	// Cleared were applied before, and were left out of the measurements.
 	Cleared []int `json:"-"`
+	// NoGain marks a selection that is valid, but not measurably faster.
+	NoGain bool `json:"-"`
 	// Stale says that the project has changed since the analysis.
 	Stale bool `json:"-"`
 	// Patches are the set's, as they were measured.
@@ -287,11 +289,12 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 			result.Trials = append(result.Trials, v.Trial)
 		}
 	}
-	result.Warnings = b.warnings(result, best, selection != nil && !r.won)
+	result.NoGain = selection != nil && !r.won && best.Outcome == Valid
+	result.Warnings = b.warnings(result, best)
 	return result, best.suggestions, nil
 }
 
-func (b *bench) warnings(r *Result, best *variant, noGain bool) []string {
+func (b *bench) warnings(r *Result, best *variant) []string {
 	const shortRun, wideSpread = 0.05, 1.3
 	fastest, slowest := slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
 	var warnings []string
@@ -309,7 +312,7 @@ func (b *bench) warnings(r *Result, best *variant, noGain bool) []string {
 	add(r.Threads > b.cpus, "The %d threads outnumber the %d CPUs.", r.Threads, b.cpus)
 	add(best != b.baseline && r.Outcome == Valid && !best.checked, "Time ran out before this set was checked on another thread count and for races.")
 	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
-	add(noGain && r.Outcome == Valid, "These suggestions are not measurably faster than the unpatched program.")
+	add(r.NoGain, "These suggestions are not measurably faster than the unpatched program.")
 	return warnings
 }
 
