@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -142,7 +141,7 @@ func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintln(stderr, "lathe is waiting for an MCP client on standard input. For use by hand, see `lathe --help`.")
 	}
-	return forwarder.Serve(ctx, &mcp.StdioTransport{MaxLineLength: forwarder.MaxLine}, o.forwarding(c, log.New(stderr, "lathe: ", 0)))
+	return forwarder.Serve(ctx, forwarder.Stdio(os.Stdin, os.Stdout), o.forwarding(c, log.New(stderr, "lathe: ", 0)))
 }
 
 func (o *rootOptions) forwarding(c caller, logger *log.Logger) forwarder.Options {
