@@ -251,10 +251,10 @@ func TestOnlyOptionsThatShapeCodeAreAdmitted(t *testing.T) {
 	}{
 		{
 			gnuDialect,
-			"-O2|-march=native|-std=c++20|-DDIR=/a/b|-D X|-I /usr/include|-Iinc|-include a.h|--param max-unroll-times=2|-mllvm -force-vector-width=8|-target aarch64|-Wall|-ffast-math|-x c",
+			"-O2|-march=native|-std=c++20|-DDIR=/a/b|-D X|-I /usr/include|-Iinc|-include a.h|--param max-unroll-times=2|-mllvm -force-vector-width=8|-target aarch64|-Wall|-ffast-math|-x c|-O2 -L/opt/lib -lm",
 			"-o x|-ox|-MF x|-MD|-B.|-wrapper x|-specs=x|@x|-D @x|-D -fplugin=x|-fplugin=x|-fpass-plugin=x|-Xclang -load|-mllvm -load=x|-Wp,-MD,x|-fopt-info=/x|-fdump-tree-all=../x|-fmodule-mapper=x|--config=x|-save-temps|x.c|-I|-E",
 		},
-		{msvcDialect, "/O2|-O2|/std:c++20|/arch:AVX2|/DX=1|/I inc|/EHsc|/W4|/Zc:inline|/GS-", "/Fax|/Fo/x|/clang:-fplugin=x|-Xclang|/link|@x|-mllvm|/Tpx.cpp|--config=x|-o"},
+		{msvcDialect, "/O2|-O2|/std:c++20|/arch:AVX2|/DX=1|/I inc|/EHsc|/W4|/Zc:inline|/GS-|/O2 /FAs", "/Fax|/Fo/x|/clang:-fplugin=x|-Xclang|/link|@x|-mllvm|/Tpx.cpp|--config=x|-o"},
 		{rustDialect, "-O|-C opt-level=3|-Ctarget-cpu=native|--edition 2024|--cfg x|--target=aarch64-apple-darwin", "-o|--out-dir=x|--emit=link|-C incremental=x|-Clinker=x|-Zx|--extern=x|@x|--target=/x.json|-Cllvm-args=-load=x"},
 	} {
 		for want, list := range map[bool]string{true: test.admitted, false: test.refused} {

@@ -45,6 +45,9 @@ var (
 		refused:  regexp.MustCompile(`^(?:-C|--codegen).*(?:incremental|link|dlltool|load|plugin|@)|\.\.$`),
 	}
 
+	// needless matches what a copied command line has for its linker or its listing, and is left out.
+	needless = regexp.MustCompile(`^(?:-[lL]\S+|-static|-shared|-rdynamic|/FA[csu]*)$`)
+
 	// surelyMSVC tells such an option from a path, wherever it stands.
 	surelyMSVC = regexp.MustCompile(`(?:^|\s)/(?:O[12dxst]\b|std:|arch:|fp:|EH[sa]|W\d\b)`)
 )
@@ -71,6 +74,7 @@ func parseOptions(text string, d dialect, dir string) ([]option, error) {
 		return nil, fmt.Errorf("the options cannot be split into words: %w", err)
 	}
 	admitted, refused := d.sift(words, dir)
+	refused = slices.DeleteFunc(refused, func(o option) bool { return len(o) == 1 && needless.MatchString(o[0]) })
 	if len(refused) > 0 {
 		return nil, fmt.Errorf("a local compiler takes only options that shape the code, and none that names an output, loads a program or lacks its value: leave out %s",
 			buildlog.Clip(joinOptions(refused), maxLineLength))
