@@ -35,7 +35,7 @@ func refuseRacingCopies(result *Result, loops []*sourceLoop) {
 			}
 			if array := source.racingArray(loops[outer]); array != "" {
 				loop.Pragma, loop.Reasons = nil, []Reason{{Kind: StaticDependency,
-					Message: fmt.Sprintf("a pragma here and one on the loop around it at %s:%d would race on `%s`, which one of them copies whole",
+					Message: fmt.Sprintf("a pragma here and one on the loop around it at %s:%d would race on `%s`, since this loop's clause would copy the whole array",
 						result.Loops[outer].File, result.Loops[outer].Line, array),
 					Hint: "run the outer loop in parallel instead"}}
 			}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,7 +85,8 @@ func (v *variable) isSpelledBy(name string, expanded map[string]bool) bool {
 		return name == v.name
 	}
 	expanded[name] = true
-	for _, file := range v.loop.ModuleOf(v.loop.fn.Function).Unit.Files {
+	unit := v.loop.ModuleOf(v.loop.fn.Function).Unit
+	for _, file := range slices.AppendSeq(slices.Clone(unit.Read), maps.Values(unit.Files)) {
 		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part string) bool { return v.isSpelledBy(part, expanded) }) {
 			return true
 		}
