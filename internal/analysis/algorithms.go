@@ -80,7 +80,7 @@ func (l *instance) measureRange(acc *access, callee *flow.Function, first *ir.Pa
 	}
 	acc.isRun, acc.element = true, v.Type.Elem().Size
 	if next := first.Index + 1; next < len(acc.in.Args) {
-		if length := l.eval(acc.frame, acc.in.Args[next]).plus(-1, l.eval(acc.frame, acc.address)); len(length.terms) == 0 && length.constant > 0 {
+		if length := l.eval(acc.frame, acc.in.Args[next]).plus(-1, l.addressOf(*acc)); len(length.terms) == 0 && length.constant > 0 {
 			acc.isRun, acc.size = false, length.constant
 		}
 	}

@@ -19,7 +19,7 @@ func (l *instance) meetsThroughAlias(acc access, address expr, other access, oth
 	if !known {
 		shift = l.observedShift(from, to)
 		// The run says nothing of a pointer that it never used. Two that it did use may be buffers that take turns.
-		alike := overlap
+		alike := flow.Origins.Overlaps
 		if l.ranThrough(from) && l.ranThrough(to) {
 			alike = l.isOneArray
 		}
@@ -32,7 +32,7 @@ func (l *instance) meetsThroughAlias(acc access, address expr, other access, oth
 }
 
 func (l *instance) ranThrough(base expr) bool {
-	return slices.ContainsFunc(l.accesses, func(acc access) bool { return acc.ran && l.eval(acc.frame, acc.address).base().equals(base) })
+	return slices.ContainsFunc(l.accesses, func(acc access) bool { return acc.ran && l.addressOf(acc).base().equals(base) })
 }
 
 // observedShift returns what restates an address in terms of another base, if one iteration reached a place by both.
@@ -56,7 +56,7 @@ func (l *instance) observedShift(from, to expr) *expr {
 // isOneArray reports whether two pointers can only be into one and the same variable or allocation.
 func (l *instance) isOneArray(a, b flow.Origins) bool {
 	root, ok := slices.Concat(a, b).Only()
-	return ok && overlap(a, b) && root.Param == nil && !l.isMadeByCallee(a[0])
+	return ok && a.Overlaps(b) && root.Param == nil && !l.isMadeByCallee(a[0])
 }
 
 // isMadeByCallee reports whether an origin stands for all that one of the project's functions allocates.

@@ -23,11 +23,12 @@ type analyzer struct {
 	sources sources
 	runs    map[*ir.Loop][]*profile.LoopRun
 	// bySink and bySource index the dependencies by the context of one end.
-	bySink, bySource map[*profile.Context][]*profile.Dependency
-	byCarrier        map[*profile.LoopRun][]*profile.Dependency
-	selectors        map[*ir.Function]extremum
-	threadPrivate    map[string]bool
-	errnoReads       []*ir.Instr
+	bySink, bySource     map[*profile.Context][]*profile.Dependency
+	byCarrier            map[*profile.LoopRun][]*profile.Dependency
+	selectors            map[*ir.Function]extremum
+	threadPrivate        map[string]bool
+	errnoReads           []*ir.Instr
+	floatEnvironmentCall string
 	// forms holds the header of each instance that was judged.
 	forms map[*ir.Loop]form
 }
@@ -87,6 +88,7 @@ func newAnalyzer(p *flow.Program) *analyzer {
 		a.bySource[d.Source.Context] = append(a.bySource[d.Source.Context], d)
 	}
 	a.errnoReads, a.threadPrivate = a.findErrnoReads(), a.findThreadPrivate()
+	a.floatEnvironmentCall = a.findFloatEnvironmentCall()
 	return a
 }
 

@@ -65,7 +65,7 @@ func (l *instance) checkContainerCall(f *frame, call *ir.Instr) {
 		l.refuse(StaticDependency, "if the key is always there, use `at`; else use `find`",
 			"`[]` at %s inserts into %s, which all iterations share, when the key is missing", at, name)
 	case !packs:
-		l.refuse(StaticDependency, "", "`%s` at %s may change %s, which all iterations share", callee.ShortName(), at, name)
+		l.refuseChange(f, call, container)
 	case l.changesContents(f, container):
 		l.refuse(StaticDependency, "use `std::vector<char>`",
 			"the loop changes %s, used at %s, whose neighbouring elements share a word", name, at)
@@ -74,22 +74,30 @@ func (l *instance) checkContainerCall(f *frame, call *ir.Instr) {
 
 // checkIdleWrites refuses a call that may write to the same shared data in every iteration, and had nothing to write in the run.
 func (l *instance) checkIdleWrites(f *frame, call *ir.Instr) {
-	if functions := l.Target(call).Functions; len(functions) == 1 && functions[0].ShortName() != "operator()" {
-		for _, o := range l.Of(functions[0]).Writes {
-			if o.Param == nil || o.Param.Index >= len(call.Args) {
-				continue
-			}
-			acc := access{frame: f, in: call, shared: l.sharedPart(f.lift(f.fn.Lift(call, flow.Origins{o})))}
-			target := l.containerOf(f, call.Args[o.Param.Index])
-			if len(acc.shared) == 0 || l.eval(f, target).change() != invariant || l.wroteInRun(f, call) ||
-				l.isPerThread(acc.shared) || l.isCovered(acc) || l.isForOneIteration(acc) {
-				continue
-			}
-			l.refuse(StaticDependency, "", "`%s` at %s may change %s, which all iterations share",
-				functions[0].ShortName(), l.where(l.lineOf(call)), l.nameAccess(f, call, target))
+	functions := l.Target(call).Functions
+	if len(functions) != 1 || functions[0].ShortName() == "operator()" {
+		return
+	}
+	for _, o := range l.Of(functions[0]).Writes {
+		if o.Param == nil || o.Param.Index >= len(call.Args) {
+			continue
+		}
+		acc := access{frame: f, in: call, shared: l.sharedPart(f.lift(f.fn.Lift(call, flow.Origins{o})))}
+		if len(acc.shared) == 0 {
+			continue
+		}
+		target := l.containerOf(f, call.Args[o.Param.Index])
+		if l.eval(f, target).change() == invariant && !l.wroteInRun(f, call) &&
+			!l.isPerThread(acc.shared) && !l.isCovered(acc) && !l.isForOneIteration(acc) {
+			l.refuseChange(f, call, target)
 			return
 		}
 	}
+}
+
+func (l *instance) refuseChange(f *frame, call *ir.Instr, container ir.Value) {
+	l.refuse(StaticDependency, "", "`%s` at %s may change %s, which all iterations share",
+		call.Direct().ShortName(), l.where(l.lineOf(call)), l.nameAccess(f, call, container))
 }
 
 var rangeEnds = []string{"begin", "end", "rbegin", "rend"}
@@ -128,10 +136,6 @@ func (l *instance) changesContents(f *frame, container ir.Value) bool {
 	own := f.fn.Origins(container)
 	contents := f.lift(slices.Concat(own, f.fn.Behind(own)))
 	return slices.ContainsFunc(l.accesses, func(acc access) bool {
-		return acc.writes && l.IsStandard(acc.frame.fn.Function) && overlap(acc.shared, contents)
+		return acc.writes && l.IsStandard(acc.frame.fn.Function) && acc.shared.Overlaps(contents)
 	})
-}
-
-func overlap(a, b flow.Origins) bool {
-	return slices.ContainsFunc(a, func(o flow.Origin) bool { return slices.ContainsFunc(b, o.Overlaps) })
 }

@@ -61,21 +61,27 @@ func (l *instance) onlyEndsProgram(start *ir.Block) bool {
 		if ends = ends && l.isInStatement(block); !ends || slices.ContainsFunc(block.Instrs, l.EndsProgram) {
 			return nil
 		}
-		if block.Terminator().Op == ir.Call {
-			return block.Succs[:1]
-		}
-		return block.Succs
+		return normalSuccs(block)
 	})
 	return ends
 }
 
+// normalSuccs leaves out where an exception would go.
+func normalSuccs(block *ir.Block) []*ir.Block {
+	if block.Terminator().Op == ir.Call {
+		return block.Succs[:1]
+	}
+	return block.Succs
+}
+
+const catchHint = "catch the exception inside the loop's body"
+
 func (l *instance) checkThrows(call *ir.Instr) {
-	const hint = "catch the exception inside the loop's body"
 	for _, thrown := range l.Escaping(call, l.loop.Contains) {
 		if thrown.At == call {
-			l.refuse(EarlyExit, hint, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
+			l.refuse(EarlyExit, catchHint, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
 		} else {
-			l.refuse(EarlyExit, hint, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
+			l.refuse(EarlyExit, catchHint, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
 				l.where(l.lineOf(thrown.At)), ofCallee(call), l.where(l.lineOf(call)))
 		}
 	}

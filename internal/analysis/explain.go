@@ -174,7 +174,7 @@ func (l *instance) reportUnobserved(acc, other access, v *variable) {
 	dependency := Dependency{Type: "WAW", Source: here.at, Sink: there.at}
 	var message, hint string
 	switch {
-	case acc.ran && l.eval(acc.frame, acc.address).change() != invariant:
+	case acc.ran && l.addressOf(acc).change() != invariant:
 		message = fmt.Sprintf("%s is written at %s, at a place that neighbouring iterations share (WAW)", name, here.text)
 	case acc.ran:
 		message = fmt.Sprintf("%s is written at %s, at the same place whatever the iteration (WAW)", name, here.text)

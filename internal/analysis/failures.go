@@ -15,7 +15,7 @@ const (
 
 // failuresOf lists the exceptions by which a function of the standard library rejects its input.
 func failuresOf(f *ir.Function) []string {
-	switch name := f.ShortName(); name {
+	switch f.ShortName() {
 	case "at", "substr", "test":
 		return []string{outOfRange}
 	case "stoi", "stol", "stoll", "stoul", "stoull", "stof", "stod", "stold":
@@ -40,7 +40,7 @@ func (l *instance) checkFailures() {
 				return
 			}
 			if handler := l.recoveryFrom(flow.Throw{Type: thrown, At: call}, f); handler != nil {
-				l.refuse(EarlyExit, "catch the exception inside the loop's body",
+				l.refuse(EarlyExit, catchHint,
 					"`%s` at %s can throw to the `catch` at %s, but an exception that leaves the loop ends an OpenMP program",
 					call.Direct().ShortName(), l.where(l.lineOf(call)), l.where(l.lineOf(handler.Terminator())))
 			}
@@ -75,15 +75,16 @@ func (l *instance) goesOn(handler *ir.Block) bool {
 	if l.Of(handler.Function).Ends(handler) {
 		return false
 	}
-	resumes := handler.Function.Name != "main"
+	if handler.Function.Name != "main" {
+		return true
+	}
+	resumes := false
 	ir.Walk([]*ir.Block{handler}, func(block *ir.Block) []*ir.Block {
 		if slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return in.Op == ir.Store && in.Args[1].Text == "%retval" || l.EndsProgram(in) }) {
 			return nil
 		}
-		if resumes = resumes || !handler.Dominates(block); block.Terminator().Op == ir.Call {
-			return block.Succs[:1]
-		}
-		return block.Succs
+		resumes = resumes || !handler.Dominates(block)
+		return normalSuccs(block)
 	})
 	return resumes
 }

@@ -254,8 +254,8 @@ func (l *instance) checkInit(in *ir.Instr) {
 	}
 	for _, acc := range l.accesses {
 		if in.Op == ir.Load && acc.writes && acc.address.Type != nil && !acc.shared.Includes(l.form.counter) &&
-			overlap(read, acc.shared) &&
-			l.eval(l.root, in.Args[0]).base().equals(l.eval(acc.frame, acc.address).base()) {
+			read.Overlaps(acc.shared) &&
+			l.eval(l.root, in.Args[0]).base().equals(l.addressOf(acc).base()) {
 			l.refuse(StaticDependency, "compute the first value before the loop",
 				"the counter's first value is read from %s, which the loop changes", l.nameAccess(l.root, in, in.Args[0]))
 			return

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"iter"
 	"slices"
 
 	"lathe/internal/flow"
@@ -81,6 +82,21 @@ func (l *instance) repeatsInIteration(in *ir.Instr) (repeats bool) {
 		return !repeats && next.Block != l.loop.Header && l.contains(next)
 	})
 	return repeats
+}
+
+// guards yields the two-way branches, within an iteration and a frame, that decide whether an instruction runs, with the way to it.
+func (l *instance) guards(f *frame, in *ir.Instr) iter.Seq2[*ir.Instr, int] {
+	return func(yield func(*ir.Instr, int) bool) {
+		for block := in.Block; block != nil && (f != l.root || l.loop.Contains(block) && block != l.loop.Header); block = block.Dominator() {
+			if len(block.Preds) != 1 {
+				continue
+			}
+			branch := block.Preds[0].Terminator()
+			if branch.Op == ir.Br && len(branch.Args) > 0 && branch != l.form.exit && !yield(branch, slices.Index(branch.Targets, block)) {
+				return
+			}
+		}
+	}
 }
 
 // isPure reports whether an instruction of the loop's function changes nothing that a later statement could see.

@@ -73,18 +73,17 @@ func (v *variable) readBeforeWrite() *ir.Instr {
 // memberReadBeforeWrite asks the same of each member, also within callees, if all writes are to fixed places.
 func (v *variable) memberReadBeforeWrite() *ir.Instr {
 	l := v.loop
-	own := slices.DeleteFunc(slices.Clone(l.accesses), func(acc access) bool { return !v.overlaps(acc.shared) })
-	isFixed := func(acc access) bool { return acc.size > 0 && l.eval(acc.frame, acc.address).change() == invariant }
-	if slices.ContainsFunc(own, func(acc access) bool { return acc.writes && !isFixed(acc) }) {
+	own := v.accesses()
+	if slices.ContainsFunc(own, l.writesAnywhere) {
 		return nil
 	}
 	for _, read := range own {
-		if read.writes || !isFixed(read) {
+		if read.writes || !l.isFixed(read) {
 			continue
 		}
 		at, isWritten, writers := read.frame.outermost(read.in), false, map[*ir.Instr]bool{}
 		for _, write := range own {
-			gap := l.eval(read.frame, read.address).plus(-1, l.eval(write.frame, write.address))
+			gap := l.addressOf(read).plus(-1, l.addressOf(write))
 			if !write.writes || len(gap.terms) == 0 && (gap.constant >= write.size || -gap.constant >= read.size) {
 				continue
 			}
@@ -99,6 +98,13 @@ func (v *variable) memberReadBeforeWrite() *ir.Instr {
 	}
 	return nil
 }
+
+// isFixed reports whether an access is to the same bytes in every iteration.
+func (l *instance) isFixed(acc access) bool {
+	return acc.size > 0 && l.addressOf(acc).change() == invariant
+}
+
+func (l *instance) writesAnywhere(acc access) bool { return acc.writes && !l.isFixed(acc) }
 
 // writeTest returns a test for the instructions after which the variable counts as written.
 func (v *variable) writeTest() func(*ir.Instr) bool {
@@ -166,7 +172,7 @@ func (v *variable) decidePrivate() {
 func (v *variable) mixesOldAndNew() bool {
 	l := v.loop
 	if v.isScalar() || !slices.ContainsFunc(l.accesses, func(acc access) bool {
-		return acc.writes && v.overlaps(acc.shared) && l.eval(acc.frame, acc.address).change() > inner
+		return acc.writes && v.overlaps(acc.shared) && l.addressOf(acc).change() > inner
 	}) {
 		return false
 	}
@@ -181,16 +187,14 @@ func (v *variable) mayReadLeftovers() bool {
 	if v.isScalar() || v.isWrittenAlike() {
 		return false
 	}
-	own := slices.DeleteFunc(slices.Clone(l.accesses), func(acc access) bool { return !v.overlaps(acc.shared) })
-	addressOf := func(acc access) expr { return l.eval(acc.frame, acc.address) }
-	if slices.ContainsFunc(own, v.isFilledBy) ||
-		!slices.ContainsFunc(own, func(acc access) bool { return acc.writes && (acc.size == 0 || addressOf(acc).change() != invariant) }) {
+	own := v.accesses()
+	if slices.ContainsFunc(own, v.isFilledBy) || !slices.ContainsFunc(own, l.writesAnywhere) {
 		return false
 	}
 	return slices.ContainsFunc(own, func(read access) bool {
 		return !read.writes && !read.ran && read.size > 0 && !slices.ContainsFunc(own, func(twin access) bool {
 			vouches := twin.ran && !twin.writes || twin.writes && twin.frame == read.frame && twin.in.Dominates(read.in)
-			return vouches && addressOf(twin).equals(addressOf(read))
+			return vouches && l.addressOf(twin).equals(l.addressOf(read))
 		})
 	})
 }

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -41,7 +40,7 @@ func (l *instance) overrunsRow(address expr, size int64) bool {
 		return false
 	}
 	// Both lengths are kept as multiples of the counter, since a row's may be a product.
-	counter := l.leaf(counting, nil, "counter %d", l.form.counter.Instr.Index)
+	counter := l.counterTerm(l.form.counter.Instr, nil)
 	row := expr{}.plus(l.counterStep(), address.part(counting))
 	exceedsRow := func(length expr) bool {
 		excess := slices.Collect(maps.Values(counter.times(length).plus(-1, row).terms))
@@ -96,19 +95,4 @@ func (l *instance) sharesByChance(acc access, address expr) bool {
 
 func dependsOnCall(v ir.Value) bool {
 	return v.Instr != nil && (v.Is(ir.Call) || !v.Is(ir.Phi) && slices.ContainsFunc(v.Instr.Args, dependsOnCall))
-}
-
-// guards yields the two-way branches, within an iteration and a frame, that decide whether an instruction runs, with the way to it.
-func (l *instance) guards(f *frame, in *ir.Instr) iter.Seq2[*ir.Instr, int] {
-	return func(yield func(*ir.Instr, int) bool) {
-		for block := in.Block; block != nil && (f != l.root || l.loop.Contains(block) && block != l.loop.Header); block = block.Dominator() {
-			if len(block.Preds) != 1 {
-				continue
-			}
-			branch := block.Preds[0].Terminator()
-			if branch.Op == ir.Br && len(branch.Args) > 0 && branch != l.form.exit && !yield(branch, slices.Index(branch.Targets, block)) {
-				return
-			}
-		}
-	}
 }

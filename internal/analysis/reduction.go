@@ -276,10 +276,10 @@ func mayTrap(in *ir.Instr) bool {
 	}
 }
 
-// startsAs reports whether the variable always has that value when the loop starts.
-func (v *variable) startsAs(value int64) bool {
+// startsAs reports whether the variable always has one of those values when the loop starts.
+func (v *variable) startsAs(allowed ...int64) bool {
 	values, ok := v.startValues()
-	return ok && !slices.ContainsFunc(values, func(n int64) bool { return n != value })
+	return ok && !slices.ContainsFunc(values, func(n int64) bool { return !slices.Contains(allowed, n) })
 }
 
 // startValues returns the constants that a register may hold when the loop starts; ok is false if it may hold others.
@@ -298,10 +298,7 @@ func (v *variable) startValues() (values []int64, ok bool) {
 	return values, ok && !reachedEntry
 }
 
-func (v *variable) startsAsTruthValue() bool {
-	values, ok := v.startValues()
-	return ok && !slices.ContainsFunc(values, func(n int64) bool { return n != 0 && n != 1 })
-}
+func (v *variable) startsAsTruthValue() bool { return v.startsAs(0, 1) }
 
 // flagOperator matches a flag that the loop only ever sets, always to true or always to false.
 func (v *variable) flagOperator() string {

@@ -21,7 +21,7 @@ func (v *variable) checkSpelling() {
 		v.object(aliasHint, "the loop also uses it without spelling its name, as through a default argument or a reference")
 	case v.kind == memberVariable:
 		// gcc applies a clause to the bare name of a member only.
-		if regexp.MustCompile(`(this\s*->|this\s*\)\s*\.|::)\s*`+name+`\b`).MatchString(text) || !regexp.MustCompile(`\b`+name+`\b`).MatchString(text) {
+		if regexp.MustCompile(`(this\s*->|this\s*\)\s*\.|::)\s*`+name+`\b`).MatchString(text) || !mentions(text, v.name) {
 			v.object("write it without `this->`, or use a local and store it after the loop",
 				"a clause reaches a member only where the loop spells it as plain `%s`", v.name)
 		}
@@ -71,23 +71,23 @@ func (v *variable) isUsedUnspelled() bool {
 			places[in.Location()] = true
 		}
 	}
-	spelled := 0
+	unit := v.loop.ModuleOf(v.loop.fn.Function).Unit
+	files, spelled := slices.AppendSeq(slices.Clone(unit.Read), maps.Values(unit.Files)), 0
 	for _, name := range word.FindAllString(v.loop.text(), -1) {
-		if v.isSpelledBy(name, map[string]bool{}) {
+		if v.isSpelledBy(name, files, map[string]bool{}) {
 			spelled++
 		}
 	}
 	return len(places) > spelled
 }
 
-func (v *variable) isSpelledBy(name string, expanded map[string]bool) bool {
+func (v *variable) isSpelledBy(name string, files []string, expanded map[string]bool) bool {
 	if name == v.name || expanded[name] {
 		return name == v.name
 	}
 	expanded[name] = true
-	unit := v.loop.ModuleOf(v.loop.fn.Function).Unit
-	for _, file := range slices.AppendSeq(slices.Clone(unit.Read), maps.Values(unit.Files)) {
-		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part string) bool { return v.isSpelledBy(part, expanded) }) {
+	for _, file := range files {
+		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part string) bool { return v.isSpelledBy(part, files, expanded) }) {
 			return true
 		}
 	}

@@ -73,6 +73,13 @@ func (l *instance) eval(f *frame, v ir.Value) expr {
 	return result
 }
 
+func (l *instance) addressOf(acc access) expr { return l.eval(acc.frame, acc.address) }
+
+// counterTerm stands for a register that advances steadily with the loop.
+func (s symbols) counterTerm(register *ir.Instr, t *ir.Type) expr {
+	return s.leaf(counting, t, "counter %d", register.Index)
+}
+
 func (l *instance) opaque(f *frame, in *ir.Instr) expr {
 	return l.leaf(irregular, in.Type, "value %p %d", f, in.Index)
 }
@@ -142,7 +149,7 @@ func (l *instance) evalRegister(f *frame, load *ir.Instr) expr {
 	stores := register.Stores()
 	if f == l.root && !l.loop.Contains(register.Home()) {
 		if register == l.form.counter.Instr || l.advancesSteadily(register) {
-			return l.leaf(counting, load.Type, "counter %d", register.Index)
+			return l.counterTerm(register, load.Type)
 		}
 		inLoop := slices.DeleteFunc(slices.Clone(stores), func(s *ir.Instr) bool { return !l.contains(s) })
 		if len(inLoop) == 0 {

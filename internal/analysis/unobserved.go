@@ -38,7 +38,7 @@ func (l *instance) checkUnobserved() {
 	addresses := make([]expr, len(l.accesses))
 	byBase := map[string][]int{}
 	for i, acc := range l.accesses {
-		addresses[i] = l.eval(acc.frame, acc.address)
+		addresses[i] = l.addressOf(acc)
 		base := addresses[i].base().String()
 		byBase[base] = append(byBase[base], i)
 	}
@@ -87,7 +87,7 @@ func (l *instance) mayConflict(acc access, address expr, other access, otherAddr
 	if address.base().equals(otherAddress.base()) && (acc.isRun && stepsByElements(address, acc.element) || l.overrunsRow(address, acc.size)) {
 		return true
 	}
-	return overlap(acc.shared, other.shared) && l.mayMeet(address, acc.size, otherAddress, other.size) ||
+	return acc.shared.Overlaps(other.shared) && l.mayMeet(address, acc.size, otherAddress, other.size) ||
 		l.meetsThroughAlias(acc, address, other, otherAddress)
 }
 

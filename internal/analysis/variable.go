@@ -102,7 +102,12 @@ func (v *variable) overlaps(origins flow.Origins) bool {
 	if v.root != (flow.Root{}) {
 		return origins.Includes(v.root)
 	}
-	return overlap(origins, v.memory)
+	return origins.Overlaps(v.memory)
+}
+
+// accesses returns those of the loop and its callees that may be to the variable.
+func (v *variable) accesses() []access {
+	return slices.DeleteFunc(slices.Clone(v.loop.accesses), func(acc access) bool { return !v.overlaps(acc.shared) })
 }
 
 func (v *variable) isReadBy(in *ir.Instr) bool {

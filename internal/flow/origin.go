@@ -83,6 +83,11 @@ func (s Origins) Includes(root Root) bool {
 	return slices.ContainsFunc(s, func(o Origin) bool { return o.Root == root && o.Depth == 0 })
 }
 
+// Overlaps reports whether two sets may have memory in common, aliases aside.
+func (s Origins) Overlaps(other Origins) bool {
+	return slices.ContainsFunc(s, func(o Origin) bool { return slices.ContainsFunc(other, o.Overlaps) })
+}
+
 // Only returns the root, if the set has nothing but parts of that one.
 func (s Origins) Only() (Root, bool) {
 	if len(s) == 0 || slices.ContainsFunc(s, func(o Origin) bool { return o.Root != s[0].Root || o.Depth != 0 }) {
