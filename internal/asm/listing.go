@@ -169,7 +169,6 @@ func narrow(blocks []block, wanted string) []block {
 // matching takes the strictest reading of a name that some function fits. A function's clones,
 // such as its cold part, go with it.
 func matching(functions []function, wanted string) map[string]bool {
-	squeeze := func(name string) string { return strings.ReplaceAll(name, " ", "") }
 	for _, fits := range []func(name string) bool{
 		func(name string) bool { return squeeze(name) == squeeze(wanted) },
 		func(name string) bool { return bareName(name) == wanted },
@@ -191,11 +190,13 @@ func matching(functions []function, wanted string) map[string]bool {
 	return nil
 }
 
+func squeeze(name string) string { return strings.ReplaceAll(name, " ", "") }
+
 // isOperator reports whether name is the operator that wanted spells, with or without its class.
 func isOperator(name, wanted string) bool {
 	scope, symbol, asked := strings.Cut(wanted, "operator")
 	owner, rest, found := strings.Cut(name, "operator")
-	if !asked || !found || !strings.HasPrefix(strings.ReplaceAll(rest, " ", ""), strings.ReplaceAll(symbol, " ", "")+"(") {
+	if !asked || !found || !strings.HasPrefix(squeeze(rest), squeeze(symbol)+"(") {
 		return false
 	}
 	return scope == "" || strings.HasSuffix("::"+bareName(owner), "::"+bareName(scope))

@@ -83,12 +83,16 @@ func (c cargoLine) arguments() []string {
 // CargoRunsTests reports whether a cargo command is one that runs tests.
 func CargoRunsTests(command string, args []string) bool {
 	line, _ := parseCargo(command, args) // Cargo reports the error.
-	if line.subcommand == "nextest" || line.subcommand == "miri" {
-		return slices.ContainsFunc(line.own, func(word string) bool {
-			return word == "test" || line.subcommand == "nextest" && (word == "run" || word == "r")
+	return line.runsTests()
+}
+
+func (c cargoLine) runsTests() bool {
+	if c.subcommand == "nextest" || c.subcommand == "miri" {
+		return slices.ContainsFunc(c.own, func(word string) bool {
+			return word == "test" || c.subcommand == "nextest" && (word == "run" || word == "r")
 		})
 	}
-	return (line.subcommand == "test" || line.subcommand == "t") && !slices.Contains(line.own, "--no-run")
+	return (c.subcommand == "test" || c.subcommand == "t") && !slices.Contains(c.own, "--no-run")
 }
 
 // Cargo runs a cargo command.
@@ -101,7 +105,7 @@ func Cargo(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	cargo := proc.Command{Path: "cargo", Args: line.arguments(), Dir: r.Dir, Env: withRustup(r.Env)}
-	r.runsTests = CargoRunsTests(r.Command, r.Args)
+	r.runsTests = line.runsTests()
 	root := workspaceRoot(ctx, cargo, line)
 	paths := buildlog.Paths{Dir: r.Dir, Root: root, Bases: []string{root, r.Dir}}
 	result, err := run(ctx, r, []step{{cargo, buildlog.ReadCargo, paths}})

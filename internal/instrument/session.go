@@ -127,16 +127,6 @@ func (s *Session) Unhooked() (map[string]string, error) {
 	return files, err
 }
 
-// Read returns the files of the scratch copy that went into any unit, relative to the root.
-func (s *Session) Read() (files []string, err error) {
-	units, err := profile.ReadUnits(s.path("units"))
-	for _, unit := range units {
-		files = append(files, unit.Read...)
-	}
-	slices.Sort(files)
-	return slices.Compact(files), err
-}
-
 // RunEnv returns the environment of the runs that are to be recorded.
 func (s *Session) RunEnv(base proc.Env) proc.Env {
 	return s.BuildEnv(base).With(profileVariable, s.RunFolder()).With(sampleVariable, s.RunFolder())

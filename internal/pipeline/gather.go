@@ -298,9 +298,7 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 		return err
 	}
 	a.Result = *result
-	if err := b.watchIncluded(a); err != nil {
-		return err
-	}
+	b.watchIncluded(a, program.Profile)
 	ids, err := b.suggest(ctx, a, program.Modules)
 	if err != nil {
 		return err

@@ -29,14 +29,15 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 		return Inputs{}, err
 	}
 	inputs := Inputs{Files: Fingerprint{}}
-	paths := []string{p.ScriptPath(config, ExecuteScript), p.ScriptPath(config, CompileScript), p.settingsPath(Sequential), p.settingsPath(Profiling)}
+	scripts := []string{p.ScriptPath(config, ExecuteScript), p.ScriptPath(config, CompileScript)}
 	if !p.HasScript(config, CompileScript) {
-		paths = append(paths, p.ScriptPath("", CompileScript))
+		scripts = append(scripts, p.ScriptPath("", CompileScript))
 	}
+	paths := slices.Concat(scripts, []string{p.settingsPath(Sequential), p.settingsPath(Profiling)})
 	for _, file := range also {
 		paths = append(paths, p.Path(file))
 	}
-	named := p.wordsOfScripts(config)
+	named := wordsOf(scripts)
 	generated := cmakeBuildFolders(entries)
 	for _, e := range entries {
 		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.path, dir+"/") })
@@ -65,15 +66,10 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 	return inputs, nil
 }
 
-// wordsOfScripts returns the words of a configuration's build and run scripts, paths cut to their last part.
-// The name of a response file keeps its @.
-func (p *Project) wordsOfScripts(config string) map[string]bool {
+// wordsOf returns the words of some scripts, paths cut to their last part. The name of a response file keeps its @.
+func wordsOf(scripts []string) map[string]bool {
 	words := map[string]bool{}
-	build := p.ScriptPath("", CompileScript)
-	if p.HasScript(config, CompileScript) {
-		build = p.ScriptPath(config, CompileScript)
-	}
-	for _, script := range []string{build, p.ScriptPath(config, ExecuteScript)} {
+	for _, script := range scripts {
 		text, _ := os.ReadFile(script) // A missing one shows as a change.
 		for word := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`;&|()<>", r) }) {
 			name := filepath.Base(word)
