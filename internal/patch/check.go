@@ -1,9 +1,11 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,12 +46,14 @@ type trial struct {
 	compiler string
 	// optional is set for gcc, which has no say about a unit that it rejects even unpatched.
 	optional bool
+	// lenient turns clang's warnings off.
+	lenient bool
 	// complaint is the compiler's first error with all patches in place, or empty.
 	complaint string
 }
 
-// Check returns a refusal for each patch that does not compile. Every unit is compiled once per
-// compiler with all patches in place, and again only to narrow a failure down.
+// Check returns a refusal for each patch that a compiler rejects or crashes on. Every unit is compiled
+// to an object once per compiler with all patches in place, and again only to narrow a failure down.
 func (c Checker) Check(ctx context.Context, units []Unit) (map[Patch]*analysis.Reason, error) {
 	var trials []*trial
 	var all []Patch
@@ -110,43 +114,55 @@ func (c Checker) unseen(p Patch) string {
 	return ""
 }
 
-// blame finds the patches that made a trial fail.
+// blame finds the patches that made a trial fail. Most faults show without optimization, where
+// looking for them is several times quicker, so the unit's own flags get only what is left.
 func (c Checker) blame(ctx context.Context, t *trial, refusals map[Patch]*analysis.Reason) error {
-	suspects := slices.DeleteFunc(slices.Clone(t.Patches), func(p Patch) bool { return refusals[p] != nil })
-	if len(suspects) == 0 {
-		return nil
-	}
-	compiler := filepath.Base(t.compiler)
-	complaint, err := c.compile(ctx, t)
-	if err == nil && complaint != "" && !t.optional {
-		// The unit may be written for gcc's warnings.
-		t.Flags = slices.Concat(t.Flags, toolchain.LenientFlags)
-		complaint, err = c.compile(ctx, t)
-	}
-	if err != nil || complaint != "" && t.optional {
-		return err
-	}
-	if complaint != "" {
-		for _, p := range suspects {
-			refusals[p] = Refusal(fmt.Sprintf("%s -fopenmp rejects the file even without the pragma: %s", compiler, complaint), "")
+	quick := *t
+	quick.Flags = slices.Concat(t.Flags, []string{"-O0", "-g0"})
+	for _, stage := range []*trial{&quick, t} {
+		suspects := slices.DeleteFunc(slices.Clone(t.Patches), func(p Patch) bool { return refusals[p] != nil })
+		if len(suspects) == 0 {
+			return nil
 		}
-		return nil
-	}
-	for queue := [][]Patch{suspects}; len(queue) > 0; queue = queue[1:] {
-		patches := queue[0]
-		if err := c.with(patches, func() (err error) {
-			complaint, err = c.compile(ctx, t)
-			return err
-		}); err != nil {
+		unpatched, err := c.sift(ctx, stage, suspects, refusals)
+		if err != nil {
 			return err
 		}
-		if half := len(patches) / 2; complaint != "" && half > 0 {
-			queue = append(queue, patches[:half], patches[half:])
-		} else if complaint != "" {
-			refusals[patches[0]] = Refusal(fmt.Sprintf("`%s` does not compile with %s: %s", patches[0].Directive, compiler, complaint), "")
+		if unpatched != "" && stage == t && !t.optional {
+			for _, p := range suspects {
+				refusals[p] = Refusal(fmt.Sprintf("%s -fopenmp rejects the file even without the pragma: %s", filepath.Base(t.compiler), unpatched), "")
+			}
 		}
 	}
 	return nil
+}
+
+// sift refuses suspects until the rest compile together. If the unit fails without any, it returns that complaint instead.
+func (c Checker) sift(ctx context.Context, t *trial, suspects []Patch, refusals map[Patch]*analysis.Reason) (unpatched string, err error) {
+	try := func(patches []Patch) (complaint string, err error) {
+		err = c.with(patches, func() (err error) {
+			complaint, err = c.compile(ctx, t)
+			return err
+		})
+		return complaint, err
+	}
+	complaint, err := try(suspects)
+	if err != nil || complaint == "" {
+		return "", err
+	}
+	if unpatched, err = try(nil); err == nil && unpatched != "" && !t.optional && !t.lenient {
+		t.lenient = true // The unit may be written for gcc's warnings.
+		return c.sift(ctx, t, suspects, refusals)
+	} else if err != nil || unpatched != "" {
+		return unpatched, err
+	}
+	// Equal pragmas tend to fail alike, and faults that lie side by side are the cheapest to find.
+	slices.SortStableFunc(suspects, func(a, b Patch) int { return cmp.Compare(a.Directive, b.Directive) })
+	faults, err := bisect(suspects, complaint, try)
+	for p, complaint := range faults {
+		refusals[p] = Refusal(fmt.Sprintf("`%s` does not compile with %s: %s", p.Directive, filepath.Base(t.compiler), complaint), "")
+	}
+	return "", err
 }
 
 // with runs action while patches are in the scratch copy.
@@ -172,12 +188,21 @@ func (c Checker) with(patches []Patch, action func() error) (err error) {
 	return action()
 }
 
-// compile returns the compiler's first error, or "" if it accepts the unit.
+// compile returns the compiler's first error, or "" if it makes an object of the unit.
 func (c Checker) compile(ctx context.Context, t *trial) (string, error) {
-	args := slices.Concat(t.Flags, []string{"-fopenmp", "-fsyntax-only", "-fdiagnostics-color=never"})
+	// Some flags write files beside the object.
+	output, err := os.MkdirTemp(c.Scratch.Spare, "check-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(output)
+	args := slices.Concat(t.Flags, []string{"-fopenmp", "-fdiagnostics-color=never", "-c", "-o", filepath.Join(output, "unit.o")})
 	if !t.optional {
 		// The flags may be meant for gcc, or for a link as well.
-		args = append(args, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument")
+		args = append(args, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-fno-crash-diagnostics")
+	}
+	if t.lenient {
+		args = append(args, toolchain.LenientFlags...)
 	}
 	language := "c"
 	if t.CXX {
@@ -187,16 +212,15 @@ func (c Checker) compile(ctx context.Context, t *trial) (string, error) {
 	if _, err := filepath.EvalSymlinks(dir); err != nil {
 		dir = c.Scratch.Root // The build removed its own folder.
 	}
-	result, err := proc.Run(ctx, proc.Command{
-		Path: t.compiler, Args: append(args, "-x", language, t.Source), Dir: dir, Env: c.Env.With("LC_ALL", "C"), Timeout: c.Timeout,
-	})
+	// Naming the frames of a crash takes clang longer than most compilations.
+	env := c.Env.With("LC_ALL", "C").With("LLVM_DISABLE_SYMBOLIZATION", "1").With("TMPDIR", output)
+	result, err := proc.Run(ctx, proc.Command{Path: t.compiler, Args: append(args, "-x", language, t.Source), Dir: dir, Env: env, Timeout: c.Timeout})
 	if err != nil || result.Code == 0 {
 		return "", err
 	}
-	for line := range strings.Lines(result.Stderr) {
-		if strings.Contains(line, "error: ") {
-			return c.Scratch.Original(strings.ReplaceAll(strings.TrimSpace(line), c.Scratch.Root+"/", "")), nil
-		}
+	complaint := toolchain.Complaint(result.Stderr)
+	if complaint == "" {
+		return "the compiler " + result.Ending(), nil
 	}
-	return "the compiler " + result.Ending(), nil
+	return c.Scratch.Original(strings.ReplaceAll(complaint, c.Scratch.Root+"/", "")), nil
 }

@@ -27,6 +27,17 @@ func IsClang(path string) bool {
 	return strings.Contains(filepath.Base(path), "clang") || strings.Contains(filepath.Base(resolved), "clang")
 }
 
+// FindGCC returns gcc and g++. Each is "" if it is not on PATH, or is clang under that name.
+func FindGCC(env proc.Env) (gcc, gxx string) {
+	find := func(name string) string {
+		if path, err := env.LookPath(name); err == nil && !IsClang(path) {
+			return path
+		}
+		return ""
+	}
+	return find("gcc"), find("g++")
+}
+
 // Compilers maps the name of each compiler on PATH to its path.
 func Compilers(env proc.Env) map[string]string {
 	found := map[string]string{}
