@@ -30,8 +30,9 @@ var cachingLaunchers = []string{"ccache", "sccache", "distcc", "icecc"}
 type wrapperSettings struct {
 	HooksOnly bool
 	Mode      mode
-	// Clang replaces every compiler, except withOpenMP.
-	Clang toolchain.Clang
+	// Clang replaces every compiler. Only withOpenMP may it be empty, and OnlyGCC then has gcc replace them.
+	Clang   toolchain.Clang
+	OnlyGCC bool
 	// GCC and GXX compile what clang cannot. They are empty if they are not installed.
 	GCC, GXX string
 	// Root is the project's copy, Dir the folder of the wrappers, and Cache that of compiled units.
@@ -41,11 +42,7 @@ type wrapperSettings struct {
 
 // install writes the launcher, and a stand-in for each of programs, which maps names to paths.
 func (s wrapperSettings) install(executable string, env proc.Env, programs map[string]string) error {
-	for name, path := range map[string]*string{"gcc": &s.GCC, "g++": &s.GXX} {
-		if found, err := env.LookPath(name); err == nil && !toolchain.IsClang(found) {
-			*path = found
-		}
-	}
+	s.GCC, s.GXX = toolchain.FindGCC(env)
 	encoded, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -85,8 +82,11 @@ type OpenMP struct {
 	Compilers map[string]string
 	// Cache is a folder through which a project's copies share the objects of equal sources.
 	Cache string
-	// RaceCheck, if not nil, replaces every compiler and adds ThreadSanitizer.
-	RaceCheck *toolchain.Clang
+	// Clang, if set, replaces every compiler, and RaceCheck adds ThreadSanitizer to it.
+	Clang     toolchain.Clang
+	RaceCheck bool
+	// OnlyGCC has gcc and g++ replace every compiler.
+	OnlyGCC bool
 }
 
 // Env returns a scratch copy's environment for such a build.
@@ -96,9 +96,9 @@ func (o OpenMP) Env(env proc.Env, dir string) (proc.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := wrapperSettings{Mode: withOpenMP, Root: env.Get("DP_PROJECT_ROOT_DIR"), Dir: dir, Cache: o.Cache}
-	if o.RaceCheck != nil {
-		settings.Mode, settings.Clang = withRaceCheck, *o.RaceCheck
+	settings := wrapperSettings{Mode: withOpenMP, Clang: o.Clang, OnlyGCC: o.OnlyGCC, Root: env.Get("DP_PROJECT_ROOT_DIR"), Dir: dir, Cache: o.Cache}
+	if o.RaceCheck {
+		settings.Mode = withRaceCheck
 	}
 	return withStandIns(env, dir), settings.install(executable, env, o.Compilers)
 }

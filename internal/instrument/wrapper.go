@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -43,6 +45,8 @@ type wrapper struct {
 	driver, gcc string
 	given       command
 	scratch     string
+	// swapped is set once gcc has compiled a source in the driver's place.
+	swapped atomic.Bool
 }
 
 // RunWrapper compiles and links as the build asks, with what lathe adds, and returns the exit status.
@@ -100,9 +104,16 @@ func (w *wrapper) standIn(words []string) error {
 	if w.gcc = w.GCC; w.isCXX {
 		clang, w.gcc = w.Clang.CXX, w.GXX
 	}
-	if w.Mode != withOpenMP {
+	if clang != "" {
 		w.driver = clang
-	} else if !toolchain.IsClang(w.driver) {
+	} else if w.OnlyGCC {
+		// As for clang, warnings that the author's compiler never gave must not stop the build.
+		w.driver, words = cmp.Or(w.gcc, "g++"), append(words, "-w")
+	}
+	if err := w.noteSources(); err != nil {
+		return err
+	}
+	if w.Mode == withOpenMP && !toolchain.IsClang(w.driver) {
 		return w.passWithOpenMP(words)
 	}
 	if w.precompiles() {

@@ -28,7 +28,6 @@ var (
 		"-g", "-gcolumn-info", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-S", "-emit-llvm",
 	}
 	probePath   = regexp.MustCompile(`/CMakeFiles/(CMake|Check|Find|[\d.]+/CompilerId)|/Modules/(CMake|Check|Test)|/meson-private/|/conftest\.\w+$`)
-	errorLine   = regexp.MustCompile(`(?m)^.*error: .*$`)
 	errAssembly = errors.New("it is assembly")
 )
 
@@ -94,7 +93,7 @@ func (w *wrapper) compilePlainly(source argument, object string) ([]string, erro
 		// gcc's intermediate code for -flto would mean nothing to clang's link.
 		args := slices.Concat(w.given.input(source), w.modeFlags(&w.given), []string{"-w", "-fno-lto"})
 		if w.run(w.gcc, slices.Concat(args, output), nil, nil, nil) == nil {
-			return append([]string{w.gcc}, args...), nil
+			return append([]string{w.gcc}, args...), w.noteSwap(source, messages.String())
 		}
 	}
 	_, _ = messages.WriteTo(os.Stderr) // There is nowhere else to say it.
@@ -154,7 +153,7 @@ func (w *wrapper) compileWithHooks(unit profile.Unit, source argument) (_ *compi
 	var text strings.Builder
 	var object, messages bytes.Buffer
 	failed := func(err error) error {
-		if line := errorLine.FindString(messages.String()); line != "" {
+		if line := toolchain.Complaint(messages.String()); line != "" {
 			return errors.New(line)
 		}
 		return fmt.Errorf("clang failed: %w", err)

@@ -33,7 +33,8 @@ func (w *wrapper) reuseOr(c *command, source argument, object string, compile fu
 	if compiled := loadUnit(w.Cache, key); compiled != nil {
 		return os.WriteFile(object, compiled.Object, 0o666)
 	}
-	if err := compile(); err != nil || key == "" {
+	// An object that gcc made in clang's place would hide that from the next build.
+	if err := compile(); err != nil || key == "" || w.swapped.Load() {
 		return err
 	}
 	// An output such as /dev/null gives nothing back.

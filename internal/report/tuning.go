@@ -77,6 +77,7 @@ type Tuning struct {
 	BaselineRange []float64 `json:"baseline_range"`
 	Diagnosis     string    `json:"diagnosis_hint"`
 	RaceCheck     string    `json:"race_check"`
+	CompilerCheck string    `json:"compiler_check"`
 	// Applied is false, or the ids.
 	Applied  any
 	Warnings []string
@@ -107,6 +108,9 @@ func (v *View) Tuning(answer Tuning) {
 	}
 	if answer.RaceCheck != "" {
 		v.printf("Race check: %s\n", answer.RaceCheck)
+	}
+	if answer.CompilerCheck != "" {
+		v.printf("Second compiler: %s\n", answer.CompilerCheck)
 	}
 	v.Note(answer.Diagnosis)
 	v.Warn(answer.Warnings...)

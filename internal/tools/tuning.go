@@ -69,6 +69,7 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 		fields["message"] = fmt.Sprintf("The set [%s] gives %.2fx on %d threads.", strings.Join(ids, " "), result.Speedup(), result.Threads)
 		fields.setIf(result.Variant != "", "added_clauses", result.Variant)
 		fields.setIf(result.RaceCheck != "", "race_check", result.RaceCheck)
+		fields.setIf(result.CompilerCheck != "", "compiler_check", result.CompilerCheck)
 		fields["next_step"] = applyNext(result.IDs)
 	}
 	if args.IDs == nil {

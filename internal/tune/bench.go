@@ -17,7 +17,6 @@ import (
 	"lathe/internal/pipeline"
 	"lathe/internal/proc"
 	"lathe/internal/project"
-	"lathe/internal/toolchain"
 )
 
 const (
@@ -29,6 +28,9 @@ const (
 	// Any other run of a patched program gets this many times as long.
 	checkSlowdown = 10
 )
+
+var errUnsteady = errors.New("the unpatched program's output differs too much from run to run to be compared: " +
+	"make it repeatable, or give the configuration a validate.sh")
 
 // bench builds, runs and compares variants of one project under one configuration.
 type bench struct {
@@ -44,11 +46,17 @@ type bench struct {
 	algorithm     Algorithm
 	// cleared are the patches in the user's sources that every variant goes without.
 	cleared []patch.Patch
+	// instead is the compiler that replaces the project's own. Runs are recorded only if it is empty.
+	instead family
 
 	baseline  *variant
 	reference reference
 	// ownRaces is what ThreadSanitizer says of the unpatched program, once that was needed.
 	ownRaces *sanitized
+	// serial has the unpatched program's results under another compiler, once those were needed.
+	serial map[family]serialResults
+	// swaps has clang's complaint about each unpatched source that gcc compiled in its place.
+	swaps map[string]string
 	// objects is the folder through which the copies share compiled sources.
 	objects string
 	// variants holds all that were built, the baseline first.
@@ -64,9 +72,11 @@ type variant struct {
 	scratch *project.Scratch
 	env     proc.Env
 	runs    []proc.Result
-	// checked is set once verify is through, and raceCheck is what it says of ThreadSanitizer.
-	checked   bool
-	raceCheck string
+	// compiled is what its build did.
+	compiled []instrument.Compilation
+	// checked is set once verify is through. The next two are what it says of ThreadSanitizer and of the other compiler.
+	checked                  bool
+	raceCheck, compilerCheck string
 	// fault is the failed script behind the outcome, if that was the cause.
 	fault error
 }
@@ -113,16 +123,19 @@ func (b *bench) build(ctx context.Context, suggestions set) (*variant, error) {
 
 // compile is buildCopy for the timed configuration, and rejects the variant if the script fails.
 func (b *bench) compile(ctx context.Context, v *variant, script string) error {
-	result, err := b.buildCopy(ctx, v, b.config.Name, script, nil)
+	result, err := b.buildCopy(ctx, v, b.config.Name, script, b.compilers.standIns(b.instead))
 	if err != nil || v.Outcome != Valid {
 		return err
 	}
-	return b.settle(ctx, v, script, result, Failed)
+	if err := b.settle(ctx, v, script, result, Failed); err != nil {
+		return err
+	}
+	return b.checkSwaps(v)
 }
 
 // buildCopy runs a build script in a fresh copy, so that only objects of equal text come from another variant.
 // The caller discards the variant, also after an error.
-func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, raceCheck *toolchain.Clang) (proc.Result, error) {
+func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, build instrument.OpenMP) (proc.Result, error) {
 	tree, err := b.patched(v.suggestions)
 	if conflict := (*patch.Conflict)(nil); errors.As(err, &conflict) {
 		v.reject(NotApplied, -1, err)
@@ -138,7 +151,7 @@ func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string
 			return proc.Result{}, err
 		}
 	}
-	build := instrument.OpenMP{Compilers: b.compilers.byName, Cache: b.objects, RaceCheck: raceCheck}
+	build.Cache = b.objects
 	if v.env, err = build.Env(v.scratch.Env(b.settings, b.threads), v.scratch.Spare); err != nil {
 		return proc.Result{}, err
 	}
@@ -160,6 +173,9 @@ func (b *bench) prepare(ctx context.Context, first *project.Scratch) (err error)
 func (b *bench) settle(ctx context.Context, v *variant, script string, result proc.Result, outcome Outcome) error {
 	if result.Code != 0 {
 		v.reject(outcome, result.Code, &project.ScriptError{Script: script, Result: result})
+	}
+	if b.instead != "" {
+		return nil
 	}
 	return b.project.Record(ctx, b.config.Name, script, project.Parallel, project.NewRun(v.Variant, b.threads, v.IDs, project.Timing{}, result))
 }
@@ -184,16 +200,24 @@ func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (o
 		v.reject(Failed, result.Code, &project.ScriptError{Script: b.config.Execute, Result: result})
 		return nil, nil
 	}
-	return out, out.addFiles(v.scratch, before)
+	// A run script may compile too.
+	return out, errors.Join(out.addFiles(v.scratch, before), b.checkSwaps(v))
 }
 
-// measure is execute with a check of the result: by validate.sh after the first run if there is
-// one, and otherwise by comparing every run's output.
+// measure is execute with a check of the result.
 func (b *bench) measure(ctx context.Context, v *variant, limit time.Duration) error {
 	out, err := b.execute(ctx, v, limit)
-	switch {
-	case err != nil || v.Outcome != Valid || v == b.baseline:
+	if err != nil {
 		return err
+	}
+	return b.checkRun(ctx, v, out)
+}
+
+// checkRun judges a variant's last run: by validate.sh after the first run if there is one,
+// and otherwise by comparing every run's output.
+func (b *bench) checkRun(ctx context.Context, v *variant, out output) error {
+	switch {
+	case v.Outcome != Valid || v == b.baseline:
 	case b.config.Validate == "":
 		if difference := b.reference.difference(out, v.rounds); difference != "" {
 			v.reject(Invalid, 0, errors.New("the output changed: "+difference))
@@ -227,13 +251,13 @@ func (b *bench) validate(ctx context.Context, v *variant) error {
 }
 
 // measureBaseline builds and runs the unpatched program, and learns what its output is.
-func (b *bench) measureBaseline(ctx context.Context) (err error) {
+func (b *bench) measureBaseline(ctx context.Context, limit time.Duration) (err error) {
 	if b.baseline, err = b.build(ctx, nil); err != nil {
 		return err
 	}
 	var outputs []output
 	for len(outputs) < baselineRuns && b.baseline.Outcome == Valid {
-		out, err := b.execute(ctx, b.baseline, 0)
+		out, err := b.execute(ctx, b.baseline, limit)
 		if err != nil {
 			return err
 		}
@@ -251,8 +275,7 @@ func (b *bench) measureBaseline(ctx context.Context) (err error) {
 		return fmt.Errorf("there is nothing to compare with, because the unpatched program fails: %w", b.baseline.fault)
 	}
 	if b.reference = newReference(outputs); slices.Contains(b.reference.unstable, stdoutName) {
-		return errors.New("the unpatched program's output differs too much from run to run to be compared: " +
-			"make it repeatable, or give the configuration a validate.sh")
+		return errUnsteady
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/project"
 	"lathe/internal/toolchain"
@@ -44,4 +45,36 @@ func findCompilers(ctx context.Context, env proc.Env, settings project.Settings)
 		found.advice = fmt.Sprintf("%s cannot link OpenMP: install libomp-%d-dev, or set CC and CXX in %s", clang.CC, clang.Major, project.Parallel)
 	}
 	return found
+}
+
+// family is gcc or clang, with its C++ driver.
+type family string
+
+const (
+	gccFamily   family = "gcc"
+	clangFamily family = "clang"
+)
+
+// standIns describes a build with the compilers that the project calls, or with one family instead.
+func (c compilers) standIns(instead family) instrument.OpenMP {
+	build := instrument.OpenMP{Compilers: c.byName, OnlyGCC: instead == gccFamily}
+	if instead == clangFamily {
+		build.Clang = *c.clang
+	}
+	return build
+}
+
+// checkSwaps rejects a variant with a source that clang compiles unpatched, but now left to gcc.
+func (b *bench) checkSwaps(v *variant) (err error) {
+	v.compiled, err = instrument.Compilations(v.scratch.Spare)
+	for _, c := range v.compiled {
+		switch {
+		case c.Swapped == "" || b.swaps[c.Source] != "":
+		case len(v.suggestions) == 0:
+			b.swaps[c.Source] = v.scratch.Original(c.Swapped)
+		case v.Outcome == Valid:
+			v.reject(Failed, 1, fmt.Errorf("clang cannot compile %s with these patches: %s", c.Source, v.scratch.Original(c.Swapped)))
+		}
+	}
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"lathe/internal/patch"
@@ -102,6 +101,8 @@ type Result struct {
 	Verified bool `json:"verified"`
 	// RaceCheck says what ThreadSanitizer ran, or why it did not. It is empty if the set did not get that far.
 	RaceCheck string `json:"race_check,omitempty"`
+	// CompilerCheck says the same of the run with the other of gcc and clang.
+	CompilerCheck string `json:"compiler_check,omitempty"`
 	// Trials starts with the unpatched program.
 	Trials  []Trial       `json:"trials"`
 	Elapsed time.Duration `json:"elapsed"`
@@ -204,6 +205,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 
 func newBench(p *project.Project, config project.Configuration) (*bench, error) {
 	b := &bench{project: p, config: config, timing: p.Timing(config.Name), cpus: runtime.NumCPU()}
+	b.serial, b.swaps = map[family]serialResults{}, map[string]string{}
 	var err error
 	if b.analysis, err = pipeline.Load(p); err != nil {
 		return nil, err
@@ -247,7 +249,7 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 
 	o.Progress.Report(0, 0, "measuring the unpatched program")
 	b.compilers = findCompilers(ctx, b.project.Env, b.settings)
-	switch err := b.measureBaseline(ctx); {
+	switch err := b.measureBaseline(ctx, 0); {
 	case timedOut(err):
 		return nil, nil, fmt.Errorf("the unpatched program was not measured within %v: use a longer timeout or a smaller input", o.Timeout)
 	case err != nil && b.compilers.advice != "":
@@ -274,7 +276,7 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	result := &Result{
 		Trial: best.Trial, Config: b.config.Name, At: time.Now(), AnalysedAt: b.analysis.At, Complete: err == nil,
 		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.reference.verifies(),
-		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared), RaceCheck: best.raceCheck,
+		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared), RaceCheck: best.raceCheck, CompilerCheck: best.compilerCheck,
 	}
 	if best.Outcome == Valid {
 		result.Runtime, result.Baseline = median(r.challenger), median(r.incumbent)
@@ -292,28 +294,6 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	result.NoGain = selection != nil && !r.won && best.Outcome == Valid
 	result.Warnings = b.warnings(result, best)
 	return result, best.suggestions, nil
-}
-
-func (b *bench) warnings(r *Result, best *variant) []string {
-	const shortRun, wideSpread = 0.05, 1.3
-	fastest, slowest := slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
-	var warnings []string
-	add := func(condition bool, format string, args ...any) {
-		if condition {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
-	}
-	add(!r.Verified, "The result is unverified: the program prints nothing steady to compare, and the configuration has no validate.sh.")
-	add(len(b.reference.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.reference.unstable, ", "))
-	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
-	add(r.Baseline >= shortRun && slowest > wideSpread*fastest,
-		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
-	add(r.Threads == 1, "With one thread no pragma can pay.")
-	add(r.Threads > b.cpus, "The %d threads outnumber the %d CPUs.", r.Threads, b.cpus)
-	add(best != b.baseline && r.Outcome == Valid && !best.checked, "Time ran out before this set was checked on another thread count and for races.")
-	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
-	add(r.NoGain, "These suggestions are not measurably faster than the unpatched program.")
-	return warnings
 }
 
 // apply puts a set into the user's sources in place of what was applied, all or nothing.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/instrument"
 	"lathe/internal/proc"
 	"lathe/internal/project"
 	"lathe/internal/toolchain"
@@ -43,6 +45,9 @@ func (b *bench) verify(ctx context.Context, v *variant) error {
 	err := b.checkOnMoreThreads(ctx, v)
 	if err == nil && v.Outcome == Valid {
 		err = b.checkForRaces(ctx, v)
+	}
+	if err == nil && v.Outcome == Valid {
+		err = b.checkWithOtherCompiler(ctx, v)
 	}
 	v.checked = err == nil
 	return err
@@ -101,8 +106,11 @@ type sanitized struct {
 	coverage string
 }
 
+// skippedPrefix starts the account of a check that could not be made.
+const skippedPrefix = "skipped: "
+
 func skipped(format string, args ...any) sanitized {
-	return sanitized{coverage: "skipped: " + fmt.Sprintf(format, args...)}
+	return sanitized{coverage: skippedPrefix + fmt.Sprintf(format, args...)}
 }
 
 // sanitize runs a set on the profiled input. It also runs the start of the timed one, where a
@@ -126,9 +134,10 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 
 	var result sanitized
 	var covered []string
+	swaps := map[string]bool{}
 	problem := "the profiled configuration is gone"
 	for _, config := range configs {
-		races, ending, err := b.runSanitized(ctx, suggestions, config, archer)
+		races, ending, err := b.runSanitized(ctx, suggestions, config, archer, swaps)
 		switch {
 		case err != nil:
 			return sanitized{}, err
@@ -147,21 +156,36 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 		return skipped("%s", problem), nil
 	}
 	result.coverage = "no race on " + strings.Join(covered, " and ")
+	if len(swaps) > 0 {
+		result.coverage += ", with gcc for what clang rejects (" + someOf(slices.Sorted(maps.Keys(swaps))) + ")"
+	}
 	return result, nil
 }
 
 const cutShort = "cut short"
 
 // runSanitized returns the races of one run and, unless the run succeeded, how it ended.
-func (b *bench) runSanitized(ctx context.Context, suggestions set, config project.Configuration, archer string) ([]dataRace, string, error) {
+// It adds to swaps the sources that gcc had to compile.
+func (b *bench) runSanitized(ctx context.Context, suggestions set, config project.Configuration, archer string, swaps map[string]bool) ([]dataRace, string, error) {
 	v := &variant{Trial: Trial{Outcome: Valid}, suggestions: suggestions}
 	defer v.discard()
-	build, err := b.buildCopy(ctx, v, config.Name, config.Compile, b.compilers.clang)
+	standIns := b.compilers.standIns(clangFamily)
+	standIns.RaceCheck = true
+	build, err := b.buildCopy(ctx, v, config.Name, config.Compile, standIns)
 	if err != nil || v.Outcome != Valid {
 		return nil, v.Detail, err
 	}
 	if build.Code != 0 {
 		return nil, "the build with ThreadSanitizer " + build.Ending(), nil
+	}
+	compiled, err := instrument.Compilations(v.scratch.Spare)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, c := range compiled {
+		if c.Swapped != "" {
+			swaps[c.Source] = true
+		}
 	}
 	log := filepath.Join(v.scratch.Spare, "races")
 	options := fmt.Sprintf("ignore_noninstrumented_modules=1 exitcode=0 report_thread_leaks=0 log_path=%s hard_rss_limit_mb=%d", log, maxRaceMegabytes)
