@@ -23,7 +23,7 @@ const handshakeTimeout = 10 * time.Second
 func (e Entry) Handshake(ctx context.Context, u User) (tools int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	// A real pipe, because os/exec waits for its copy from any other reader, even after the child has ended.
+	// A real pipe, because proc.Run waits for its copy from any other reader, even after the child has ended.
 	stdin, requests, err := os.Pipe()
 	if err != nil {
 		return 0, err

@@ -34,6 +34,11 @@ func (e Env) With(key, value string) Env {
 	return append(e.Without(key), key+"="+value)
 }
 
+// distinct returns a copy with only the last entry of each key, since getenv(3) would find the first.
+func (e Env) distinct() Env {
+	return (&exec.Cmd{Env: append([]string{}, e...)}).Environ() // A nil Env would be lathe's own.
+}
+
 // PathDirs lists the folders of PATH. Relative entries are left out, because they would
 // be resolved against lathe's directory instead of the caller's.
 func (e Env) PathDirs() []string {

@@ -1,14 +1,13 @@
 // Package proc starts every child process of lathe. A child gets exactly the environment and
-// directory that it is given, runs in its own session so that its whole tree can be ended,
-// and cannot fill memory with output.
+// directory that it is given, cannot fill memory with output, and leaves no process behind,
+// even if lathe is killed: see keeper.go.
 package proc
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -20,6 +19,8 @@ const (
 	DefaultOutputLimit = 16 << 20
 	// TimeoutCode is the exit status of a command that ran out of time, as with GNU timeout.
 	TimeoutCode = 124
+	// signalBase plus a signal's number is the exit status of a command that it ended, as in a shell.
+	signalBase = 128
 	// pipeGrace is how long a background process may hold the output pipes after the command ends.
 	pipeGrace = time.Second
 )
@@ -35,7 +36,7 @@ type Command struct {
 	Env Env
 	// Timeout is unlimited when zero.
 	Timeout time.Duration
-	// Stdin is empty when nil.
+	// Stdin is empty when nil. Unless it is a file, Run waits for its Read to return.
 	Stdin io.Reader
 	// StdoutCopy and StderrCopy, if set, also receive all of their stream, whatever its size.
 	StdoutCopy, StderrCopy io.Writer
@@ -56,7 +57,7 @@ type Result struct {
 
 // Ending says in words how a failed command ended, such as "exited with status 2".
 func (r Result) Ending() string {
-	const signalBase, lastSignal = 128, 31
+	const lastSignal = 31
 	switch {
 	case r.TimedOut:
 		return fmt.Sprintf("timed out after %v", r.Elapsed.Round(100*time.Millisecond))
@@ -73,79 +74,68 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	path := c.Path
-	if strings.Contains(path, "/") && !filepath.IsAbs(path) {
-		path = filepath.Join(c.Dir, path)
-	}
-	path, err := c.Env.LookPath(path)
+	dir, err := filepath.Abs(c.Dir)
 	if err != nil {
-		return Result{}, err
-	}
-	if c.OutputLimit == 0 {
-		c.OutputLimit = DefaultOutputLimit
-	}
-	stdout, stderr := &tail{limit: c.OutputLimit}, &tail{limit: c.OutputLimit}
-	cmd := &exec.Cmd{
-		Path: path, Args: append([]string{path}, c.Args...), Dir: c.Dir,
-		Env:   append([]string{}, c.Env...), // A nil Env would inherit lathe's own.
-		Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-		WaitDelay:   pipeGrace,
-	}
-	if c.StdoutCopy != nil {
-		cmd.Stdout = io.MultiWriter(stdout, c.StdoutCopy)
-	}
-	if c.StderrCopy != nil {
-		cmd.Stderr = io.MultiWriter(stderr, c.StderrCopy)
-	}
-
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
 		return Result{}, fmt.Errorf("starting %s: %w", c.Path, err)
 	}
-	timedOut, err := wait(ctx, cmd, c.Timeout)
-	result := Result{
-		Code: exitCode(cmd), TimedOut: timedOut, Elapsed: time.Since(start),
-		Stdout: stdout.String(), StdoutLength: stdout.length,
-		Stderr: stderr.String(), StderrLength: stderr.length,
+	path := c.Path
+	if strings.Contains(path, "/") && !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
 	}
-	if timedOut {
-		result.Code = TimeoutCode
+	if path, err = c.Env.LookPath(path); err != nil {
+		return Result{}, err
 	}
+	limit := cmp.Or(c.OutputLimit, DefaultOutputLimit)
+	stdout, stderr := &tail{limit: limit}, &tail{limit: limit}
+	streams, err := openStreams(c.Stdin, alsoTo(stdout, c.StdoutCopy), alsoTo(stderr, c.StderrCopy))
+	if err != nil {
+		return Result{}, fmt.Errorf("starting %s: %w", c.Path, err)
+	}
+	child, err := start(request{Argv: append([]string{path}, c.Args...), Dir: dir, Env: c.Env.distinct()}, streams.forChild)
+	if streams.closeLent(); err != nil {
+		_ = streams.close()
+		return Result{}, fmt.Errorf("starting %s: %w", c.Path, err)
+	}
+
+	result, err := wait(ctx, child, streams, c.Timeout)
+	if failed := streams.close(); err == nil && result.Code == 0 && failed != nil {
+		err = fmt.Errorf("running %s: %w", path, failed)
+	}
+	result.Stdout, result.StdoutLength = stdout.String(), stdout.length
+	result.Stderr, result.StderrLength = stderr.String(), stderr.length
 	return result, err
 }
 
-// wait returns when cmd has ended, by itself or by force.
-func wait(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) (timedOut bool, err error) {
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+func alsoTo(kept *tail, copy io.Writer) io.Writer {
+	if copy == nil {
+		return kept
+	}
+	return io.MultiWriter(kept, copy)
+}
+
+// wait returns when a child and all that it started have ended, by themselves or by force.
+func wait(ctx context.Context, child *child, streams *streams, timeout time.Duration) (result Result, err error) {
 	var deadline <-chan time.Time
 	if timeout > 0 {
 		deadline = time.After(timeout)
 	}
 	select {
-	case err = <-exited:
-		killGroup(cmd.Process.Pid)
-		if exit := (*exec.ExitError)(nil); err == nil || errors.As(err, &exit) || errors.Is(err, exec.ErrWaitDelay) {
-			return false, nil
+	case <-child.exited:
+		if child.lost == nil {
+			streams.await(pipeGrace)
 		}
-		return false, fmt.Errorf("running %s: %w", cmd.Path, err)
+		result = Result{Code: child.code, Elapsed: time.Since(child.began)}
+		child.end(0)
+		return result, child.lost
 	case <-deadline:
-		timedOut = true
+		result.TimedOut = true
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	endTree(cmd.Process.Pid)
-	<-exited
-	return timedOut, err
-}
-
-func exitCode(cmd *exec.Cmd) int {
-	if cmd.ProcessState == nil {
-		return -1
+	child.end(termGrace)
+	streams.await(pipeGrace)
+	if result.Code, result.Elapsed = child.code, time.Since(child.began); result.TimedOut {
+		result.Code = TimeoutCode
 	}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return cmd.ProcessState.ExitCode()
+	return result, err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -49,6 +50,26 @@ func TestRunKeepsTheEndOfLongOutput(t *testing.T) {
 	result, err := Run(t.Context(), c)
 	if err != nil || result.Stdout != "99999\n100000\n" || result.StdoutLength != int64(all.Len()) {
 		t.Errorf("got %+v, %v; copied %d bytes", result, err, all.Len())
+	}
+}
+
+func TestRunPassesBytesAndOnlyThreeFiles(t *testing.T) {
+	c := shell(t, `printf '%s|' "$1" "$V"; cat; for n in 3 4 5 6 7 8 9; do (: >&$n) 2>/dev/null && echo "$n is open"; done; true`, "caf\xe9")
+	input := strings.Repeat("\xff", 1<<20)
+	c.Env, c.Stdin = append(c.Env, "V=first", "V=\xfe"), strings.NewReader(input)
+	if result, err := Run(t.Context(), c); err != nil || result.Stdout != "caf\xe9|\xfe|"+input {
+		t.Errorf("got %.40q…%q, %v", result.Stdout, result.Stdout[max(0, len(result.Stdout)-40):], err)
+	}
+}
+
+func TestRunSaysWhyACommandCannotStart(t *testing.T) {
+	c := shell(t, "true")
+	c.Dir += "/gone"
+	if _, err := Run(t.Context(), c); !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), c.Dir) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := Run(t.Context(), shell(t, "a\x00b")); !errors.Is(err, syscall.EINVAL) {
+		t.Errorf("got %v", err)
 	}
 }
 
