@@ -20,7 +20,7 @@ import (
 	lathev1 "lathe/proto/lathe/v1"
 )
 
-// probeTimeout is all that a port's holder may cost if it does not answer.
+// probeTimeout is all that a port's holder may cost if it does not prove to be the daemon.
 const probeTimeout = 700 * time.Millisecond
 
 // errNotSent is for a call that the daemon cannot have started.
@@ -53,14 +53,14 @@ func connect(ctx context.Context, o Options) (*remote, error) {
 	if err != nil {
 		return nil, rpc.ErrNoDaemon // Without a state folder there is no key.
 	}
-	probe, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	client, err := rpc.Dial(probe, home, o.DaemonPort)
+	client, err := rpc.Dial(ctx, home, o.DaemonPort, probeTimeout)
 	if err != nil {
 		return nil, err
 	}
+	greeting, cancel := context.WithTimeout(ctx, rpc.AnswerTimeout)
+	defer cancel()
 	r := &remote{client: client, ended: make(chan struct{})}
-	keep := context.AfterFunc(probe, client.Close)
+	keep := context.AfterFunc(greeting, client.Close)
 	if err = r.greet(ctx, o); keep() && err == nil {
 		return r, nil
 	}
@@ -68,7 +68,7 @@ func connect(ctx context.Context, o Options) (*remote, error) {
 	if refusal := status.Convert(err); refusal.Code() == codes.FailedPrecondition {
 		return nil, fmt.Errorf("the daemon on %s is lathe %s and this is %s: restart the older one", rpc.Address(o.DaemonPort), refusal.Message(), rpc.Build())
 	}
-	return nil, rpc.Stranger(o.DaemonPort)
+	return nil, rpc.Unanswered(o.DaemonPort)
 }
 
 func (r *remote) greet(ctx context.Context, o Options) (err error) {

@@ -14,7 +14,9 @@ import (
 	"lathe/daemon"
 	"lathe/internal/apps"
 	pt "lathe/internal/projecttest"
+	"lathe/internal/rpc"
 	"lathe/internal/tools"
+	lathev1 "lathe/proto/lathe/v1"
 )
 
 func TestTheLargestPayloadPassesBothWays(t *testing.T) {
@@ -40,4 +42,31 @@ func TestTheLargestPayloadPassesBothWays(t *testing.T) {
 	if answer := pt.Must(r.call(t.Context(), "echo", []byte(payload), apps.Client{})); answer.Text != payload {
 		t.Errorf("%d bytes came back: %.200q", len(answer.Text), answer.Text)
 	}
+}
+
+// slowDaemon proves its key at once, and then takes longer to greet than a stranger may take.
+type slowDaemon struct {
+	lathev1.UnimplementedDaemonServiceServer
+}
+
+func (slowDaemon) Session(stream lathev1.DaemonService_SessionServer) error {
+	time.Sleep(2 * probeTimeout)
+	return stream.Send(&lathev1.SessionResponse{})
+}
+
+func TestADaemonThatHasProvedItsKeyIsAwaited(t *testing.T) {
+	t.Parallel()
+	env, listener := pt.Env(t), pt.Must(daemon.Listen(0))
+	server := pt.Must(rpc.NewServer(env.Get("LATHE_HOME"), nil))
+	lathev1.RegisterDaemonServiceServer(server, slowDaemon{})
+	go func() { _ = server.Serve(listener) }()
+	defer server.Stop()
+
+	options := Options{Env: env, DaemonPort: uint16(listener.Addr().(*net.TCPAddr).Port)}
+	r, err := connect(t.Context(), options)
+	for tries := 0; err != nil && tries < 3; tries++ { // A busy machine may delay even the proof.
+		r, err = connect(t.Context(), options)
+	}
+	pt.Check(t, err)
+	r.client.Close()
 }

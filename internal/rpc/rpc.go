@@ -24,6 +24,8 @@ const (
 	DefaultPort = 7777
 	// MaxMessage is the size of the largest message in either direction.
 	MaxMessage = 64 << 20
+	// AnswerTimeout is how long a daemon that has proved its key may take over its first answer.
+	AnswerTimeout = 2 * pingInterval
 
 	loopback = "127.0.0.1"
 	// pingInterval is the shortest that gRPC allows. A daemon that is silent for twice that, as after Ctrl+Z, counts as dead.
@@ -61,8 +63,10 @@ type Client struct {
 	socket  net.Conn
 }
 
-// Dial connects to whatever holds the port. If that is not this user's daemon, the first call fails.
-func Dial(ctx context.Context, home string, port uint16) (*Client, error) {
+// Dial connects to this user's daemon. Whatever holds the port has only so long to prove that it is that.
+func Dial(ctx context.Context, home string, port uint16, patience time.Duration) (*Client, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", Address(port))
 	if err != nil && ctx.Err() != nil {
 		return nil, Stranger(port)
@@ -78,6 +82,7 @@ func Dial(ctx context.Context, home string, port uint16) (*Client, error) {
 		return nil, fmt.Errorf("%w: restart the daemon to make a new key", err)
 	}
 	var used atomic.Bool
+	proof := watchedHandshake{credentials.NewTLS(key), make(chan error, 1)}
 	channel, err := grpc.NewClient("passthrough:///"+loopback,
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
 			if used.Swap(true) {
@@ -85,7 +90,7 @@ func Dial(ctx context.Context, home string, port uint16) (*Client, error) {
 			}
 			return socket, nil
 		}),
-		grpc.WithTransportCredentials(credentials.NewTLS(key)), grpc.WithDisableRetry(),
+		grpc.WithTransportCredentials(proof), grpc.WithDisableRetry(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessage)),
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingInterval, Timeout: pingInterval}),
@@ -93,7 +98,34 @@ func Dial(ctx context.Context, home string, port uint16) (*Client, error) {
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	return &Client{lathev1.NewDaemonServiceClient(channel), channel, socket}, nil
+	client := &Client{lathev1.NewDaemonServiceClient(channel), channel, socket}
+	channel.Connect()
+	select {
+	case err = <-proof.outcome:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		client.Close()
+		return nil, Stranger(port)
+	}
+	return client, nil
+}
+
+// watchedHandshake reports how a client's only handshake ended.
+type watchedHandshake struct {
+	credentials.TransportCredentials
+	outcome chan error
+}
+
+func (w watchedHandshake) ClientHandshake(ctx context.Context, name string, socket net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	secured, info, err := w.TransportCredentials.ClientHandshake(ctx, name, socket)
+	w.outcome <- err
+	return secured, info, err
+}
+
+func (w watchedHandshake) Clone() credentials.TransportCredentials {
+	return watchedHandshake{w.TransportCredentials.Clone(), w.outcome}
 }
 
 // Close ends the connection and its calls at once.
@@ -104,4 +136,9 @@ func (c *Client) Close() {
 // Stranger describes a port whose holder did not prove itself.
 func Stranger(port uint16) error {
 	return fmt.Errorf("what holds %s does not answer as your lathe daemon: check LATHE_HOME, or choose another --daemon-port", Address(port))
+}
+
+// Unanswered describes a daemon that proved itself, and then failed to answer.
+func Unanswered(port uint16) error {
+	return fmt.Errorf("your lathe daemon on %s does not answer: it may be stopping, suspended or overloaded", Address(port))
 }
