@@ -20,17 +20,20 @@ type transports struct {
 }
 
 func newTransports(shared *mcp.Server, newSession func() *mcp.Server) transports {
+	open := &sessions{byID: map[string]*session{}}
 	// The SDK asks for a server on every request, and keeps the one of a session's first.
 	get := func(r *http.Request) *mcp.Server {
 		if r.Header.Get("Mcp-Session-Id") == "" {
-			return newSession()
+			return open.watch(newSession())
 		}
 		return shared
 	}
+	// A legacy session ends with the stream that opened it.
+	getNew := func(*http.Request) *mcp.Server { return newSession() }
 	getShared := func(*http.Request) *mcp.Server { return shared }
 	return transports{
-		legacy:       mcp.NewSSEHandler(get, &mcp.SSEOptions{MaxRequestBodyBytes: maxBody}),
-		withSessions: mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, SessionTimeout: sessionLifetime}),
+		legacy:       mcp.NewSSEHandler(getNew, &mcp.SSEOptions{MaxRequestBodyBytes: maxBody}),
+		withSessions: open.track(mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, SessionTimeout: sessionLifetime})),
 		sessionless:  mcp.NewStreamableHTTPHandler(getShared, &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: maxBody, Stateless: true, PropagateRequestCancellation: true}),
 	}
 }
