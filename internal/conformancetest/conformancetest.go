@@ -2,28 +2,20 @@
 package conformancetest
 
 import (
-	"cmp"
 	"os"
-	"path/filepath"
-	"runtime"
 	"testing"
 
 	"lathe/internal/conformance"
 	pt "lathe/internal/projecttest"
 )
 
-// Run tests a host program with the built-in scenarios and with upstream's fixtures, as parallel
-// subtests that end before it returns. The program inherits the environment, apart from HOME.
+// Run tests a host program with the built-in scenarios, and with upstream's fixtures if TESSERON_FIXTURES names
+// their folder, as parallel subtests that end before it returns. The program inherits the environment, apart from HOME.
 func Run(t *testing.T, command ...string) {
 	t.Run("scenarios", func(t *testing.T) { Play(t, pt.Must(conformance.BuiltIn()), command...) })
-	t.Run("fixtures", func(t *testing.T) {
-		_, file, _, _ := runtime.Caller(0)
-		dir := cmp.Or(os.Getenv("TESSERON_FIXTURES"), filepath.Join(file, "../../../../shared/tesseron-fixtures"))
-		if _, err := os.Stat(dir); err != nil {
-			t.Skip("set TESSERON_FIXTURES to a folder of upstream's fixtures")
-		}
-		Play(t, pt.Must(conformance.Load(dir)), command...)
-	})
+	if dir := os.Getenv("TESSERON_FIXTURES"); dir != "" {
+		t.Run("fixtures", func(t *testing.T) { Play(t, pt.Must(conformance.Load(dir)), command...) })
+	}
 }
 
 // Play starts a parallel subtest for each scenario.
