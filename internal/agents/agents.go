@@ -52,7 +52,8 @@ func All() []Agent {
 		{ID: "codex", Name: "Codex", program: "codex", folder: "~/.codex", folderVariable: "CODEX_HOME", files: []string{"config.toml"}, section: "mcp_servers"},
 		{ID: "cursor", Name: "Cursor", program: "cursor", folder: "~/.cursor", files: []string{"mcp.json"}, section: "mcpServers"},
 		{ID: "vscode", Name: "VS Code", program: "code", folder: ".vscode", files: []string{"mcp.json"}, section: "servers", entryType: "stdio"},
-		{ID: "gemini", Name: "Gemini CLI", program: "gemini", folder: "~/.gemini", files: []string{"settings.json"}, section: "mcpServers"},
+		{ID: "gemini", Name: "Gemini CLI", program: "gemini", folder: "~/.gemini", folderVariable: "GEMINI_CLI_HOME", variableSuffix: ".gemini",
+			files: []string{"settings.json"}, section: "mcpServers"},
 	}
 }
 

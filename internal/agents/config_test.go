@@ -116,9 +116,10 @@ func TestALinkedPrivateFileStaysSo(t *testing.T) {
 
 func TestConfigurationFollowsTheAgentsVariables(t *testing.T) {
 	dir := pt.Dir(t, map[string]string{"opencode/opencode.json": "{}"})
-	user := User{proc.Env{"XDG_CONFIG_HOME=" + dir, "CODEX_HOME=/codex", "CLAUDE_CONFIG_DIR=/claude"}, "/work"}
+	user := User{proc.Env{"XDG_CONFIG_HOME=" + dir, "CODEX_HOME=/codex", "CLAUDE_CONFIG_DIR=/claude", "GEMINI_CLI_HOME=/gemini"}, "/work"}
 	for id, want := range map[string]string{
 		"opencode": dir + "/opencode/opencode.json", "codex": "/codex/config.toml", "claude_code": "/claude/.claude.json", "vscode": "/work/.vscode/mcp.json", "cursor": "",
+		"gemini": "/gemini/.gemini/settings.json",
 	} {
 		if got, err := pt.Must(Find(id)).ConfigPath(user); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q and %v, want %q", id, got, err, want)
