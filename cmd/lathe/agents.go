@@ -25,7 +25,12 @@ func (o *rootOptions) entryCommand(c caller, agent agents.Agent) ([]string, erro
 	}
 	command := []string{program}
 	// An earlier flag stays, since dropping `--tools readonly` or `--godbolt-url off` would lift a restriction.
-	earlier, _, _ := agent.Registered(c.user()) // Registering reports a file that cannot be read.
+	earlier, path, fault := agent.Registered(c.user()) // Registering reports a file that cannot be read.
+	if fault == nil {
+		o.trace.Printf("%s has the entry %s", path, earlier)
+	} else {
+		o.trace.Print(fault)
+	}
 	for _, name := range agents.EntryFlags {
 		if flag := o.flags.Lookup(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
@@ -47,6 +52,7 @@ func (o *rootOptions) setUp(c caller, chosen []agents.Agent, out io.Writer) erro
 		if err != nil {
 			return err
 		}
+		o.trace.Printf("registering %s with %s", agents.Entry{Command: command}, agent.Name)
 		switch path, changed, err := agent.Register(c.user(), command); {
 		case err != nil:
 			faults = append(faults, fmt.Errorf("setting up %s: %w", agent.Name, err))
@@ -74,11 +80,12 @@ func (o *rootOptions) setUpAll(c caller, out io.Writer) error {
 	return o.setUp(c, installed, out)
 }
 
-func verify(ctx context.Context, c caller, agent agents.Agent, out io.Writer) error {
+func (o *rootOptions) verifyEntry(ctx context.Context, c caller, agent agents.Agent, out io.Writer) error {
 	entry, path, err := agent.Registered(c.user())
 	if err != nil {
 		return err
 	}
+	o.trace.Printf("starting %s, the entry in %s", entry, path)
 	tools, err := entry.Handshake(ctx, c.user())
 	if err != nil {
 		return fmt.Errorf("%w\n`lathe --setup %s` rewrites the entry in %s", err, agent.ID, path)
@@ -90,7 +97,7 @@ func verify(ctx context.Context, c caller, agent agents.Agent, out io.Writer) er
 func (o *rootOptions) showStatus(ctx context.Context, c caller, out io.Writer) {
 	executable, _ := os.Executable() // Only shown.
 	fmt.Fprintf(out, "lathe %s at %s\n", rpc.Build(), executable)
-	showDaemon(ctx, c, o.port, out)
+	showDaemon(ctx, c, out)
 	fmt.Fprintln(out, "Agents:")
 	for _, agent := range agents.All() {
 		switch entry, path, err := agent.Registered(c.user()); {

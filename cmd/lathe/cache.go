@@ -20,7 +20,6 @@ import (
 )
 
 func cacheCommand() *cobra.Command {
-	var port uint16
 	command := &cobra.Command{
 		Use: "cache", Short: "Show or empty the daemon's cache", Args: cobra.NoArgs,
 		Example: "  lathe cache stats\n  lathe cache clear",
@@ -28,12 +27,11 @@ func cacheCommand() *cobra.Command {
 			return errors.New("say `lathe cache stats` or `lathe cache clear`")
 		},
 	}
-	addPortFlag(command.PersistentFlags(), &port)
 	for name, about := range map[string]string{"stats": "Show what the cache holds", "clear": "Empty the cache, which loses nothing but time"} {
 		command.AddCommand(&cobra.Command{
 			Use: name, Short: about, Args: cobra.NoArgs,
 			RunE: action(func(command *cobra.Command, c caller, _ []string) error {
-				return manageCache(command, c, port, name == "clear")
+				return manageCache(command, c, name == "clear")
 			}),
 		})
 	}
@@ -41,10 +39,10 @@ func cacheCommand() *cobra.Command {
 }
 
 // manageCache works through the daemon, which holds the store's lock, or else on the store itself.
-func manageCache(command *cobra.Command, c caller, port uint16, empty bool) error {
+func manageCache(command *cobra.Command, c caller, empty bool) error {
 	const cleared = "The cache is empty."
 	out := command.OutOrStdout()
-	if status, client, err := askDaemon(command.Context(), c, port); err == nil {
+	if status, client, err := askDaemon(command.Context(), c); err == nil {
 		defer client.Close()
 		if !empty {
 			showCache(out, status.Cache, true)

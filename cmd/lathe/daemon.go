@@ -31,25 +31,25 @@ func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer,
 }
 
 // askDaemon returns the daemon's status and a client to close. The error may be rpc.ErrNoDaemon.
-func askDaemon(ctx context.Context, c caller, port uint16) (*lathev1.StatusResponse, *rpc.Client, error) {
+func askDaemon(ctx context.Context, c caller) (*lathev1.StatusResponse, *rpc.Client, error) {
 	home, err := project.Home(c.env)
 	if err != nil {
 		return nil, nil, err
 	}
-	return rpc.Ask(ctx, home, port)
+	return rpc.Ask(ctx, home, c.port)
 }
 
-func showDaemon(ctx context.Context, c caller, port uint16, out io.Writer) {
-	status, client, err := askDaemon(ctx, c, port)
+func showDaemon(ctx context.Context, c caller, out io.Writer) {
+	status, client, err := askDaemon(ctx, c)
 	if errors.Is(err, rpc.ErrNoDaemon) {
-		fmt.Fprintf(out, "Daemon: not running on %s, so each agent runs the tools itself. `lathe --daemon` starts it.\n", rpc.Address(port))
+		fmt.Fprintf(out, "Daemon: not running on %s, so each agent runs the tools itself. `lathe --daemon` starts it.\n", rpc.Address(c.port))
 		return
 	} else if err != nil {
 		fmt.Fprintf(out, "Daemon: ✗ %v\n", err)
 		return
 	}
 	client.Close()
-	fmt.Fprintf(out, "Daemon: ✓ running on %s as process %d for %v\n", rpc.Address(port), status.ProcessId, time.Duration(status.UptimeSeconds)*time.Second)
+	fmt.Fprintf(out, "Daemon: ✓ running on %s as process %d for %v\n", rpc.Address(c.port), status.ProcessId, time.Duration(status.UptimeSeconds)*time.Second)
 	fmt.Fprintf(out, "  sessions: %d, running jobs: %d, calls served: %d\n", status.Sessions, status.RunningJobs, status.CallsServed)
 	if status.Build != rpc.Build() {
 		fmt.Fprintf(out, "  ⚠ It is lathe %s, which this one will not use: restart it.\n", status.Build)

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,7 +85,9 @@ func TestWhenTheDaemonEndsOnlyReadsAreRepeated(t *testing.T) {
 			awaited().check(t, forwarder.InProcess, `"state":"interrupted"`)
 			if builds := g.builds(); signal == syscall.SIGKILL && len(builds) != 1 {
 				t.Errorf("%d builds were started", len(builds))
-			} else if signal == syscall.SIGINT {
+			} else if signal == syscall.SIGKILL {
+				eventually(t, "the build has ended", func() bool { return !proc.Running(pt.Must(strconv.Atoi(builds[0]))) })
+			} else {
 				g.checkCleanedUp()
 				daemon.log.await(t, "stopped after")
 			}

@@ -18,7 +18,7 @@ func doctorCommand() *cobra.Command {
 	command := q.finish(func(c caller, _ []string) error {
 		out, healthy := printer(q.Command, q.OutOrStdout(), c.env), true
 		var findings []doctor.Finding
-		err := doctor.Run(q.Context(), doctor.Options{Env: c.env, Dir: c.dir, DaemonPort: q.port}, func(f doctor.Finding) {
+		err := doctor.Run(q.Context(), doctor.Options{Env: c.env, Dir: c.dir, DaemonPort: c.port}, func(f doctor.Finding) {
 			if findings, healthy = append(findings, f), healthy && f.State != doctor.Broken; !q.asJSON {
 				out.Finding(f)
 			}

@@ -265,7 +265,7 @@ const (
 
 var runConfig = object{"config_name": "run"}
 
-// gate holds a project's builds until it is opened, or their lathe has died.
+// gate holds a project's builds until it is opened.
 type gate struct {
 	site
 	project *project.Project
@@ -273,7 +273,7 @@ type gate struct {
 }
 
 func newGate(t testing.TB) gate {
-	const wait = `(until [ -e "$GATE.open" ]; do kill -0 $PPID || exit 1; sleep 0.05; done) & echo $! >>"$GATE"; wait $! && `
+	const wait = `(until [ -e "$GATE.open" ]; do sleep 0.05; done) & echo $! >>"$GATE"; wait $! && `
 	p, path := pt.New(t, map[string]string{"main.c": loopSource}, wait+loopBuild, "./prog"), t.TempDir()+"/gate"
 	return gate{newSite(t, p.Env.With("GATE", path), p.Root), p, path}
 }

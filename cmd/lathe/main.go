@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,11 +30,29 @@ const (
 type caller struct {
 	env proc.Env
 	dir string
+	// port is the daemon's.
+	port uint16
 }
 
-func currentCaller() (caller, error) {
-	dir, err := os.Getwd()
-	return caller{os.Environ(), dir}, err
+func currentCaller(command *cobra.Command) (c caller, err error) {
+	c.env = os.Environ()
+	if c.port, err = daemonPort(command, c.env); err == nil {
+		c.dir, err = os.Getwd()
+	}
+	return c, err
+}
+
+// daemonPort prefers the flag to the variable.
+func daemonPort(command *cobra.Command, env proc.Env) (uint16, error) {
+	text := strings.TrimSpace(env.Get(portVariable))
+	if text == "" || command.Flags().Changed(portFlag) {
+		return command.Flags().GetUint16(portFlag)
+	}
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%s is %.40q: set it to a port from 0 to 65535, or unset it", portVariable, text)
+	}
+	return uint16(port), nil
 }
 
 // failure is an error of the work itself, as opposed to one of the command line.
@@ -80,7 +100,7 @@ func run() int {
 // action adapts a command's work to cobra.
 func action(work func(command *cobra.Command, c caller, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		c, err := currentCaller()
+		c, err := currentCaller(command)
 		if err == nil {
 			err = work(command, c, args)
 		}

@@ -27,7 +27,6 @@ type question struct {
 	toolFlags
 	projectPath string
 	asJSON      bool
-	port        uint16
 }
 
 func newQuestion(command *cobra.Command) *question {
@@ -39,7 +38,6 @@ func newQuestion(command *cobra.Command) *question {
 // finish adds the flags that all questions have, after the command's own.
 func (q *question) finish(run func(c caller, args []string) error) *cobra.Command {
 	q.Flags().BoolVar(&q.asJSON, "json", false, "print the answer as an agent gets it")
-	addPortFlag(q.Flags(), &q.port)
 	q.RunE = action(func(_ *cobra.Command, c caller, args []string) error {
 		err := run(c, args)
 		if _, said := errors.AsType[exitStatus](err); err != nil && !said && q.asJSON {
@@ -73,7 +71,7 @@ type session struct {
 }
 
 func (q *question) connect(c caller) *session {
-	o := forwarder.Options{Env: c.env, Dir: c.dir, Tools: registry(), DaemonPort: q.port, Log: log.New(q.ErrOrStderr(), "lathe: ", 0)}
+	o := forwarder.Options{Env: c.env, Dir: c.dir, Tools: registry(), DaemonPort: c.port, Log: log.New(q.ErrOrStderr(), "lathe: ", 0)}
 	return &session{Forwarder: forwarder.New(q.Context(), o), ctx: q.Context(), stderr: printer(q.Command, q.ErrOrStderr(), c.env)}
 }
 

@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +22,7 @@ import (
 	"lathe/internal/web"
 )
 
-const portFlag, godboltFlag = "daemon-port", "godbolt-url"
+const portFlag, portVariable, godboltFlag = "daemon-port", "LATHE_DAEMON_PORT", "godbolt-url"
 
 // registry is a variable so that tests can add a faulty tool.
 var registry = tools.All
@@ -28,8 +30,11 @@ var registry = tools.All
 // rootOptions holds the flags of lathe without a command.
 type rootOptions struct {
 	flags *pflag.FlagSet
+	// trace is silent without --verbose.
+	trace *log.Logger
 
 	daemon, http, setupAll, status, fullPath, debug bool
+	version, verbose                                bool
 	setup, verify                                   agentValue
 	godboltURL                                      string
 	port, httpPort                                  uint16
@@ -49,15 +54,21 @@ func rootCommand() *cobra.Command {
 			"  lathe parallelize heat.c --args 200 --tune-args 2000    # the whole job\n" +
 			"  lathe explain heat.c:42                                 # why is this loop sequential?\n" +
 			"  lathe --setup claude_code                               # hand lathe to an agent",
-		Version:       rpc.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PreRunE:       func(*cobra.Command, []string) error { return o.check() },
-		RunE:          action(o.run),
+		RunE: func(command *cobra.Command, args []string) error {
+			if o.readShortV(os.Args); o.version {
+				fmt.Fprintln(command.OutOrStdout(), "lathe version", rpc.Version())
+				return nil
+			} else if err := o.check(); err != nil {
+				return err
+			}
+			return action(o.run)(command, args)
+		},
 	}
+	root.PersistentFlags().Uint16(portFlag, rpc.DefaultPort, "the daemon's port on 127.0.0.1; $"+portVariable+" changes the default")
 	o.flags = root.Flags()
 	o.flags.BoolVar(&o.daemon, "daemon", false, "serve all your agents from this terminal, with a lasting cache")
-	addPortFlag(o.flags, &o.port)
 	o.flags.BoolVar(&o.http, "http", false, "serve the tools over HTTP, alone or with --daemon")
 	o.flags.Uint16Var(&o.httpPort, "http-port", web.DefaultPort, "the HTTP server's port on 127.0.0.1")
 	o.flags.StringVar(&o.godboltURL, godboltFlag, "", "the Compiler Explorer for get_assembly, or off (default: $"+asm.URLVariable+", else the public one)")
@@ -69,6 +80,8 @@ func rootCommand() *cobra.Command {
 	o.flags.Var(&o.verify, "verify", "start an agent's entry and complete a handshake with it")
 	o.flags.BoolVar(&o.status, "status", false, "show the daemon and each agent's entry")
 	o.flags.BoolVar(&o.debug, "debug", false, "log each call with its arguments on standard error")
+	o.flags.BoolVar(&o.verbose, "verbose", false, "say what --setup or --verify does; for a server, the same as --debug")
+	o.flags.BoolVarP(&o.version, "version", "v", false, "print the version; beside --setup, --verify, --status, --daemon or --http, -v means --verbose")
 	for _, flag := range []string{"setup", "verify"} {
 		completeWith(root, flag, strings.Split(agents.IDs(), ", ")...)
 	}
@@ -77,9 +90,8 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Make a program faster:", parallelizeCommand(), analyzeCommand(), tuneCommand(), applyCommand(), rollbackCommand())
 	addGroup(root, "Ask about it:", explainCommand(), hotspotsCommand(), patchesCommand(), depsCommand(), effectsCommand(), asmCommand(), reportCommand())
-	// Left to cobra, they come too late for it to know that they take no value.
+	// Left to cobra, it comes too late for it to know that the flag takes no value.
 	root.InitDefaultHelpFlag()
-	root.InitDefaultVersionFlag()
 	root.AddCommand(callCommand(), doctorCommand(), cacheCommand())
 	return root
 }
@@ -92,8 +104,15 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-func addPortFlag(flags *pflag.FlagSet, port *uint16) {
-	flags.Uint16Var(port, portFlag, rpc.DefaultPort, "the daemon's port on 127.0.0.1")
+// readShortV gives -v DiscoPoP's meaning beside a flag that asks for some work. pflag does not tell which spelling it met.
+func (o *rootOptions) readShortV(args []string) {
+	if o.version && (o.managesAgents() || o.daemon || o.http) && !slices.Contains(args, "--version") {
+		o.version, o.verbose = false, true
+	}
+}
+
+func (o *rootOptions) managesAgents() bool {
+	return o.setup.ID != "" || o.setupAll || o.verify.ID != "" || o.status
 }
 
 // check refuses a flag that would silently do nothing.
@@ -105,7 +124,7 @@ func (o *rootOptions) check() error {
 		return errors.New("--godbolt-url belongs to an agent's entry, not to the daemon: give it to --setup")
 	case !o.http && o.flags.Changed("http-port"):
 		return errors.New("--http-port needs --http")
-	case o.http && (o.setup.ID != "" || o.setupAll || o.verify.ID != "" || o.status):
+	case o.http && o.managesAgents():
 		return errors.New("--http starts a server: run it apart from --setup, --verify and --status")
 	case !o.daemon && o.flags.Changed("cache-size"):
 		return errors.New("--cache-size needs --daemon")
@@ -119,6 +138,10 @@ func (o *rootOptions) check() error {
 
 func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
 	ctx, out, stderr := command.Context(), command.OutOrStdout(), command.ErrOrStderr()
+	o.port, o.trace = c.port, log.New(io.Discard, "", 0)
+	if o.verbose {
+		o.trace, o.debug = log.New(stderr, "[DEBUG] ", 0), o.debug || !o.managesAgents()
+	}
 	// The environment travels with every call, so the setting reaches a daemon too.
 	if o.godboltURL != "" {
 		c.env = c.env.With(asm.URLVariable, o.godboltURL)
@@ -132,7 +155,7 @@ func (o *rootOptions) run(command *cobra.Command, c caller, _ []string) error {
 	case o.setupAll:
 		return o.setUpAll(c, out)
 	case o.verify.ID != "":
-		return verify(ctx, c, o.verify.Agent, out)
+		return o.verifyEntry(ctx, c, o.verify.Agent, out)
 	case o.http:
 		return o.runHTTP(ctx, c, stderr)
 	case o.daemon:

@@ -52,8 +52,8 @@ func tuneCommand() *cobra.Command {
 
 func (q *question) addConfigFlag(config *string, usage string) {
 	q.Flags().StringVar(config, "config", "", usage)
-	_ = q.RegisterFlagCompletionFunc("config", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-		if c, err := currentCaller(); err == nil {
+	_ = q.RegisterFlagCompletionFunc("config", func(command *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if c, err := currentCaller(command); err == nil {
 			if p, err := c.findProject(q.projectPath, ""); err == nil {
 				names = p.RunnableNames()
 			}
