@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -213,24 +212,21 @@ func TestMSVCReplies(t *testing.T) {
 	expect(t, c, Request{Code: square}, `failed.\nexample.cpp:2: error: C2065: 'x': undeclared identifier$`)
 }
 
-// TestRecordedExchanges replays what a real Compiler Explorer answered.
+// TestRecordedExchanges replays what a real Compiler Explorer answered to lathe.
 func TestRecordedExchanges(t *testing.T) {
-	const samples = "../../../shared/compiler-explorer-samples"
-	if _, err := os.Stat(samples); err != nil {
-		t.Skip("the recordings are not here")
-	}
+	t.Parallel()
 	for name, patterns := range map[string][]string{
-		"success-gcc":          {`\n\nsquare\(int\):\n; 2: return n \* n;\n        imul    edi, edi\n`},
-		"success-cached":       {`square\(int\):`, `!/app|/tmp`},
-		"success-clang-labels": {`calls\(int\):\n; 6: int calls`, `\n\.LBB0_2:\n`},
-		"warning-gcc":          {`\nexample.cpp:2:9: warning: unused variable`, `f\(int\):`},
-		"error-gcc":            {`^error: (?s).*\nexample.cpp:2:12: error: ‘missing’ was not declared in this scope$`},
-		"error-clang":          {`^error: (?s).*\nexample.cpp:2:12: error: use of undeclared`},
-		"bad-flag":             {`^error: (?s).*unrecognized command-line option ‘-fnope’`},
-		"timeout":              {`^error: (?s).*time limit`},
-		"unknown-compiler":     {`^error: .*no compiler "nope"`},
-		"opt-remarks-gcc":      {`example.cpp:4: loop vectorized using 16`, `example.cpp:8: loop not vectorized: statement clobbers memory`, `!Inlin|Analysis`},
-		"opt-remarks-clang":    {`example.cpp:4: vectorized loop`, `example.cpp:8: loop not vectorized: call instruction`, `!inlined|: loop not vectorized\n`},
+		"listing-gcc":      {`\n\ncube\(long\):\n; 2: return x \* x \* x;\n        mov     rax, rdi\n`},
+		"listing-cached":   {`cube\(long\):`, `!/app`},
+		"listing-clang":    {`drain\(float const\*, int\):\n; 7: for`, `\n\.LBB0_2:\n`, `\.LCPI0_0:\n        \.long   0x3fc00000`},
+		"warning-gcc":      {`\nexample.cpp:2:9: warning: unused variable ‘spare’`, `first\(int, int\):`},
+		"error-gcc":        {`^error: (?s).*\nexample.cpp:2:19: error: ‘width’ was not declared in this scope$`},
+		"error-clang":      {`^error: (?s).*\nexample.cpp:2:19: error: use of undeclared identifier 'width'$`},
+		"bad-flag":         {`^error: (?s).*unrecognized command-line option ‘-fno-such-thing’`},
+		"timeout":          {`^error: (?s).*time limit`},
+		"unknown-compiler": {`^error: .*no compiler "g999"`},
+		"remarks-gcc":      {`example.cpp:3: loop vectorized using 16`, `example.cpp:7: loop not vectorized: statement clobbers memory`, `!Inlin|Analysis`},
+		"remarks-clang":    {`example.cpp:3: vectorized loop`, `example.cpp:5: loop not vectorized: call instruction`, `!inlined|: loop not vectorized\n`},
 	} {
 		type compileRequest struct {
 			Source, Lang string
@@ -251,7 +247,7 @@ func TestRecordedExchanges(t *testing.T) {
 				Text   string
 			}
 		}
-		pt.Check(t, json.Unmarshal([]byte(pt.Read(t, filepath.Join(samples, name+".json"))), &sample))
+		pt.Check(t, json.Unmarshal([]byte(pt.Read(t, filepath.Join("testdata/exchanges", name+".json"))), &sample))
 		recorded := sample.Request.JSON
 		c, _ := scripted(t, func(_ int64, w http.ResponseWriter, r *http.Request) {
 			var sent compileRequest
