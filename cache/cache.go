@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
+
+	"lathe/internal/bytejson"
 )
 
 // Key identifies everything that a value depends on.
@@ -125,7 +127,7 @@ func (k Kind[T]) load(c *Cache, id string) (T, bool) {
 		return none, false
 	}
 	stored, found := c.disk.get(id)
-	if !found || json.Unmarshal(stored.content, &value) != nil {
+	if !found || bytejson.Unmarshal(stored.content, &value) != nil {
 		return none, false
 	}
 	c.memory.put(id, value, len(stored.content), stored.expires)
@@ -138,7 +140,7 @@ func (k Kind[T]) Put(c *Cache, key Key, value T, lifetime time.Duration) {
 	if c == nil {
 		return
 	}
-	content, err := json.Marshal(value)
+	content, err := bytejson.Marshal(value)
 	if _, unfit := errors.AsType[*json.UnsupportedTypeError](err); unfit {
 		panic(fmt.Sprintf("cache kind %s: %v", k.Name, err))
 	} else if err != nil {

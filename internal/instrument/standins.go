@@ -1,11 +1,11 @@
 package instrument
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"lathe/internal/bytejson"
 	"lathe/internal/proc"
 	"lathe/internal/toolchain"
 )
@@ -43,7 +43,7 @@ type wrapperSettings struct {
 // install writes the launcher, and a stand-in for each of programs, which maps names to paths.
 func (s wrapperSettings) install(executable string, env proc.Env, programs map[string]string) error {
 	s.GCC, s.GXX = toolchain.FindGCC(env)
-	encoded, err := json.Marshal(s)
+	encoded, err := bytejson.Marshal(s)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package instrument
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lathe/internal/bytejson"
 	"lathe/internal/toolchain"
 )
 
@@ -71,7 +71,7 @@ func runWrapper(args []string) (err error) {
 	w := &wrapper{driver: called, isCXX: strings.Contains(filepath.Base(called), "++")}
 	settings, err := os.ReadFile(args[0])
 	if err == nil {
-		err = json.Unmarshal(settings, &w.wrapperSettings)
+		err = bytejson.Unmarshal(settings, &w.wrapperSettings)
 	}
 	if err != nil {
 		return err

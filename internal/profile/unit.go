@@ -1,11 +1,11 @@
 package profile
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"lathe/internal/bytejson"
 	"lathe/internal/ir"
 	"lathe/internal/probe"
 )
@@ -37,7 +37,7 @@ func (u *Unit) IRPath(folder string) string { return filepath.Join(folder, u.ID+
 
 // Save writes the unit into a folder of units. Compilers may do so side by side.
 func (u *Unit) Save(folder, irText string) error {
-	description, err := json.Marshal(u)
+	description, err := bytejson.Marshal(u)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func ReadUnits(folder string) ([]Unit, error) {
 		var unit Unit
 		description, err := os.ReadFile(filepath.Join(folder, entry.Name()))
 		if err == nil {
-			err = json.Unmarshal(description, &unit)
+			err = bytejson.Unmarshal(description, &unit)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the compiled unit %s: %w", entry.Name(), err)
