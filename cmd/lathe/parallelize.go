@@ -78,7 +78,7 @@ func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) 
 	}
 	view := printer(command, command.OutOrStdout(), c.env).About(p, c.dir)
 	view.Verdicts()
-	if view.Warn(gathered.Analysis.Warnings...); len(gathered.Analysis.Suggestions) == 0 {
+	if view.Warn(gathered.Warnings()...); len(gathered.Analysis.Suggestions) == 0 {
 		return nil
 	}
 	progress, stop = stderr.Progress()

@@ -55,6 +55,8 @@ func rollback(command *cobra.Command, c caller, args []string) error {
 			return err
 		}
 	}
+	_, foreign := pipeline.AppliedByDiscoPoP(p)
+	change.Warnings = append(change.Warnings, foreign...)
 	printer(command, command.OutOrStdout(), c.env).Rollback(change)
 	return errors.Join(change.Faults...)
 }

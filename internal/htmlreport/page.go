@@ -75,7 +75,10 @@ func Write(ctx context.Context, w io.Writer, p *project.Project) error {
 		TimedOn: strings.Join(a.Hotspots.Configs, ", "), Parallel: len(a.Suggestions),
 		Styles: template.CSS(styles), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
-	if freshness.Stale() {
+	if freshness.OtherBuild {
+		content.Warnings = append(content.Warnings, "Another version of lathe made this analysis: `lathe analyze` renews it.")
+	}
+	if len(freshness.Changed) > 0 {
 		content.Warnings = append(content.Warnings, pipeline.Excerpt(freshness.Changed)+" changed after the analysis. The sources are shown as they were then: `lathe analyze` renews them.")
 	}
 	content.Warnings = append(content.Warnings, a.Warnings...)

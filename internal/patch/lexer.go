@@ -35,10 +35,26 @@ func lex(text string) []token {
 	return tokens
 }
 
+// lexPlain splits text that is not C, where /* and quotes mean nothing, into words and punctuation.
+func lexPlain(text string) []token {
+	var tokens []token
+	for at := len(text) - len(strings.TrimPrefix(text, byteOrderMark)); at < len(text); {
+		end := at + 1
+		for end < len(text) && isWordByte(text[at]) && isWordByte(text[end]) {
+			end++
+		}
+		if strings.IndexByte(blanks, text[at]) < 0 {
+			tokens = append(tokens, token{text: text[at:end], start: at})
+		}
+		at = end
+	}
+	return tokens
+}
+
 // skipTrivia returns the end of the space, line splice or comment at the offset, if there is one.
 func skipTrivia(text string, at int) int {
 	switch rest := text[at:]; {
-	case strings.IndexByte(" \t\r\n\f\v", text[at]) >= 0:
+	case strings.IndexByte(blanks, text[at]) >= 0:
 		return at + 1
 	case strings.HasPrefix(rest, "/*"):
 		return after(text, at+2, "*/")

@@ -1,5 +1,5 @@
-// Package patch turns a loop's verdict into an insertion of bytes, and puts it into the user's
-// file and takes it out again. It never reprints code: every other byte stays as it was.
+// Package patch turns a loop's verdict into hunks of bytes, and puts them into the user's
+// files and takes them out again. It never reprints code: every other byte stays as it was.
 package patch
 
 import (

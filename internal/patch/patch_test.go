@@ -153,16 +153,30 @@ func FuzzPatch(f *testing.F) {
 		}
 		offset := source.tokens[choice%uint(len(source.tokens))].start
 		line := source.line(offset)
-		p, refusal := source.Patch(analysis.Loop{Place: analysis.Place{Line: line}, Column: offset - source.lineStart(line) + 1, Pragma: &analysis.Pragma{}})
+		p, refusal := source.Patch(analysis.Loop{Place: analysis.Place{File: "a.c", Line: line}, Column: offset - source.lineStart(line) + 1, Pragma: &analysis.Pragma{}})
 		if refusal != nil {
 			return
 		}
-		patched, err := merge{patch: p, base: source, current: source}.apply()
-		if err != nil {
+		tree := treeInMemory(map[string]string{"a.c": text})
+		if err := tree.Apply(p); err != nil {
 			t.Fatal(err)
 		}
-		if restored, err := (merge{patch: p, base: source, current: patched}).rollback(); err != nil || restored.text != text {
-			t.Fatalf("%q came back as %+v, %v", patched.text, restored, err)
+		patched := tree.files["a.c"].result()
+		if err := tree.Rollback(p.ID); err != nil || patched == text || tree.files["a.c"].result() != text {
+			t.Fatalf("%q came back as %q, %v", patched, tree.files["a.c"].result(), err)
 		}
 	})
+}
+
+// treeInMemory is for tests that never commit.
+func treeInMemory(files map[string]string) *Tree {
+	t := &Tree{
+		ledger: &ledger{Bases: map[string]base{}}, files: map[string]*file{}, bases: map[string]*Source{},
+		present: map[int][]*presence{}, parallelFiles: []string{},
+	}
+	for name, text := range files {
+		t.files[name] = newFile(name, text)
+		t.bases[t.files[name].source().hash] = t.files[name].source()
+	}
+	return t
 }

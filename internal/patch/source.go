@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"lathe/internal/project"
 )
@@ -15,12 +16,26 @@ type Source struct {
 	hash       string
 	tokens     []token
 	lineStarts []int
+	lex        func(text string) []token
+	code       func() *code
 }
 
-// NewSource reads a file's content.
+// NewSource reads the content of a C or C++ file.
 func NewSource(content []byte) *Source {
-	text := string(content)
-	s := &Source{text: text, hash: project.Hash(content), tokens: lex(text), lineStarts: []int{0}}
+	return newSource(string(content), lex)
+}
+
+// sourceOf is NewSource for a file that may also be a Makefile or the like.
+func sourceOf(name, text string) *Source {
+	if project.IsBuildFile(name) && !project.IsSource(name) {
+		return newSource(text, lexPlain)
+	}
+	return newSource(text, lex)
+}
+
+func newSource(text string, lex func(string) []token) *Source {
+	s := &Source{text: text, hash: project.Hash([]byte(text)), tokens: lex(text), lineStarts: []int{0}, lex: lex}
+	s.code = sync.OnceValue(func() *code { return newCode(s.tokens) })
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
 			s.lineStarts = append(s.lineStarts, i+1)
@@ -62,12 +77,21 @@ func (s *Source) tokenAt(line, column int) (int, bool) {
 	return s.tokenFrom(s.lineStart(line) + column - 1)
 }
 
-// gapBefore returns the spacing and comments between a token and the one before it.
-func (s *Source) gapBefore(index int) string {
-	if index == 0 {
-		return s.text[:s.tokens[0].start]
+// gap returns the offsets of the spacing and comments before a token, or before the text's end.
+func (s *Source) gap(index int) (start, end int) {
+	if end = len(s.text); index < len(s.tokens) {
+		end = s.tokens[index].start
 	}
-	return s.text[s.tokens[index-1].end():s.tokens[index].start]
+	if index > 0 {
+		start = s.tokens[index-1].end()
+	}
+	return start, end
+}
+
+func (s *Source) isBetweenTokens(offset int) bool {
+	next, _ := s.tokenFrom(offset)
+	start, _ := s.gap(next)
+	return start <= offset
 }
 
 // Digest identifies the code from a position to the end of endLine, whatever its spacing and comments.

@@ -78,9 +78,15 @@ func TestRollbackAfterEdits(t *testing.T) {
 		old, replacement string
 		conflictLine     int
 	}{
-		"body":   {"b[i]", "2 * b[i]", 0},
-		"pragma": {"parallel for", "parallel for schedule(dynamic)", 2},
-		"header": {"i < n", "i < m", 2},
+		"body":                    {"b[i]", "2 * b[i]", 0},
+		"pragma":                  {"parallel for", "parallel for schedule(dynamic)", 2},
+		"header":                  {"i < n", "i < m", 0},
+		"the line above":          {"f(void)", "h(int n)", 0},
+		"a comment below":         {"  for (i", "  // hot\n  for (i", 0},
+		"a comment on the pragma": {"parallel for", "parallel for // hot", 2},
+		"code below":              {"  for (i", "#endif\n  for (i", 2},
+		"a loop above":            {"{\n", "{\n  for (i = 0; i < n; i++) {\n    b[i] = 0;\n  }\n", 0},
+		"a parallel loop above":   {"{\n", "{\n  " + directiveStart + "\n  for (i = 0; i < n; i++) {\n    b[i] = 0;\n  }\n", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, patches := analysed(t, twins)
@@ -175,5 +181,58 @@ func TestPatchesCommuteWithUnrelatedEdits(t *testing.T) {
 				t.Fatalf("seed %d: got\n%s\nwant\n%s", seed, pt.Read(t, p.Path("a.c")), want)
 			}
 		}
+	}
+}
+
+func TestAPragmaIsFollowedButNotToTheUsersOwn(t *testing.T) {
+	const pragma = "  " + directiveStart + "\n"
+	for name, c := range map[string]struct {
+		script string
+		// left has the files in which a pragma remains after rolling back.
+		left string
+	}{
+		"renamed":                  {"mkdir src; mv a.c src/b.c", "own.c"},
+		"renamed and edited":       {"sed 's/b.i./0/; s/void f/static &/' a.c >b.c; rm a.c", "own.c"},
+		"renamed with a function":  {"sed 's/void f/void h/' a.c >b.c; rm a.c", "own.c"},
+		"split":                    {"head -6 a.c >b.c; sed -i 1,6d a.c", "own.c"},
+		"extracted":                {"sed -i '1s/.*/static void part(void) {/; 6s/$/ void f(void) { part(); }/' a.c", "own.c"},
+		"reindented":               {"sed -i 's/^  /\\t/' a.c", "own.c"},
+		"deleted":                  {"rm a.c", "own.c"},
+		"copied and then restored": {"cp a.c b.c; sed -i 2d a.c", "b.c own.c"},
+		"the user's on the twin":   {"sed -i '2d; /void g/a " + directiveStart + "' a.c", "a.c own.c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, patches := analysed(t, twins)
+			pt.Write(t, p.Path("own.c"), strings.Replace(pt.Read(t, p.Path("a.c")), "\n", "\n"+pragma, 1))
+			pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patches[0]) }))
+			pt.Shell(t, p.Env, p.Root, c.script)
+			pt.Check(t, rollBack(t, p))
+			if got := pt.Shell(t, p.Env, p.Root, "echo $(grep -rl pragma * | sort)"); got != c.left+"\n" {
+				t.Errorf("pragmas are left in %q, want %q", got, c.left)
+			}
+		})
+	}
+}
+
+func TestTheUsersOwnPragmaAfterARollbackIsTheirs(t *testing.T) {
+	p, patches := analysed(t, twins)
+	pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patches[0]) }))
+	pt.Check(t, rollBack(t, p))
+	wantFiles(t, p, map[string]string{"a.c": editFile(t, p, "  for", "  "+directiveStart+" schedule(static)\n  for")})
+}
+
+func TestTheLedgerStaysSmall(t *testing.T) {
+	p, _ := analysed(t, twins)
+	for version := range 2 * keptVersions {
+		source, loops := parse(fmt.Sprintf("int v%d;\n", version)+twins, analysis.Pragma{Clauses: []string{fmt.Sprintf("if(v%d)", version)}})
+		pt.Write(t, p.Path("a.c"), source.text)
+		pt.Check(t, p.StoreSnapshot(source.Bytes()))
+		for range 2 {
+			pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patchesOf(t, source, loops)[0]) }))
+			pt.Check(t, rollBack(t, p))
+		}
+	}
+	if l := pt.Must(loadLedger(p)); len(l.Patches) != keptVersions || len(l.Bases) != keptVersions {
+		t.Errorf("it has %d patches and %d texts", len(l.Patches), len(l.Bases))
 	}
 }

@@ -20,6 +20,8 @@ var ErrNoPrevious = errors.New("there is only one analysis, and nothing to compa
 type Facts struct {
 	facts.Index
 	At time.Time `json:"at"`
+	// Build identifies the lathe that made them.
+	Build string `json:"build,omitempty"`
 	// Configs are those that were profiled.
 	Configs []string  `json:"configs"`
 	Loops   []Verdict `json:"loops"`
@@ -36,7 +38,7 @@ type Verdict struct {
 }
 
 func newFacts(a *Analysis, index *facts.Index, ids []int) *Facts {
-	f := &Facts{Index: *index, At: a.At, Configs: append([]string{a.Config}, a.ExtraConfigs...)}
+	f := &Facts{Index: *index, At: a.At, Build: a.Build, Configs: append([]string{a.Config}, a.ExtraConfigs...)}
 	for i, loop := range a.Loops {
 		verdict := Verdict{Place: loop.Place, Function: loop.Function, ID: ids[i]}
 		if loop.Pragma == nil {

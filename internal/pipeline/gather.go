@@ -17,6 +17,7 @@ import (
 	"lathe/internal/progress"
 	"lathe/internal/project"
 	"lathe/internal/toolchain"
+	"lathe/internal/version"
 )
 
 // Options says what Gather is to do.
@@ -58,6 +59,16 @@ type Gathered struct {
 	// Steps leaves out those whose results were current. A failed hotspot step is no error.
 	Steps    []Step
 	Analysis *Analysis
+	// Edited lists the files that changed while the steps were taken.
+	Edited []string
+}
+
+// Warnings returns those of the analysis, after one about edited files.
+func (g Gathered) Warnings() []string {
+	if len(g.Edited) == 0 {
+		return g.Analysis.Warnings
+	}
+	return append([]string{"These results are stale already: " + Excerpt(g.Edited) + " changed during the analysis. Call gather_data again."}, g.Analysis.Warnings...)
 }
 
 // AppliedError refuses to analyse sources that hold lathe's own pragmas.
@@ -83,6 +94,9 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	}
 	defer unlock()
 
+	if err := p.RefuseNewer(project.Analysis, project.IDs); err != nil {
+		return Gathered{}, err
+	}
 	tree, err := patch.OpenTree(p)
 	if err != nil {
 		return Gathered{}, err
@@ -92,6 +106,11 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	} else if len(applied) > 0 {
 		return Gathered{}, &AppliedError{patch.IDs(applied)}
 	}
+	// This finishes a write that was cut short, and makes an older ledger independent of the snapshots.
+	if err := tree.Commit(); err != nil {
+		return Gathered{}, err
+	}
+	g.lastPatched = tree.LastID()
 	seq, err := p.Settings(project.Sequential)
 	if err != nil {
 		return Gathered{}, err
@@ -103,19 +122,17 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	if err != nil || len(g.steps) == 0 {
 		return Gathered{Steps: g.steps, Analysis: a}, err
 	}
-	if err := p.Store(analysisFile, a); err != nil {
+	if err := p.Store(project.Analysis, a); err != nil {
 		return Gathered{Steps: g.steps}, err
 	}
 	needed := map[string]bool{}
 	for _, hash := range a.Inputs {
 		needed[hash] = true
 	}
-	for _, applied := range tree.Applied() {
-		needed[applied.Base] = true
-	}
 	p.PruneSnapshots(needed)
 	p.PruneIndexes(a.Index, a.PreviousIndex)
-	return Gathered{Steps: g.steps, Analysis: a}, nil
+	freshness, err := a.Freshness(ctx, p)
+	return Gathered{Steps: g.steps, Analysis: a, Edited: freshness.Changed}, err
 }
 
 // gathering is the state of one Gather.
@@ -127,6 +144,8 @@ type gathering struct {
 	extra, timed []project.Configuration
 	clang        toolchain.Clang
 	steps        []Step
+	// lastPatched is the highest id in the ledger, which no other loop may get.
+	lastPatched int
 	// started and planned count the steps, for progress.
 	started, planned int
 }
@@ -226,7 +245,7 @@ func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
 	}
 	defer b.scratch.Remove()
 
-	a := &Analysis{Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files}
+	a := &Analysis{Build: version.Checksum(), Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files}
 	var recorded *profile.Profile
 	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.explain(b.instrument(ctx, step)) })
 	if err == nil {

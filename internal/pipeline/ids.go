@@ -2,8 +2,6 @@ package pipeline
 
 import "slices"
 
-const idsFile = "ids.json"
-
 // identity is what a loop is recognized by in a later analysis. Lines are no part of it.
 type identity struct {
 	File     string `json:"file"`

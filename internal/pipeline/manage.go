@@ -19,7 +19,8 @@ type Change struct {
 	Failed []string
 	Faults []error
 	// Applied is what the sources hold afterwards.
-	Applied []patch.Patch
+	Applied  []patch.Patch
+	Warnings []string
 }
 
 // Apply patches the user's sources.
@@ -96,14 +97,17 @@ func change(ctx context.Context, p *project.Project, report progress.Func, edit 
 	if err := edit(tree, &c); err != nil {
 		return Change{}, err
 	}
-	c.Applied = tree.Applied()
-	return c, tree.Commit()
+	err = tree.Commit()
+	c.Applied, c.Warnings = tree.Applied(), tree.Warnings
+	return c, err
 }
 
 func (c *Change) apply(p *project.Project, tree *patch.Tree, ids []string) error {
 	a, err := Load(p)
 	if err != nil {
 		return err
+	} else if a.IsByOtherBuild() {
+		return ErrOtherBuild
 	}
 	var unknown Change
 	for _, text := range ids {
@@ -129,4 +133,15 @@ func (c *Change) note(id int, err error) {
 
 func (c *Change) fail(id string, err error) {
 	c.Failed, c.Faults = append(c.Failed, id), append(c.Faults, err)
+}
+
+// AppliedByDiscoPoP returns the suggestions that DiscoPoP has put into the sources, and what to tell the user about them.
+func AppliedByDiscoPoP(p *project.Project) (ids, warnings []string) {
+	ids, err := p.AppliedByDiscoPoP()
+	if err != nil {
+		return nil, []string{"DiscoPoP's record of its applied patches cannot be read: " + err.Error()}
+	} else if len(ids) == 0 {
+		return nil, nil
+	}
+	return ids, []string{"DiscoPoP has applied its suggestions " + Excerpt(ids) + ". lathe takes them for your code, and keeps what DiscoPoP needs to roll them back."}
 }

@@ -5,12 +5,8 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +18,6 @@ import (
 	"lathe/internal/project"
 )
 
-const analysisFile = "analysis.json"
-
 var analyses = cache.Kind[*Analysis]{Name: "detection", Version: 1}
 
 // ErrNoAnalysis is for a project without stored results.
@@ -32,6 +26,8 @@ var ErrNoAnalysis = errors.New("the project has not been analysed yet: call gath
 // Analysis is the stored outcome of Gather.
 type Analysis struct {
 	analysis.Result
+	// Build identifies the lathe that made it.
+	Build    string              `json:"build,omitempty"`
 	Config   string              `json:"config"`
 	At       time.Time           `json:"at"`
 	Compiler string              `json:"compiler"`
@@ -74,12 +70,12 @@ func (a *Analysis) StoreTuned(p *project.Project, variants []Suggestion) error {
 	if slices.Equal(tuned.Suggestions, a.Suggestions) {
 		return nil
 	}
-	return p.Store(analysisFile, &tuned)
+	return p.Store(project.Analysis, &tuned)
 }
 
 // Load returns the project's last analysis, or ErrNoAnalysis. Other calls may share it, so it must not be changed.
 func Load(p *project.Project) (*Analysis, error) {
-	a, err := project.LoadShared(p, analyses, analysisFile)
+	a, err := project.LoadShared(p, analyses, project.Analysis)
 	if err == nil && a == nil {
 		return nil, ErrNoAnalysis
 	}
@@ -119,78 +115,11 @@ func (a *Analysis) Share(loop analysis.Loop) float64 {
 	return min(1, float64(loop.Work)/float64(max(a.Work, 1)))
 }
 
-// Freshness compares an analysis with the project as it is now.
-type Freshness struct {
-	// Changed lists the files whose content differs, apart from applied patches.
-	Changed         []string
-	SourcesModified time.Time
-}
-
-// Freshness reads the project's files to see what has changed.
-func (a *Analysis) Freshness(ctx context.Context, p *project.Project) (Freshness, error) {
-	tree, err := patch.OpenTree(p)
-	if err != nil {
-		return Freshness{}, err
-	}
-	overlay, err := withoutPatches(p, tree)
-	if err != nil {
-		return Freshness{}, err
-	}
-	now, err := p.Inputs(ctx, a.Config, slices.Collect(maps.Keys(a.Inputs)), overlay)
-	if err != nil {
-		return Freshness{}, err
-	}
-	return Freshness{Changed: a.Inputs.Changes(now.Files), SourcesModified: now.SourcesModified}, nil
-}
-
-var unpatched = cache.Kind[map[string][]byte]{Name: "unpatched-sources", Version: 1}
-
-// withoutPatches returns the files that hold applied patches, as they would be without them.
-func withoutPatches(p *project.Project, tree *patch.Tree) (map[string][]byte, error) {
-	applied := tree.Applied()
-	if len(applied) == 0 {
-		return nil, nil
-	}
-	list, err := json.Marshal(applied)
-	if err != nil {
-		return nil, err
-	}
-	state, seen := [][]byte{list}, map[string]bool{}
-	for _, patch := range applied {
-		if !seen[patch.File] {
-			content, _ := os.ReadFile(p.Path(patch.File)) // A missing file shows as a change.
-			state, seen[patch.File] = append(state, content), true
-		}
-	}
-	return unpatched.Memo(p.Cache, cache.KeyOf(state...), func() (map[string][]byte, error) {
-		_, _ = tree.RollbackEach(applied) // A patch that will not come off shows as a change.
-		return tree.Overlay(), nil
-	})
-}
-
-// Stale reports whether anything has changed.
-func (f Freshness) Stale() bool {
-	return len(f.Changed) > 0
-}
-
-// Warning describes stale results, and is empty for current ones.
-func (f Freshness) Warning() string {
-	const named = 3
-	if !f.Stale() {
-		return ""
-	}
-	files := strings.Join(f.Changed[:min(named, len(f.Changed))], ", ")
-	if more := len(f.Changed) - named; more > 0 {
-		files += fmt.Sprintf(" and %d more", more)
-	}
-	return "These results are stale: " + files + " changed since the analysis. Call gather_data again."
-}
-
-// AppliedIn returns the applied patches in the files that a configuration covers.
+// AppliedIn returns the applied patches in the files that a configuration covers, but for those that count as the user's code.
 func AppliedIn(p *project.Project, tree *patch.Tree, config string) ([]patch.Patch, error) {
 	scope, err := p.Scope(config)
 	return slices.DeleteFunc(tree.Applied(), func(applied patch.Patch) bool {
-		return scope != nil && !slices.Contains(scope, applied.File)
+		return scope != nil && !slices.Contains(scope, applied.File) || tree.IsAbandoned(applied.ID)
 	}), err
 }
 

@@ -103,9 +103,10 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 	}
 
 	var registry idRegistry
-	if _, err := b.project.Load(idsFile, &registry); err != nil {
+	if _, err := b.project.Load(project.IDs, &registry); err != nil {
 		return nil, err
 	}
+	registry.Last = max(registry.Last, b.lastPatched)
 	ids := registry.assign(identities, func(i int) bool { return a.Loops[i].Pragma != nil }, func(file string) bool {
 		_, err := os.Stat(b.project.Path(file))
 		return err == nil
@@ -125,7 +126,7 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 		}
 	}
 	slices.SortFunc(a.Suggestions, func(x, y Suggestion) int { return cmp.Compare(x.ID, y.ID) })
-	return ids, b.project.Store(idsFile, registry)
+	return ids, b.project.Store(project.IDs, registry)
 }
 
 // place returns each loop's patch, and refuses the loops whose pragma has no place.

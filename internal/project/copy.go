@@ -48,7 +48,7 @@ func (s *Scratch) copyEntry(e entry, newest time.Time) error {
 	if !e.info.Mode().IsRegular() {
 		return nil
 	}
-	if IsSource(e.path) && !isBuildFile(e.path) {
+	if IsSource(e.path) && !IsBuildFile(e.path) {
 		return s.copyFile(e, target, false)
 	}
 	key := s.dataKey(e)
@@ -88,7 +88,7 @@ func (s *Scratch) copyFile(e entry, target string, redirect bool) error {
 			return err
 		}
 		if !bytes.Contains(text, []byte{0}) {
-			isScript := isBuildFile(e.path) || bytes.HasPrefix(text, []byte("#!"))
+			isScript := IsBuildFile(e.path) || bytes.HasPrefix(text, []byte("#!"))
 			if text = []byte(s.redirector.redirect(string(text))); isScript {
 				text = []byte(s.rerouteCompilers(string(text)))
 			}

@@ -7,35 +7,86 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"lathe/internal/bytejson"
 )
 
-// dataVersion changes whenever a file under .discopop/lathe changes its meaning.
-const dataVersion = 1
+// Format is one of the files under .discopop/lathe. Its version rises whenever it changes its meaning.
+type Format struct {
+	file    string
+	version int
+}
 
-const resetAdvice = "call initialize_discopop_directory with reset, then gather_data"
+// The user's data cannot be made again, so each new version comes with a Migration.
+var (
+	Ledger = Format{"applied.json", 2}
+	IDs    = Format{"ids.json", 1}
+	Scopes = Format{"scopes.json", 1}
+)
+
+// Derived data is made again from the sources.
+var (
+	Analysis    = Format{"analysis.json", 1}
+	Search      = Format{"tuning.json", 1}
+	indexFormat = Format{version: 1}
+)
+
+// Migration turns the data of one version into that of the next.
+type Migration func(data json.RawMessage) (any, error)
+
+// ErrDamaged is for a file that no lathe wrote that way.
+var ErrDamaged = errors.New("is damaged")
+
+// NewerError is for data that only a later lathe understands.
+type NewerError struct {
+	Path        string
+	Found, Read int
+}
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("%s was written by a newer lathe (format version %d, and this one reads up to %d), so it was left alone: upgrade lathe",
+		e.Path, e.Found, e.Read)
+}
 
 type envelope[T any] struct {
 	Version int `json:"version"`
 	Data    T   `json:"data"`
 }
 
+func (p *Project) pathOf(f Format) string { return filepath.Join(p.dataDir(), f.file) }
+
 // Store writes one of lathe's own files.
-func (p *Project) Store(name string, value any) error {
-	content, err := json.Marshal(envelope[any]{dataVersion, value})
+func (p *Project) Store(f Format, value any) error {
+	content, err := bytejson.Marshal(envelope[any]{f.version, value})
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(p.dataDir(), name), content)
+	return WriteFile(p.pathOf(f), content)
 }
 
-// Load reads what Store wrote, and reports whether the file exists.
-func (p *Project) Load(name string, value any) (found bool, err error) {
-	path := filepath.Join(p.dataDir(), name)
-	content, found, err := readIfPresent(path)
+// Has reports whether the file exists.
+func (p *Project) Has(f Format) bool { return exists(p.pathOf(f)) }
+
+// Load reads what Store wrote, and reports whether the file exists. The first migration is from version 1.
+// It changes no file: older data stays as it is until the next Store.
+func (p *Project) Load(f Format, value any, migrations ...Migration) (found bool, err error) {
+	content, found, err := readIfPresent(p.pathOf(f))
 	if found {
-		err = decodeStored(path, content, value)
+		err = f.decode(p.pathOf(f), content, value, migrations...)
 	}
 	return found && err == nil, err
+}
+
+// RefuseNewer returns a *NewerError if a later lathe wrote any of the files. Whoever is about to replace one asks first.
+func (p *Project) RefuseNewer(formats ...Format) error {
+	for _, f := range formats {
+		var stored struct{ Version int }
+		content, _ := os.ReadFile(p.pathOf(f)) // Loading it reports any other fault.
+		if json.Unmarshal(content, &stored) == nil && stored.Version > f.version {
+			return &NewerError{p.pathOf(f), stored.Version, f.version}
+		}
+	}
+	return nil
 }
 
 func readIfPresent(path string) (content []byte, found bool, err error) {
@@ -45,48 +96,30 @@ func readIfPresent(path string) (content []byte, found bool, err error) {
 	return content, err == nil, err
 }
 
-func decodeStored(path string, content []byte, value any) (err error) {
+func (f Format) decode(path string, content []byte, value any, migrations ...Migration) error {
 	var stored envelope[json.RawMessage]
-	if err = json.Unmarshal(content, &stored); err == nil {
-		if stored.Version != dataVersion {
-			return fmt.Errorf("%s has format version %d, and this lathe reads %d: %s", path, stored.Version, dataVersion, resetAdvice)
+	err := json.Unmarshal(content, &stored)
+	if err == nil && stored.Version > f.version {
+		return &NewerError{path, stored.Version, f.version}
+	}
+	for ; err == nil && stored.Version < f.version; stored.Version++ {
+		var next any
+		if stored.Version < 1 || stored.Version > len(migrations) {
+			err = fmt.Errorf("format version %d is unknown", stored.Version)
+		} else if next, err = migrations[stored.Version-1](stored.Data); err == nil {
+			stored.Data, err = json.Marshal(next)
 		}
-		err = json.Unmarshal(stored.Data, value)
+	}
+	if err == nil {
+		err = bytejson.Unmarshal(stored.Data, value)
 	}
 	if err != nil {
-		return fmt.Errorf("%s is damaged (%w): %s", path, err, resetAdvice)
+		return Damaged(path, err)
 	}
 	return nil
 }
 
-func (p *Project) snapshotDir() string {
-	return filepath.Join(p.dataDir(), "sources")
-}
-
-// StoreSnapshot keeps a source as it was analysed, under its Hash.
-func (p *Project) StoreSnapshot(content []byte) error {
-	return WriteFile(filepath.Join(p.snapshotDir(), Hash(content)), content)
-}
-
-// Snapshot returns the source with the given Hash.
-func (p *Project) Snapshot(hash string) ([]byte, error) {
-	content, err := os.ReadFile(filepath.Join(p.snapshotDir(), filepath.Base(hash)))
-	if err != nil || Hash(content) != hash {
-		return nil, fmt.Errorf("the analysed copy of a source is missing from %s: %s", p.snapshotDir(), resetAdvice)
-	}
-	return content, nil
-}
-
-// PruneSnapshots deletes the snapshots whose hashes are not in keep.
-func (p *Project) PruneSnapshots(keep map[string]bool) {
-	prune(p.snapshotDir(), func(hash string) bool { return keep[hash] })
-}
-
-func prune(dir string, keep func(name string) bool) {
-	entries, _ := os.ReadDir(dir) // A leftover only wastes space.
-	for _, entry := range entries {
-		if !keep(entry.Name()) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
+// Damaged returns an ErrDamaged with its cause and its remedy.
+func Damaged(what string, cause error) error {
+	return fmt.Errorf("%s %w (%w): call initialize_discopop_directory with reset, then gather_data", what, ErrDamaged, cause)
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -27,43 +26,6 @@ func WriteFile(path string, content []byte) error {
 		return err
 	}
 	return renameio.WriteFile(path, content, 0o666, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// stagedPaths returns the file behind a path, and where its next content is written first.
-func stagedPaths(path string) (file, staged string) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return path, filepath.Join(filepath.Dir(path), ".lathe-"+Hash([]byte(filepath.Base(path))))
-}
-
-// ReplaceSource is WriteFile for one of the user's files, which also keeps its owner. The caller holds
-// the project's lock, so the temporary file can have a name that RemoveStaged finds after a crash.
-func ReplaceSource(path string, content []byte) error {
-	path, staged := stagedPaths(path)
-	var old unix.Stat_t
-	if err := unix.Stat(path, &old); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(staged)
-	if file.Chown(int(old.Uid), int(old.Gid)) != nil {
-		_ = file.Chown(-1, int(old.Gid)) // Only root may give a file away.
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Chmod(fs.FileMode(old.Mode).Perm()), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged, path)
-}
-
-// RemoveStaged removes what a killed ReplaceSource left beside a file.
-func RemoveStaged(path string) {
-	_, staged := stagedPaths(path)
-	_ = os.Remove(staged) // There is seldom one.
 }
 
 // Hash identifies content.

@@ -41,7 +41,7 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 	generated := cmakeBuildFolders(entries)
 	for _, e := range entries {
 		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.path, dir+"/") })
-		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !isBuildFile(e.path) && !generatesSource(e.path) && !isHelper(e, named) {
+		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !IsBuildFile(e.path) && !generatesSource(e.path) && !isHelper(e, named) {
 			continue
 		}
 		paths = append(paths, e.path)
@@ -125,7 +125,8 @@ func (f Fingerprint) Changes(other Fingerprint) []string {
 var buildFileName = regexp.MustCompile(`^((GNUm|M|m)akefile([._-].*)?|[Mm]ake\.\w+|CMakeLists\.txt|CMake(User)?Presets\.json|` +
 	`meson\.build|build\.ninja|configure(\.ac)?|.*\.(mk|mak|make|cmake|sh|bash|rsp))$`)
 
-func isBuildFile(path string) bool {
+// IsBuildFile reports whether a file is named like a Makefile, a CMake file or a script.
+func IsBuildFile(path string) bool {
 	name := filepath.Base(path)
 	// make.c is a source, make.o its object and make.log a build's output, but make.inc holds settings.
 	isOther := IsSource(name) && filepath.Ext(name) != ".inc" || slices.Contains([]string{".o", ".d", ".log", ".out"}, filepath.Ext(name))

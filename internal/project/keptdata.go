@@ -39,7 +39,7 @@ func (s *Scratch) keptDir() string {
 
 // dataKey names the content that a file has in this copy. It is empty for a file that is not to be kept.
 func (s *Scratch) dataKey(e entry) string {
-	if e.info.Size() < minKeptSize || isBuildFile(e.path) || e.info.Mode()&0o111 != 0 && e.info.Size() <= maxRedirectedSize {
+	if e.info.Size() < minKeptSize || IsBuildFile(e.path) || e.info.Mode()&0o111 != 0 && e.info.Size() <= maxRedirectedSize {
 		return ""
 	}
 	path, _ := filepath.EvalSymlinks(e.path) // A file that is gone has no stamp.

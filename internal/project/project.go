@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -130,25 +129,4 @@ func (p *Project) Init(seq Settings) (created, skipped []string, err error) {
 	path := filepath.Join(p.configsDir(), CompileScript)
 	err = create(path, func() error { return writeScript(path, placeholderScript) })
 	return created, skipped, err
-}
-
-// RemoveResults deletes everything in .discopop but the configurations. The caller holds the lock.
-func (p *Project) RemoveResults() error {
-	var faults []error
-	for dir, keep := range map[string]map[string]bool{
-		filepath.Join(p.Root, Folder): {"project": true, "lathe": true},
-		p.dataDir():                   {lockFile: true, ignoreFile: true},
-	} {
-		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			faults = append(faults, err)
-		}
-		for _, entry := range entries {
-			if !keep[entry.Name()] {
-				faults = append(faults, os.RemoveAll(filepath.Join(dir, entry.Name())))
-			}
-		}
-	}
-	reports := filepath.Join(p.Root, Folder, "project", "reports")
-	return errors.Join(append(faults, os.RemoveAll(p.runsPath()), os.RemoveAll(reports))...)
 }

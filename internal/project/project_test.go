@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -171,17 +170,4 @@ func TestLockMakesCallsWait(t *testing.T) {
 		t.Fatalf("a second lock gave %v", err)
 	}
 	pt.Must(p.Lock(t.Context(), func(progress.Update) { unlock() }))()
-}
-
-func TestDataOfAnotherVersionIsRefused(t *testing.T) {
-	p := pt.New(t, map[string]string{".discopop/lathe/x.json": `{"version": 99, "data": 1}`, ".discopop/explorer/x": ""}, "true", "true")
-	var value int
-	if _, err := p.Load("x.json", &value); err == nil || !strings.Contains(err.Error(), "reset") {
-		t.Errorf("got %v", err)
-	}
-	pt.Check(t, p.RemoveResults())
-	left := pt.Must(filepath.Glob(p.Path(".discopop/explorer")))
-	if found, err := p.Load("x.json", &value); found || err != nil || left != nil || !p.CanCompile() {
-		t.Errorf("after a reset: found %v, %v, left %q", found, err, left)
-	}
 }

@@ -50,6 +50,9 @@ type Scratch struct {
 // replaces what is on disk. The caller must Remove the copy.
 func (p *Project) NewScratch(ctx context.Context, config string, overlay map[string][]byte) (*Scratch, error) {
 	entries, siblings, err := p.list(ctx, config)
+	if err == nil {
+		err = p.checkSize(entries)
+	}
 	if err != nil {
 		return nil, err
 	}

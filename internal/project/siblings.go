@@ -64,7 +64,7 @@ func (s *siblingSearch) read(dir, text string) {
 func (s *siblingSearch) next(entries []entry) []string {
 	known := len(s.found)
 	for _, e := range entries {
-		isScript := isBuildFile(e.path)
+		isScript := IsBuildFile(e.path)
 		if e.info.Mode()&fs.ModeSymlink != 0 {
 			if target, err := filepath.EvalSymlinks(e.path); err == nil && isBuildFolder(target) {
 				s.add(target)

@@ -1,14 +1,18 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 // The limits on what a scratch copy holds.
@@ -17,8 +21,6 @@ const (
 	maxTreeBytes      = 4 << 30
 	maxSiblingEntries = 20_000
 )
-
-const scopesFile = "scopes.json"
 
 var (
 	sourceExtensions = strings.Fields(".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++ .inc .inl .ipp .tpp .tcc")
@@ -35,20 +37,20 @@ func IsSource(name string) bool {
 // a lone source in a large folder does not have that folder copied. Nil lifts the limit.
 func (p *Project) SetScope(config string, files []string) error {
 	scopes := map[string][]string{}
-	if _, err := p.Load(scopesFile, &scopes); err != nil {
+	if _, err := p.Load(Scopes, &scopes); err != nil {
 		return err
 	}
 	if files == nil && scopes[config] == nil {
 		return nil
 	}
 	scopes[config] = files
-	return p.Store(scopesFile, scopes)
+	return p.Store(Scopes, scopes)
 }
 
 // Scope returns the files that a configuration is limited to, or nil for the whole tree.
 func (p *Project) Scope(config string) ([]string, error) {
 	var scopes map[string][]string
-	_, err := p.Load(scopesFile, &scopes)
+	_, err := p.Load(Scopes, &scopes)
 	return scopes[config], err
 }
 
@@ -74,21 +76,20 @@ func (p *Project) list(ctx context.Context, config string) (entries []entry, sib
 		l.home = resolved
 	}
 	for _, file := range scope {
-		if err := l.add(ctx, p.Path(file), maxTreeEntries); errors.Is(err, errTooLarge) {
-			return nil, nil, fmt.Errorf("%s holds more than %d files or %d GiB, too much to copy: "+
-				"use a smaller folder as the project, or move data out and link to it", p.Root, maxTreeEntries, maxTreeBytes>>30)
+		if err := l.add(ctx, p.Path(file), maxTreeEntries, math.MaxInt64); errors.Is(err, errTooLarge) {
+			return nil, nil, fmt.Errorf("%s holds more than %d files, too much to copy: %s", p.Root, maxTreeEntries, shrinkAdvice)
 		} else if err != nil {
 			return nil, nil, err
 		}
 	}
 	// A sibling's own build files may name further ones.
-	search := newSiblingSearch(p)
+	search, maxBytes := newSiblingSearch(p), l.size+maxTreeBytes
 	for read := 0; read < len(l.entries); {
 		found := search.next(l.entries[read:])
 		read = len(l.entries)
 		for _, sibling := range found {
 			before := l
-			if err := l.add(ctx, sibling, min(maxTreeEntries, len(l.entries)+maxSiblingEntries)); errors.Is(err, errTooLarge) {
+			if err := l.add(ctx, sibling, min(maxTreeEntries, len(l.entries)+maxSiblingEntries), maxBytes); errors.Is(err, errTooLarge) {
 				// The name may be a coincidence, so this is no error. A build that needs it says what is missing.
 				l = before
 			} else if err != nil {
@@ -103,6 +104,57 @@ func (p *Project) list(ctx context.Context, config string) (entries []entry, sib
 
 var errTooLarge = errors.New("too large to copy")
 
+const shrinkAdvice = "use a smaller folder as the project, or move data out and link to it"
+
+// checkSize refuses to copy too many of the project's own bytes, and names the files that hold most of them.
+func (p *Project) checkSize(entries []entry) error {
+	const named = 3
+	var own []entry
+	var size int64
+	for _, e := range entries {
+		if _, inside := p.Relative(e.path); inside && e.info.Mode().IsRegular() {
+			own, size = append(own, e), size+e.info.Size()
+		}
+	}
+	if size <= maxTreeBytes {
+		return nil
+	}
+	slices.SortStableFunc(own, func(a, b entry) int { return cmp.Compare(b.info.Size(), a.info.Size()) })
+	var largest []string
+	for _, e := range own[:min(named, len(own))] {
+		if file, _ := p.Relative(e.path); largest == nil || e.info.Size() > size/100 {
+			largest = append(largest, fmt.Sprintf("%s (%s)", file, humanize.IBytes(uint64(e.info.Size()))))
+		}
+	}
+	return fmt.Errorf("%s holds more than %d GiB, too much to copy, above all %s: %s", p.Root, maxTreeBytes>>30, strings.Join(largest, ", "), shrinkAdvice)
+}
+
+// Sources returns the C and C++ files of the project, those nearest to the root first. It leaves out other
+// projects and CMake's build folders, and looks less far where the root is only the folder around a lone file.
+func (p *Project) Sources() (files []string) {
+	budget := maxTreeEntries
+	if exists(p.pathOf(Scopes)) {
+		budget = maxSiblingEntries
+	}
+	home, _ := Home(p.Env) // Without a home there is none to leave out.
+	home, _ = filepath.EvalSymlinks(home)
+	for queue := []string{"."}; len(queue) > 0 && budget > 0; queue = queue[1:] {
+		entries, _ := os.ReadDir(p.Path(queue[0])) // One that cannot be listed offers nothing.
+		budget -= len(entries)
+		if queue[0] != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == Folder || e.Name() == cmakeCacheFile }) {
+			continue
+		}
+		for _, e := range entries {
+			if file := filepath.Join(queue[0], e.Name()); e.Type().IsRegular() && IsSource(file) {
+				files = append(files, file)
+			} else if e.IsDir() && !strings.HasPrefix(e.Name(), ".") && !slices.Contains(uncopiedFolders, e.Name()) && p.Path(file) != home {
+				queue = append(queue, file)
+			}
+		}
+	}
+	return files
+}
+
 // lister collects entries within the limits.
 type lister struct {
 	root, home string
@@ -110,7 +162,7 @@ type lister struct {
 	size       int64
 }
 
-func (l *lister) add(ctx context.Context, top string, maxEntries int) error {
+func (l *lister) add(ctx context.Context, top string, maxEntries int, maxBytes int64) error {
 	visit := func(path string, d fs.DirEntry, err error) error {
 		var info fs.FileInfo
 		if err == nil {
@@ -125,7 +177,7 @@ func (l *lister) add(ctx context.Context, top string, maxEntries int) error {
 			return fs.SkipDir
 		}
 		l.entries = append(l.entries, entry{path, info})
-		if l.size += info.Size(); len(l.entries) > maxEntries || l.size > maxTreeBytes {
+		if l.size += info.Size(); len(l.entries) > maxEntries || l.size > maxBytes {
 			return errTooLarge
 		}
 		return ctx.Err()

@@ -84,4 +84,5 @@ func (p *Printer) Rollback(change pipeline.Change) {
 	} else if len(change.Failed) == 0 {
 		p.printf("No pragma of lathe's is applied there.\n")
 	}
+	p.Warn(change.Warnings...)
 }

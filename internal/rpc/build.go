@@ -1,12 +1,9 @@
 package rpc
 
 import (
-	"fmt"
-	"hash/crc32"
-	"io"
-	"os"
 	"runtime/debug"
-	"sync"
+
+	"lathe/internal/version"
 )
 
 // release is set by the linker under make.
@@ -24,19 +21,6 @@ func Version() string {
 }
 
 // Build tells any two executables apart, so that a forwarder uses a daemon only if it runs the same code.
-var Build = sync.OnceValue(func() string {
-	// Unlike the executable's path, this still leads to it after an upgrade.
-	executable, err := os.Open("/proc/self/exe")
-	if err != nil {
-		path, _ := os.Executable() // If it fails, so does opening.
-		if executable, err = os.Open(path); err != nil {
-			return Version()
-		}
-	}
-	defer executable.Close()
-	sum := crc32.NewIEEE()
-	if _, err := io.Copy(sum, executable); err != nil {
-		return Version()
-	}
-	return fmt.Sprintf("%s build %08x", Version(), sum.Sum32())
-})
+func Build() string {
+	return Version() + " build " + version.Checksum()
+}

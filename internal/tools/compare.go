@@ -75,6 +75,9 @@ func comparisonNotes(before, after *pipeline.Facts) []string {
 		notes = append(notes, fmt.Sprintf("The analyses profiled different configurations (%s, then %s), which may explain a change.",
 			strings.Join(before.Configs, ", "), strings.Join(after.Configs, ", ")))
 	}
+	if before.Build != after.Build {
+		notes = append(notes, "Different versions of lathe made the analyses, which may explain a change.")
+	}
 	return notes
 }
 

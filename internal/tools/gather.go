@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,7 +75,7 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	a := done.Analysis
 	addSkippedSteps(steps, a, len(args.Hotspots) > 0)
 	const shownWarnings = 10
-	warnings = append(warnings, a.Warnings...)
+	warnings = slices.Concat(warnings, r.describeDiscoPoPPatches(fields), done.Warnings())
 	fields.setText("warning", strings.Join(first(warnings, shownWarnings), "\n"))
 	fields.setIf(len(warnings) > shownWarnings, "num_warnings", len(warnings))
 	fields["loops_found"], fields["suggestions_found"] = len(a.Loops), len(a.Suggestions)
@@ -83,6 +84,9 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	fields["hot_loops"] = hot
 	fields.setText("next_step", advice)
 	fields.setIf(len(a.Suggestions) == 0, "next_step", noSuggestions)
+	if len(done.Edited) > 0 {
+		fields["stale"], fields["next_step"] = true, gatherAgain
+	}
 	return fields, nil
 }
 

@@ -50,6 +50,7 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 			return nil, err
 		}
 		fields["applied_suggestions"] = pipeline.IDStrings(patch.IDs(tree.Applied()))
+		fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
 		return fields, nil
 	case "apply":
 		change, err = pipeline.Apply(ctx, r.project, args.IDs, r.Progress)
@@ -75,6 +76,10 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 			}
 		}
 	}
+	fields.addWarnings(change.Warnings...)
+	if args.Action == "clear" {
+		fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
+	}
 	fields[doneKey] = pipeline.IDStrings(change.Done)
 	fields.setIf(len(change.Failed) > 0, failedKey, change.Failed)
 	fields.setIf(len(change.Skipped) > 0, "skipped", pipeline.IDStrings(change.Skipped))
@@ -88,4 +93,11 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 		fields["status"], fields["returncode"], fields["message"] = "partial", nothingToDo, "The sources were already in that state."
 	}
 	return fields, nil
+}
+
+// describeDiscoPoPPatches adds the suggestions that DiscoPoP has applied to an answer, and returns the warning about them.
+func (r request) describeDiscoPoPPatches(fields object) []string {
+	ids, warnings := pipeline.AppliedByDiscoPoP(r.project)
+	fields.setIf(len(ids) > 0, "discopop_applied_suggestions", ids)
+	return warnings
 }

@@ -67,3 +67,10 @@ var varying = regexp.MustCompile(`/Test[^/"]*\d/|/lathe-\d+|\d{4}-\d\d-\d\d \d\d
 func steady(answer string) string {
 	return varying.ReplaceAllString(answer, "~")
 }
+
+// callUncompared is callTool for answers that hold measurements.
+func callUncompared(t *testing.T, caller Call, name string, arguments json.RawMessage) Answer {
+	host := NewHost(All(), nil)
+	defer host.Close()
+	return host.Run(t.Context(), caller, name, arguments)
+}

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -143,11 +142,7 @@ func TestHotspotsByWorkAndByTime(t *testing.T) {
 
 	s.expect("gather_data", object{"config_name": "run", "hotspot_config_names": "broken"}, "status", "success", "warning", "~hotspot_profiling failed",
 		"steps.hotspot_profiling.0.returncode", "3", "steps.hotspot_analysis.reason", "hotspot_profiling_failed")
-	host := NewHost(All(), nil)
-	defer host.Close()
-	s.call = func(t *testing.T, caller Call, name string, arguments json.RawMessage) Answer {
-		return host.Run(t.Context(), caller, name, arguments)
-	}
+	s.call = callUncompared
 	s.expect("gather_data", object{"config_name": "run", "hotspot_config_names": "large"}, "hotspot_detection_enabled", "true",
 		"steps.hotspot_profiling.0.config", "large", "steps.hotspot_analysis.status", "success", "steps.profiling.status", "skipped")
 	s.expect("gather_data", object{"config_name": "run", "hotspot_config_names": "large"}, "steps.hotspot_profiling.0.status", "skipped")

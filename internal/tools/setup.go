@@ -90,8 +90,9 @@ func reset(ctx context.Context, r request) (object, error) {
 		fields["message"] = "All results were removed. Configurations and settings were kept."
 		fields.setIf(len(result.RolledBack) > 0, "rolled_back_suggestions", pipeline.IDStrings(result.RolledBack))
 		if result.Stuck != nil {
-			fields["warning"] = "Some pragmas may remain in the sources, and lathe no longer tracks them: " + result.Stuck.Error()
+			fields.addWarnings("Some patches remain in the sources. lathe still tracks them, and manage_patches with action clear tries again: " + result.Stuck.Error())
 		}
+		fields.addWarnings(append(result.Warnings, r.describeDiscoPoPPatches(fields)...)...)
 	}
 	return afterSetup(r.project, fields), nil
 }

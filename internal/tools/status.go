@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"lathe/internal/patch"
 	"lathe/internal/pipeline"
+	"lathe/internal/project"
 	"lathe/internal/tune"
 )
 
@@ -39,6 +41,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	if p.Initialized() {
 		fields["compile_script_configured"], fields["configurations"] = p.CanCompile(), p.RunnableNames()
 	}
+	fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
 	if next := missingSetup(p); next != "" {
 		fields["next_step"] = next
 		return fields, nil
@@ -57,6 +60,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	if err != nil {
 		fields["applied_suggestions_error"] = err.Error()
 		fields["next_step"] = "Call initialize_discopop_directory with reset."
+		fields.setIf(isNewer(err), "next_step", upgradeNext)
 		return fields, nil
 	}
 	applied := tree.Applied()
@@ -64,8 +68,11 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 
 	a, err := pipeline.Load(p)
 	if err != nil {
-		fields.setIf(!errors.Is(err, pipeline.ErrNoAnalysis), "warning", err.Error())
+		if !errors.Is(err, pipeline.ErrNoAnalysis) {
+			fields.addWarnings(err.Error())
+		}
 		fields["next_step"] = "Call gather_data with a configuration that has a small input."
+		fields.setIf(isNewer(err), "next_step", upgradeNext)
 		return fields, nil
 	}
 	freshness, err := a.Freshness(ctx, p)
@@ -76,7 +83,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	fields["suggestions"], fields["hotspot_results"] = len(a.Suggestions), a.Hotspots.Timed()
 	steps.setIf(a.Hotspots.Timed(), "hotspot_detection", object{"at": timestamp(a.Hotspots.At), "stale": freshness.Stale()})
 	fields.setIf(!freshness.SourcesModified.IsZero(), "sources_modified_at", timestamp(freshness.SourcesModified))
-	fields.setText("warning", freshness.Warning())
+	fields.addWarnings(freshness.Warning())
 
 	search, err := tune.LastSearch(p)
 	if err != nil {
@@ -93,7 +100,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 	}
 
 	switch {
-	case len(applied) > 0:
+	case slices.ContainsFunc(applied, func(one patch.Patch) bool { return !tree.IsAbandoned(one.ID) }):
 		fields["next_step"] = "Patches are applied. " + patch.BuildAdvice(p, applied) + " To analyse again, first call manage_patches with action clear."
 	case freshness.Stale():
 		fields["next_step"] = gatherAgain
@@ -114,10 +121,16 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 // The next steps that several tools share.
 const (
 	noSuggestions = "No loop can run in parallel as it stands: explain_parallelization says why, and which edit would free a loop."
+	upgradeNext   = "Upgrade lathe: a newer one has worked on this project."
 	gatherAgain   = "Call gather_data again."
 	tuneNext      = "Call run_auto_tuning with a realistic configuration and apply=true, and let it choose."
 	nothingFaster = "No suggestion made the program faster. Tune on a larger input, or ask explain_parallelization what blocks the hot loops."
 )
+
+func isNewer(err error) bool {
+	_, newer := errors.AsType[*project.NewerError](err)
+	return newer
+}
 
 func applyNext(ids []int) string {
 	return fmt.Sprintf("Call manage_patches with action apply and suggestion_ids [\"%s\"].", strings.Join(pipeline.IDStrings(ids), `", "`))

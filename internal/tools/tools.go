@@ -132,6 +132,14 @@ func (o object) setText(key, text string) {
 	o.setIf(text != "", key, text)
 }
 
+// addWarnings adds lines to the field "warning".
+func (o object) addWarnings(lines ...string) {
+	if earlier, _ := o["warning"].(string); earlier != "" {
+		lines = append([]string{earlier}, lines...)
+	}
+	o.setText("warning", strings.TrimSpace(strings.Join(lines, "\n")))
+}
+
 // setOutput adds the end of a script's output, and its full length if that is more.
 func (o object) setOutput(key, text string) {
 	const shown = 2000

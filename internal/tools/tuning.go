@@ -79,7 +79,7 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 	}
 
 	// A loop that was edited takes no patch, and a larger input does not help that.
-	fields.setIf(result.Stale && (result.Outcome == tune.NotApplied || fields["next_step"] == nothingFaster), "next_step", gatherThenTune)
+	fields.setIf(result.Edited || result.Stale && (result.Outcome == tune.NotApplied || fields["next_step"] == nothingFaster), "next_step", gatherThenTune)
 
 	warnings := result.Warnings
 	switch {

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	searchFile = "tuning.json"
 	maxThreads = 4096
 	// exploringShare of the timeout is for the search, and the rest for checking its winner.
 	exploringShare = 0.8
@@ -110,8 +109,9 @@ type Result struct {
 	Cleared []int `json:"-"`
 	// NoGain marks a selection that is valid, but not measurably faster.
 	NoGain bool `json:"-"`
-	// Stale says that the project has changed since the analysis.
-	Stale bool `json:"-"`
+	// Stale says that the project has changed since the analysis, and Edited that it did so during the run.
+	Stale  bool `json:"-"`
+	Edited bool `json:"-"`
 	// Patches are the set's, as they were measured.
 	Patches []patch.Patch `json:"-"`
 	// Applied is the set's patches once they are in the user's sources, and ApplyError why they are not.
@@ -131,7 +131,7 @@ func (r *Result) Speedup() float64 {
 // LastSearch returns the stored result of the last search, or nil.
 func LastSearch(p *project.Project) (*Result, error) {
 	var result Result
-	if found, err := p.Load(searchFile, &result); !found {
+	if found, err := p.Load(project.Search, &result); !found {
 		return nil, err
 	}
 	return &result, nil
@@ -156,9 +156,14 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer unlock()
+	if err := p.RefuseNewer(project.Search); err != nil {
+		return nil, err
+	}
 	b, err := newBench(p, config)
 	if err != nil {
 		return nil, err
+	} else if o.Apply && b.analysis.IsByOtherBuild() {
+		return nil, pipeline.ErrOtherBuild
 	}
 	b.threads = o.Threads
 	if b.launcher, err = parseLauncher(o.Launcher, p.Env); err != nil {
@@ -186,19 +191,16 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 	result.Patches = pipeline.Patches(chosen)
-	if result.Stale = freshness.Stale(); result.Stale {
-		result.Warnings = append(result.Warnings, freshness.Warning())
-	}
 	if selection == nil {
-		if err := errors.Join(b.analysis.StoreTuned(p, chosen), p.Store(searchFile, result)); err != nil {
+		if err := errors.Join(b.analysis.StoreTuned(p, chosen), p.Store(project.Search, result)); err != nil {
 			return nil, err
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if o.Apply && result.Outcome == Valid && len(chosen) > 0 {
-		result.Applied, result.ApplyError = b.apply(chosen)
+	if err := b.conclude(ctx, result, chosen, freshness, o.Apply && result.Outcome == Valid && len(chosen) > 0); err != nil {
+		return nil, err
 	}
 	return result, nil
 }
@@ -294,18 +296,4 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	result.NoGain = selection != nil && !r.won && best.Outcome == Valid
 	result.Warnings = b.warnings(result, best)
 	return result, best.suggestions, nil
-}
-
-// apply puts a set into the user's sources in place of what was applied, all or nothing.
-func (b *bench) apply(suggestions []pipeline.Suggestion) ([]patch.Patch, error) {
-	tree, err := b.patched(suggestions)
-	if err != nil {
-		return nil, err
-	}
-	if err := tree.Commit(); err != nil {
-		return nil, err
-	}
-	patches := pipeline.Patches(suggestions)
-	slices.SortFunc(patches, func(x, y patch.Patch) int { return x.ID - y.ID })
-	return patches, nil
 }
