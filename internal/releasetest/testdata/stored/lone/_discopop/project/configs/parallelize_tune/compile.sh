@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+$CC $CFLAGS lone.c -o prog -lm

@@ -1,0 +1,2 @@
+#!/bin/bash
+$CC $CFLAGS main.c other.c -o prog
