@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -46,6 +48,18 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// noteSources looks at the module's files, since go test reuses a result until a file that the test looked at changes.
+var noteSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("../..", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() && path != "../.." && strings.HasPrefix(d.Name(), ".") {
+			return fs.SkipDir
+		} else if err == nil {
+			_, err = os.Lstat(path)
+		}
+		return err
+	})
+})
+
 // user has a home, a folder, a port for a daemon and a Compiler Explorer of their own.
 type user struct {
 	*testing.T
@@ -54,6 +68,7 @@ type user struct {
 }
 
 func newUser(t *testing.T, files map[string]string) user {
+	pt.Check(t, noteSources())
 	t.Parallel()
 	env := pt.Env(t).With("LATHE_GODBOLT_URL", explorertest.New(t).URL)
 	// rustup keeps its toolchains in the real home.
