@@ -40,24 +40,17 @@ func (a *Analysis) ResolveFile(p *project.Project, from, path string) (string, e
 	for _, loop := range a.Loops {
 		known[loop.File] = true
 	}
-	// A name that is not UTF-8 has lost bytes on its way through JSON.
-	garbled := map[string][]string{}
-	for file := range known {
-		garbled[string([]rune(file))] = append(garbled[string([]rune(file))], file)
-	}
 	for _, dir := range []string{p.Root, from} {
 		absolute := project.Absolute(p.Env, dir, path)
 		resolved, _ := filepath.EvalSymlinks(absolute) // A file deleted since the analysis still has results.
 		for _, spelling := range []string{resolved, absolute} {
 			if file, inside := p.Relative(spelling); inside && known[file] {
 				return file, nil
-			} else if inside && len(garbled[file]) == 1 {
-				return garbled[file][0], nil
 			}
 		}
 	}
 	files := slices.Sorted(maps.Keys(known))
-	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(string([]rune(file)), "/"+filepath.Clean(path)) })
+	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix(project.AsInJSON(file), "/"+filepath.Clean(path)) })
 	if len(matches) == 1 {
 		return matches[0], nil
 	} else if len(matches) > 1 {

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lathe/cache"
@@ -60,12 +62,27 @@ func Open(env proc.Env, dir, path string) (*Project, error) {
 // Absolute resolves a path that a caller typed in dir.
 func Absolute(env proc.Env, dir, path string) string {
 	if home := env.Get("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
+		path = filepath.Join(home, path[1:])
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	return withLostBytes(filepath.Clean(path))
+}
+
+// AsInJSON returns a name as a tool's arguments and answers carry it: with U+FFFD for each byte that is not UTF-8.
+func AsInJSON(name string) string { return string([]rune(name)) }
+
+// withLostBytes undoes AsInJSON, where just one file fits.
+func withLostBytes(path string) string {
+	if !strings.Contains(path, "\ufffd") || exists(path) {
+		return path
 	}
-	return filepath.Join(dir, path)
+	dir, name := withLostBytes(filepath.Dir(path)), filepath.Base(path)
+	entries, _ := os.ReadDir(dir) // The caller reports a path that leads nowhere.
+	if entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return AsInJSON(e.Name()) != name }); len(entries) == 1 {
+		name = entries[0].Name()
+	}
+	return filepath.Join(dir, name)
 }
 
 // Home returns the folder of the caller's own state, without creating it.
