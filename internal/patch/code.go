@@ -10,6 +10,8 @@ type code struct {
 	words []string
 	// index has the places of each word.
 	index map[string][]int
+	// directives has the places of OpenMP's.
+	directives []int
 	// functions has the name of the function whose body each word is in, or "".
 	functions []string
 }
@@ -17,7 +19,9 @@ type code struct {
 func newCode(tokens []token) *code {
 	c := &code{words: wordsOf(tokens), index: map[string][]int{}}
 	for i, word := range c.words {
-		c.index[word] = append(c.index[word], i)
+		if c.index[word] = append(c.index[word], i); isOpenMP(word) {
+			c.directives = append(c.directives, i)
+		}
 	}
 	c.functions = functionsOf(c.words)
 	return c

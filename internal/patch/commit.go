@@ -87,13 +87,13 @@ func (t *Tree) Commit() error {
 func (t *Tree) write(overlay map[string][]byte) error {
 	names := slices.Sorted(maps.Keys(overlay))
 	var pending []pendingWrite
-	var staged []*project.Replacement
+	var replacements []*project.Replacement
 	for _, name := range names {
 		r, err := project.NewReplacement(t.project.Path(name), overlay[name])
 		if err != nil {
 			return fmt.Errorf("%s cannot be patched: %w", name, err)
 		}
-		if staged = append(staged, r); r.Linked || len(names) > 1 {
+		if replacements = append(replacements, r); r.Linked || len(names) > 1 {
 			pending = append(pending, pendingWrite{name, t.files[name].onDisk, string(overlay[name]), r.Linked})
 		}
 	}
@@ -101,32 +101,40 @@ func (t *Tree) write(overlay map[string][]byte) error {
 	if err := t.storeLedger(t.removed, pending); err != nil {
 		return fmt.Errorf("recording the patches failed, so nothing was changed: %w", err)
 	}
-	for i, name := range names {
-		defer project.RemoveStaged(t.project.Path(name))
-		if err := staged[i].Stage(); err != nil {
-			return fmt.Errorf("writing %s failed, so nothing was changed: %w", name, err)
-		}
-	}
-	for _, name := range names {
-		if now, err := os.ReadFile(t.project.Path(name)); err != nil || string(now) != t.files[name].onDisk {
-			return fmt.Errorf("%s changed while it was being patched, so nothing was written: try again", name)
-		}
-	}
-	for i, name := range names {
-		if err := staged[i].Install(); err != nil {
-			return errors.Join(fmt.Errorf("writing %s: %w", name, err), t.restore(names[:i+1]))
-		}
+	if touched, err := t.install(names, replacements); err != nil {
+		return errors.Join(err, t.restore(touched))
 	}
 	for i, name := range names {
 		t.files[name].onDisk = string(overlay[name])
-		if staged[i].ReadOnly {
+		if replacements[i].ReadOnly {
 			t.Warnings = append(t.Warnings, name+" is read-only. It was changed all the same, and is still read-only.")
 		}
-		if staged[i].Linked {
+		if replacements[i].Linked {
 			t.Warnings = append(t.Warnings, name+" has other hard links. They were kept, so those names show the change too.")
 		}
 	}
 	return nil
+}
+
+// install returns the files that may have changed before an error.
+func (t *Tree) install(names []string, replacements []*project.Replacement) (touched []string, err error) {
+	for i, name := range names {
+		defer project.RemoveStaged(t.project.Path(name))
+		if err := replacements[i].Stage(); err != nil {
+			return nil, fmt.Errorf("writing %s failed, so nothing was changed: %w", name, err)
+		}
+	}
+	for _, name := range names {
+		if now, err := os.ReadFile(t.project.Path(name)); err != nil || string(now) != t.files[name].onDisk {
+			return nil, fmt.Errorf("%s changed while it was being patched, so nothing was written: try again", name)
+		}
+	}
+	for i, name := range names {
+		if err := replacements[i].Install(); err != nil {
+			return names[:i+1], fmt.Errorf("writing %s: %w", name, err)
+		}
+	}
+	return nil, nil
 }
 
 // restore takes back a write that failed. If that fails too, the next call finishes the write instead.
@@ -143,10 +151,11 @@ func (t *Tree) restore(names []string) error {
 		if err == nil {
 			err = r.Install()
 		}
-		if err != nil {
+		if project.RemoveStaged(path); err != nil {
 			return fmt.Errorf("restoring %s: %w", name, err)
 		}
 	}
+	_ = t.storeLedger(t.removed, nil) // A pending write that has not begun is never resumed.
 	return nil
 }
 

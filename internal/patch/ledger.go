@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func (l *ledger) validate() error {
 			return errors.New("a patch is empty")
 		}
 		for _, h := range r.Hunks {
-			if !h.fits(l.Bases[h.Base].Text) {
+			if !filepath.IsLocal(h.File) || !h.fits(l.Bases[h.Base].Text) {
 				return fmt.Errorf("suggestion %d does not fit its %s", r.ID, h.File)
 			}
 		}

@@ -106,6 +106,9 @@ func (s *Source) insertion(index int, p Patch) udiff.Edit {
 	lead := s.text[start:offset]
 	indent := lead[:len(lead)-len(strings.TrimLeft(lead, " \t"))]
 	newline := cmp.Or(lineBreak(s.text[offset:]), lineBreak(s.text), "\n")
+	if strings.HasSuffix(s.text[:offset], "\r") {
+		newline = "\r" // A "\n" would merge with that one.
+	}
 
 	text := indent + p.Directive + newline
 	if p.Prelude != "" {

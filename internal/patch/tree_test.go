@@ -236,3 +236,12 @@ func TestTheLedgerStaysSmall(t *testing.T) {
 		t.Errorf("it has %d patches and %d texts", len(l.Patches), len(l.Bases))
 	}
 }
+
+func TestEditedPragmasOnEqualLoopsStayListed(t *testing.T) {
+	p, patches := analysed(t, "void f(void) {\n"+strings.Repeat("  §for (i = 0; i < n; i++) { a[i] = 0; }\n", 4)+"}\n")
+	for _, patch := range patches {
+		pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patch) }))
+	}
+	pt.Shell(t, p.Env, p.Root, "sed -i 's/parallel for/& simd/' a.c")
+	wantFiles(t, p, pt.Files(t, p.Root), 1, 2, 3, 4)
+}

@@ -195,8 +195,13 @@ func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
 	stored, _ := Load(g.project) // One that cannot be read is replaced.
 	needsAnalysis := !g.isCurrent(ctx, stored)
 	needsTiming := len(g.timed) > 0 && (needsAnalysis || stored.Hotspots.Scripts != g.hotspotScripts())
+	var inputs project.Inputs
 	if needsAnalysis {
 		g.planned += stepsEach
+		// Taken before any copy, so that an edit made during any step leaves the analysis stale.
+		if inputs, err = g.inputs(ctx); err != nil {
+			return nil, err
+		}
 	}
 	var runs []hotspot.Run
 	if needsTiming {
@@ -208,7 +213,7 @@ func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
 	if !needsAnalysis {
 		copied := *stored
 		a = &copied
-	} else if a, err = g.analyse(ctx); err != nil {
+	} else if a, err = g.analyse(ctx, inputs); err != nil {
 		return nil, err
 	} else if stored != nil {
 		a.PreviousIndex = stored.Index
@@ -226,7 +231,8 @@ func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
 	return a, nil
 }
 
-func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
+// inputs hashes what the analysis will depend on.
+func (g *gathering) inputs(ctx context.Context) (project.Inputs, error) {
 	var scripts []string
 	for _, config := range g.extra {
 		for _, script := range []string{config.Compile, config.Execute} {
@@ -234,11 +240,10 @@ func (g *gathering) analyse(ctx context.Context) (*Analysis, error) {
 			scripts = append(scripts, file)
 		}
 	}
-	// Taken before copying, so that an edit made during the analysis leaves it stale.
-	inputs, err := g.project.Inputs(ctx, g.Config, scripts, nil)
-	if err != nil {
-		return nil, err
-	}
+	return g.project.Inputs(ctx, g.Config, scripts, nil)
+}
+
+func (g *gathering) analyse(ctx context.Context, inputs project.Inputs) (*Analysis, error) {
 	b, err := g.newBuild(ctx, project.Profiling)
 	if err != nil {
 		return nil, err

@@ -60,6 +60,9 @@ func (s Suggestion) Tuned(clauses string) Suggestion {
 // StoreTuned makes measured variants of suggestions the ones that are listed and applied, until
 // the next analysis. The caller holds the project's lock.
 func (a *Analysis) StoreTuned(p *project.Project, variants []Suggestion) error {
+	if a.IsByOtherBuild() {
+		return nil // What only that build knows would be lost under its name.
+	}
 	tuned := *a
 	tuned.Suggestions = slices.Clone(a.Suggestions)
 	for i, s := range tuned.Suggestions {

@@ -74,6 +74,7 @@ func TestEditsDuringLongCalls(t *testing.T) {
 	}
 	s.expect("create_execution_configuration", object{"config_name": "edit", "script_body": `./prog; echo '// saved' >>"$EDITED"`}, "status", "success")
 	s.expect("gather_data", object{"config_name": "edit"}, "stale", "true", "warning", "~src/main.c changed during", "next_step", gatherAgain)
+	s.expect("gather_data", object{"config_name": "run", "hotspot_config_names": "edit"}, "stale", "true", "warning", "~src/main.c changed during")
 }
 
 func TestQueriesStayFreshWhileAnotherClientPatches(t *testing.T) {
@@ -173,13 +174,14 @@ func TestAHugeFileBlocksOnlyCopies(t *testing.T) {
 
 func TestASourceWithALatin1Name(t *testing.T) {
 	t.Parallel()
-	const name, shown = "src/caf\xe9.c", "src/caf\ufffd.c"
+	const name, shown = "r\xe9p/caf\xe9.c", "r\ufffdp/caf\ufffd.c"
 	s := analysedSession(t)
 	s.call = callUncompared
-	pt.Check(t, os.Rename(s.source, filepath.Join(s.caller.Dir, name)))
-	s.expect("set_compile_script", object{"script_body": "$CC $CFLAGS src/*.c -o prog"}, "status", "success")
+	s.shell("mv src '" + filepath.Dir(name) + "'; mv */main.c '" + name + "'")
+	s.expect("set_compile_script", object{"script_body": "$CC $CFLAGS */*.c -o prog"}, "status", "success")
 	s.expect("gather_data", gatherRun, "suggestions_found", "2", "stale", "<nil>")
 	s.expect("explain_parallelization", object{"file_path": shown, "start_line": 5}, "regions.0.suggestions.0.pattern_id", "1", "stale", "<nil>")
+	s.expect("get_project_status", object{"project_path": filepath.Dir(shown)}, "status", "success")
 	s.expect("run_auto_tuning", object{"config_name": "run", "suggestion_ids": 2, "apply": true}, "applied", "[2]")
 	s.wantSource(name, strings.Replace(program, "  for (int i = 0; i < 1000; i++)\n    sum", "  #pragma omp parallel for reduction(+:sum)\n  for (int i = 0; i < 1000; i++)\n    sum", 1))
 	s.expect("manage_patches", clearAll, "rolled_back", "[2]")
