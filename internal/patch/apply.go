@@ -29,7 +29,8 @@ func (t *Tree) Apply(p Patch) error {
 	})
 }
 
-// Rewrite is Apply for any hunks, in one file or several. Their bases must be among the project's snapshots.
+// Rewrite is Apply for any hunks, in one file or several. Their bases must be among the project's snapshots,
+// and a hunk with a subject comes before those that lie in it.
 func (t *Tree) Rewrite(id int, hunks []Hunk) error {
 	return t.add(id, slices.Clone(hunks), func(h *Hunk, current *Source, index int) (udiff.Edit, string) {
 		if edit, fits := current.splice(*h, t.bases[h.Base], index, h.Before, h.After); fits {
@@ -59,7 +60,7 @@ func (t *Tree) add(id int, hunks []Hunk, spell func(h *Hunk, current *Source, in
 	var edits []placedEdit
 	for i := range hunks {
 		h := &hunks[i]
-		f, err := t.locate(id, h)
+		f, err := t.locate(id, h, added)
 		if err != nil {
 			return err
 		}
@@ -84,8 +85,8 @@ func (t *Tree) add(id int, hunks []Hunk, spell func(h *Hunk, current *Source, in
 	return nil
 }
 
-// locate finds the place of a hunk that is yet to be applied.
-func (t *Tree) locate(id int, h *Hunk) (*finding, error) {
+// locate finds the place of a hunk that is yet to be applied, after those of its patch that are placed.
+func (t *Tree) locate(id int, h *Hunk, placed *presence) (*finding, error) {
 	base, err := t.snapshot(h.File, h.Base)
 	if err != nil {
 		return nil, err
@@ -101,7 +102,12 @@ func (t *Tree) locate(id int, h *Hunk) (*finding, error) {
 		return nil, err
 	}
 	a, found := t.align(f.file, *h), false
-	if f.sighting, found = a.place(f.change, h.Subject > 0); found {
+	if outer := placed.around(f); outer != nil { // By itself it could land in a twin of the subject.
+		f.sighting, found = outer.sight(f.change)
+	} else {
+		f.sighting, found = a.place(f.change, h.Subject > 0)
+	}
+	if found {
 		return f, nil
 	}
 	_, offset := base.gap(f.start)

@@ -176,3 +176,13 @@ func TestLinksAndModesStayAndAreMentioned(t *testing.T) {
 		t.Errorf("the modes are %q, and the link holds %q", got, pt.Read(t, link))
 	}
 }
+
+func TestARewriteGoesIntoItsOwnLoopAndNotItsTwin(t *testing.T) {
+	const loop = "for (i = 0; i < n; i++) {\n  t = work(i, n, a, b);\n  %s(t, i, n, a, b);\n}\n"
+	own, twin := "void f(void) {\n«¦"+directiveStart+"\n»"+fmt.Sprintf(loop, "«use¦share»")+"}\n", "void g(void) {\n"+fmt.Sprintf(loop, "use")+"}\n"
+	p, hunks, _, _ := rewrite(t, map[string]string{"a.c": own + twin})
+	_, _, plain, patched := rewrite(t, map[string]string{"a.c": twin + strings.Replace(own, "{\n", "{\nstep();\n", 1)})
+	save(t, p, plain)
+	pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Rewrite(1, hunks) }))
+	wantFiles(t, p, patched, 1)
+}
