@@ -65,6 +65,7 @@ test: deps
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
 test-long: deps
+	@scripts/deps.sh platforms
 	go test -tags long -p 1 -timeout 90m ./...
 	@scripts/deps.sh lint
 	scripts/tidy-cpp.sh programs

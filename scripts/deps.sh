@@ -4,6 +4,7 @@
 #   deps.sh test      that, and the other compilers and build tools that the tests drive
 #   deps.sh bench     clang with OpenMP and ThreadSanitizer, CMake and GNU time
 #   deps.sh versions  the oldest and the newest clang that are supported
+#   deps.sh platforms libc++, and the compiler and emulator for arm64
 #   deps.sh lint      clang-format and clang-tidy, and the headers that they read
 set -euo pipefail
 
@@ -33,6 +34,10 @@ links_openmp_and_sanitizers() {
   links_openmp "$1" && echo 'int main(void) { return 0; }' | "$1" -fsanitize=thread -x c - -o /dev/null 2>/dev/null
 }
 
+links_libcxx() {
+  printf '#include <string>\nint main() {}\n' | "${1/clang/clang++}" -stdlib=libc++ -x c++ - -o /dev/null 2>/dev/null
+}
+
 has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | g++ -E -x c++ - >/dev/null 2>&1; }
 
 need_cpp_libraries() {
@@ -53,6 +58,7 @@ test)
   done
   have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
   have ninja || missing+=(ninja-build)
+  has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
   has_header gtest/gtest.h || missing+=(libgtest-dev)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
   need_cpp_libraries
@@ -67,6 +73,11 @@ versions)
     have "clang-$version" || missing+=("clang-$version")
   done
   ;;
+platforms)
+  find_clang links_libcxx >/dev/null || missing+=(libc++-N-dev libc++abi-N-dev)
+  have aarch64-linux-gnu-g++ || missing+=(g++-aarch64-linux-gnu)
+  have qemu-aarch64-static || missing+=(qemu-user-static)
+  ;;
 lint)
   for tool in clang-format clang-tidy; do
     "$(dirname "$0")/llvm-tool.sh" "$tool" --version >/dev/null 2>&1 || missing+=("$tool-N")
@@ -75,7 +86,7 @@ lint)
   need_cpp_libraries
   ;;
 *)
-  echo "usage: $0 run|test|bench|versions|lint" >&2
+  echo "usage: $0 run|test|bench|versions|platforms|lint" >&2
   exit 2
   ;;
 esac
@@ -87,9 +98,9 @@ advise() {
 }
 
 if ! have apt-get; then
-  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2 boost nlohmann-json, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 boost nlohmann-json chromium"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel boost-devel json-devel libasan libubsan libtsan chromium"
+  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2 boost eigen nlohmann-json, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 boost eigen nlohmann-json chromium"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel boost-devel eigen3-devel json-devel libasan libubsan libtsan chromium"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)

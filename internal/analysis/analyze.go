@@ -23,12 +23,13 @@ type analyzer struct {
 	sources sources
 	runs    map[*ir.Loop][]*profile.LoopRun
 	// bySink and bySource index the dependencies by the context of one end.
-	bySink, bySource     map[*profile.Context][]*profile.Dependency
-	byCarrier            map[*profile.LoopRun][]*profile.Dependency
-	selectors            map[*ir.Function]extremum
-	threadPrivate        map[string]bool
-	errnoReads           []*ir.Instr
-	floatEnvironmentCall string
+	bySink, bySource map[*profile.Context][]*profile.Dependency
+	byCarrier        map[*profile.LoopRun][]*profile.Dependency
+	selectors        map[*ir.Function]extremum
+	threadPrivate    map[string]bool
+	errnoReads       []*ir.Instr
+	setters          flow.Uses
+	forked           forkedCode
 	// forms holds the header of each instance that was judged.
 	forms map[*ir.Loop]form
 }
@@ -63,6 +64,9 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 		}
 		result.Loops[i] = a.judge(loop)
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	a.addWork(result, loops)
 	refuseRacingCopies(result, loops)
 	a.addLatitude(result, loops)
@@ -88,7 +92,7 @@ func newAnalyzer(p *flow.Program) *analyzer {
 		a.bySource[d.Source.Context] = append(a.bySource[d.Source.Context], d)
 	}
 	a.errnoReads, a.threadPrivate = a.findErrnoReads(), a.findThreadPrivate()
-	a.floatEnvironmentCall = a.findFloatEnvironmentCall()
+	a.setters, a.forked = a.Setters(), a.findForkedCode()
 	return a
 }
 

@@ -39,6 +39,9 @@ func (l *instance) standardCalls() iter.Seq2[*frame, *ir.Instr] {
 // checkContainers refuses a loop that may change a container which its iterations share, though the run showed no conflict.
 func (l *instance) checkContainers() {
 	for f, call := range l.standardCalls() {
+		if owner, _ := f.initializerOf(call); owner != nil || l.commute(located{f, call}, located{f, call}) {
+			continue
+		}
 		if len(l.reasons) == 0 {
 			l.checkContainerCall(f, call)
 		}

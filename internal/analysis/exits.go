@@ -80,6 +80,8 @@ func (l *instance) checkThrows(call *ir.Instr) {
 	for _, thrown := range l.Escaping(call, l.loop.Contains) {
 		if thrown.At == call {
 			l.refuse(EarlyExit, catchHint, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
+		} else if l.Line(thrown.At).Line == 0 {
+			l.refuse(EarlyExit, catchHint, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), l.where(l.lineOf(call)))
 		} else {
 			l.refuse(EarlyExit, catchHint, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
 				l.where(l.lineOf(thrown.At)), ofCallee(call), l.where(l.lineOf(call)))

@@ -123,7 +123,7 @@ func (l *instance) counterName() string {
 }
 
 func (l *instance) readIterator(source *ir.Variable) string {
-	if !randomAccessIterators.MatchString(source.Type.Name) {
+	if !randomAccessIterators.MatchString(source.Type.Name) && !strings.HasPrefix(flow.CalleeName(l.form.update), "std::ranges::iota_view::") {
 		name, _, _ := strings.Cut(source.Type.Name, "<")
 		return "its iterator (" + name + ") is not one of the standard random-access iterators"
 	}

@@ -66,6 +66,10 @@ func (l *instance) reportHazard(f *frame, hazard *flow.Hazard) {
 		l.refuse(SideEffect, "", "%s is accessed as volatile at %s", l.nameAccess(f, in, address), at)
 	case flow.Assembly:
 		l.refuse(SideEffect, "", "the inline assembly (asm) at %s may do anything", at)
+	case flow.Locking:
+		l.refuse(SideEffect, "", "lathe cannot follow the locking at %s", at)
+	case flow.TooComplex:
+		l.refuseWidened(in.Function())
 	case flow.UnknownInstruction:
 		l.refuse(UnknownCall, "", "lathe does not understand the instruction at %s", at)
 	}
@@ -83,4 +87,8 @@ func (l *instance) streamOf(f *frame, call *ir.Instr) string {
 		}
 	}
 	return ""
+}
+
+func (l *instance) refuseWidened(f *ir.Function) {
+	l.refuse(TooComplex, "", "the pointers in `%s` are too tangled to follow within the analysis's budget", flow.DisplayName(f))
 }

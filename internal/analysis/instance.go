@@ -31,6 +31,12 @@ type instance struct {
 	written  map[flow.Root]flow.Origins
 	// thrower is a call of the loop in which an exception was seen to be thrown.
 	thrower *ir.Instr
+	// noisyInitializer is that of a static, and does I/O or uses hidden state.
+	noisyInitializer *ir.Block
+	// locks are the calls that take or release a mutex, and reliedOn the safe updates that excuse a dependency.
+	locks       []located
+	reliedOn    map[located]bool
+	safeUpdates map[located]safeUpdate
 
 	variables []*variable
 	// outgoing, called, aliases, shifts, memory and threadScratch remember answers.
@@ -56,7 +62,8 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 	function := loop.Header.Function
 	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, aliases: map[[2]string]*expr{}, symbols: newSymbols(),
-		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{}}
+		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
+		reliedOn: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
 	for _, block := range loop.Blocks {
 		l.instrs = append(l.instrs, block.Instrs...)
 	}
@@ -72,23 +79,33 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 			l.root.contexts = append(l.root.contexts, run.Context)
 		}
 	}
+	if !a.Within(a.Budget, l.check) {
+		l.refuse(TooComplex, "", "the loop and its callees are too large to judge within the analysis's budget")
+	}
+	return l.verdict
+}
+
+func (l *instance) check() {
 	l.readForm()
-	a.forms[loop] = l.form
+	l.forms[l.loop] = l.form
 	l.scan()
 	l.checkExits()
 	l.checkErrno()
-	l.checkFloatEnvironment()
+	l.checkThreadContext()
+	l.checkLocks()
 	l.checkStack()
 	l.checkRegisters()
 	l.checkObserved()
 	l.checkUnobserved()
+	l.checkUnseen()
 	l.checkAliases()
+	l.checkInitializers()
 	l.checkThreadLocals()
 	l.checkContainers()
+	l.checkSafeUpdates()
 	l.checkFailures()
 	l.checkHeader()
 	l.collectClauses()
-	return l.verdict
 }
 
 func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {

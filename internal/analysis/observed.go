@@ -10,6 +10,7 @@ import (
 
 // locate returns the frame of an access that lies within the loop, or nil.
 func (l *instance) locate(end profile.Access) *frame {
+	l.Spend(1)
 	f := l.frameOf[end.Context]
 	if f != l.root || end.Instr != nil && l.contains(end.Instr) {
 		return f
@@ -77,7 +78,7 @@ func (l *instance) memoryOf(end profile.Access) flow.Origins {
 	}
 	key := locatedSite{f, end.Site}
 	if _, ok := l.memory[key]; !ok {
-		l.memory[key] = f.lift(f.fn.Origins(end.Address))
+		l.memory[key] = f.lift(f.fn.Place(end.Site))
 	}
 	return l.memory[key]
 }
@@ -135,7 +136,7 @@ func (l *instance) checkObserved() {
 		if l.hasEnoughReasons() {
 			return
 		}
-		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) {
+		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) || l.isInitialization(d.Source) {
 			continue
 		}
 		var v *variable
@@ -144,8 +145,9 @@ func (l *instance) checkObserved() {
 				v = l.variableOf(f, end.Address, l.memoryOf(end))
 			}
 		}
-		if v == nil || v.objection != "" || !v.isAccessedBy(d.Source) || !v.isAccessedBy(d.Sink) ||
-			!v.isSurelyAccessedBy(d.Source) && !v.isSurelyAccessedBy(d.Sink) {
+		hasClause := v != nil && v.objection == "" && v.isAccessedBy(d.Source) && v.isAccessedBy(d.Sink) &&
+			(v.isSurelyAccessedBy(d.Source) || v.isSurelyAccessedBy(d.Sink))
+		if !hasClause && !l.commute(l.placeOf(d.Source), l.placeOf(d.Sink)) {
 			l.reportObserved(d, v)
 		}
 	}

@@ -63,7 +63,7 @@ func (a *analyzer) alwaysStores(call *ir.Instr, arg, depth int) bool {
 func (v *variable) readBeforeWrite() *ir.Instr {
 	l := v.loop
 	if read := l.firstInIteration(func(in *ir.Instr) bool {
-		return v.isReadBy(in) && (in.Op != ir.Call || !v.isWrittenBy(in) || !l.root.ran(in))
+		return v.isReadBy(in) && (in.Op != ir.Call || !v.isWrittenBy(in) || !l.root.ran(in) || v.isUnseenIn(in))
 	}, v.writeTest()); read != nil || v.isRegister() {
 		return read
 	}
@@ -264,10 +264,12 @@ func (v *variable) laterRead() string {
 	if l.form.exit == nil {
 		return ""
 	}
-	found := v.readAfterLoop(func(in *ir.Instr) bool { return in.Op != ir.Call || !v.isWrittenBy(in) || !l.Ran(in) }, v.writeTest())
+	found := v.readAfterLoop(func(in *ir.Instr) bool {
+		return in.Op != ir.Call || !v.isWrittenBy(in) || !l.Ran(in) || v.isUnseenIn(in)
+	}, v.writeTest())
 	if found == nil && !v.isScalar() {
 		// After a partial write, only the run can vouch for a read.
-		found = v.readAfterLoop(func(in *ir.Instr) bool { return !l.Ran(in) }, v.isOverwrittenBy)
+		found = v.readAfterLoop(func(in *ir.Instr) bool { return !l.Ran(in) || v.isUnseenIn(in) }, v.isOverwrittenBy)
 	}
 	switch {
 	case found != nil:
@@ -313,7 +315,7 @@ func (v *variable) hasOtherReaders() bool {
 			}
 			// What an array's reader got in the run is known, and a callee answers for itself.
 			if reads(f, in, v.root) && slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return f.Origins(arg).Includes(v.root) }) {
-				exposed = exposed || v.isScalar() || !l.Ran(in)
+				exposed = exposed || v.isScalar() || !l.Ran(in) || f.Unseen(in).Includes(v.root)
 			}
 			return !v.isScalar() || in.Op != ir.Store || !v.isAt(in.Args[1])
 		})

@@ -75,6 +75,8 @@ const (
 	SideEffect        ReasonKind = "side_effect"
 	AlreadyParallel   ReasonKind = "already_parallel"
 	NotProfiled       ReasonKind = "not_profiled"
+	// TooComplex is for a loop on which the analysis ran out of its budget.
+	TooComplex ReasonKind = "too_complex"
 	// NotPatchable is for a loop whose pragma cannot be placed or does not compile.
 	NotPatchable ReasonKind = "not_patchable"
 )

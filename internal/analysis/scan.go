@@ -23,6 +23,8 @@ type frame struct {
 	contexts []*profile.Context
 	// recursive marks a frame that stands for deeper calls of its function too.
 	recursive bool
+	// covered marks the standard library's code under a call for which a model speaks.
+	covered bool
 }
 
 // access is a read or write by the loop or a callee, of memory that may outlive an iteration.
@@ -42,7 +44,11 @@ type access struct {
 	shared flow.Origins
 	// behind marks a call's access to something reached from the address, not to the address itself.
 	behind bool
+	// unseen marks a library call's access of unknown extent, which counts as not run.
+	unseen bool
 }
+
+func (acc access) place() located { return located{acc.frame, acc.in} }
 
 // outermost returns the instruction of the loop's function through which an instruction is reached.
 func (f *frame) outermost(in *ir.Instr) *ir.Instr {
@@ -74,7 +80,7 @@ func (f *frame) ran(in *ir.Instr) bool {
 
 func (l *instance) sharedPart(origins flow.Origins) flow.Origins {
 	return slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
-		return l.isIterationLocal(o) || o.Errno || o.Global != nil && o.Global.Constant && o.Depth == 0
+		return l.isIterationLocal(o) || o.Errno || o.IsConstant()
 	})
 }
 
@@ -90,7 +96,7 @@ func (l *instance) scan() {
 		for _, block := range blocks {
 			for _, in := range block.Instrs {
 				// The loop's own blocks may all lead to a final exit(), and still matter.
-				if ran := f.ran(in); ran || !f.fn.Ignorable(block) || f == l.root && !block.Is("init") {
+				if ran := f.ran(in); ran || !f.fn.Ignorable(block) || f == l.root && f.fn.Initializer(block) == nil {
 					l.scanInstr(f, in, ran)
 				}
 			}
@@ -100,6 +106,10 @@ func (l *instance) scan() {
 
 func (l *instance) enter(f *frame) {
 	l.frames = append(l.frames, f)
+	f.covered = f != l.root && (f.parent.covered || l.Target(f.call).Model != nil) && l.IsStandard(f.fn.Function)
+	if f.fn.Widened {
+		l.refuseWidened(f.fn.Function)
+	}
 	for _, c := range f.contexts {
 		if l.frameOf[c] == nil {
 			l.frameOf[c] = f
@@ -109,23 +119,32 @@ func (l *instance) enter(f *frame) {
 }
 
 func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
+	if l.Spend(1); f.covered {
+		l.enterCallees(f, in)
+		return
+	}
 	// The standard library's own paths, such as growth, count only where they ran.
 	if !ran && f != l.root && l.IsStandard(f.fn.Function) && in.Op != ir.InlineAsm {
 		l.scanSkippedCallback(f, in)
 		return
 	}
-	if hazard := l.OwnHazard(in); hazard != nil && !l.isOwnVolatile(f, in, hazard) {
+	hazard := l.OwnHazard(in)
+	if stream, _ := f.fn.Stream(in); hazard == nil && f.usesFile(stream) {
+		hazard = &flow.Hazard{Kind: flow.DoesIO, Path: []*ir.Instr{in}}
+	}
+	if hazard != nil && !l.isOwnVolatile(f, in, hazard) && !l.happensOnce(f, in, hazard) && !l.noteLocking(f, in, hazard) {
 		l.reportHazard(f, hazard)
 	}
 	for _, site := range probe.Accesses(in) {
-		if site.IsBirth() || site.Address.IsRegister() {
+		if site.IsBirth() || site.Address.IsRegister() || site.IsUnseen() && hazard != nil {
 			continue
 		}
-		acc := access{frame: f, in: in, address: site.Address, writes: site.Writes(), ran: ran}
-		if site.Size.Measure == libmodel.Fixed {
+		acc := access{frame: f, in: in, address: site.Address, writes: site.Writes(),
+			ran: ran && !site.IsUnseen(), unseen: site.IsUnseen(), behind: site.Indirect}
+		if site.Size.Measure == libmodel.Fixed || site.Size.Measure == libmodel.Lanes {
 			acc.size = site.Size.Bytes
 		} else if site.Size.Measure == libmodel.Counted && site.Size.Times == libmodel.None {
-			acc.size = in.Args[site.Size.Arg].Int
+			acc.size = in.Args[site.Size.Arg].Int * max(site.Size.Unit, 1)
 		}
 		acc.isRun = acc.size == 0 && site.Kind != probe.Free
 		l.addAccess(acc, f.fn.Reach(site))
@@ -140,9 +159,12 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 	if !ran && target.Model == nil && l.EndsProgram(in) {
 		return
 	}
+	if target.Model == nil && hazard == nil && len(in.Args) > 0 {
+		l.addAccess(access{frame: f, in: in, address: in.Args[len(in.Args)-1], writes: true, unseen: true}, f.fn.UnseenWrites(in))
+	}
 	entered := l.enterCallees(f, in)
 	for _, callee := range target.Functions {
-		if !entered[callee.Name] {
+		if !entered[callee.Name] && (!l.IsStandard(f.fn.Function) || l.Of(callee).ReachesUser) {
 			l.scanUnrunCall(f, in, l.Of(callee))
 		}
 	}
@@ -158,6 +180,9 @@ func (l *instance) isOwnVolatile(f *frame, in *ir.Instr, hazard *flow.Hazard) bo
 }
 
 func (l *instance) addAccess(acc access, origins flow.Origins) {
+	if len(origins) == 0 || acc.frame.initializes(acc.in, origins) {
+		return
+	}
 	if acc.shared = l.sharedPart(acc.frame.lift(origins)); len(acc.shared) > 0 {
 		l.accesses = append(l.accesses, acc)
 	}
@@ -211,8 +236,12 @@ func (l *instance) scanUnrunCall(f *frame, call *ir.Instr, callee *flow.Function
 		l.enter(&frame{fn: callee, call: call, parent: f})
 		return
 	}
-	if callee.Hazard != nil {
-		l.reportHazard(f, &flow.Hazard{Kind: callee.Hazard.Kind, Path: append([]*ir.Instr{call}, callee.Hazard.Path...)})
+	hazard := callee.Hazard
+	if hazard == nil && f.usesFile(f.fn.Lift(call, callee.Streams)) {
+		hazard = callee.StreamUse
+	}
+	if hazard != nil && !l.noteLocking(f, call, hazard) {
+		l.reportHazard(f, &flow.Hazard{Kind: hazard.Kind, Path: append([]*ir.Instr{call}, hazard.Path...)})
 	}
 	for i, o := range slices.Concat(callee.Writes, callee.Reads) {
 		acc := access{frame: f, in: call, writes: i < len(callee.Writes), behind: o.Depth > 0}

@@ -52,12 +52,18 @@ func (a *analyzer) selectorOf(call *ir.Instr) extremum {
 func (a *analyzer) trySelector(f *ir.Function) extremum {
 	var result extremum
 	for greater := range 2 {
-		run := selectorRun{analyzer: a, greater: greater, values: map[*ir.Instr]token{}}
-		returned := run.execute(f)
+		run := selectorRun{analyzer: a, greater: greater, compared: &extremum{}}
+		var args []token
+		for i, param := range f.Params {
+			if args = append(args, token{argumentToken, i}); param.Type.Kind == ir.PointerType {
+				args[i].kind = referenceToken
+			}
+		}
+		returned := run.execute(f, args)
 		if returned.kind != argumentToken && returned.kind != referenceToken {
 			return extremum{}
 		}
-		found := run.compared
+		found := *run.compared
 		if found.operator = "min"; returned.index == greater {
 			found.operator = "max"
 		}
@@ -89,15 +95,15 @@ type selectorRun struct {
 	greater int
 	// values holds the results of instructions, and for a register its content.
 	values   map[*ir.Instr]token
-	compared extremum
+	args     []token
+	depth    int
+	compared *extremum
 }
 
 func (r *selectorRun) value(v ir.Value) token {
 	switch {
-	case v.Param != nil && v.Type.Kind == ir.PointerType:
-		return token{referenceToken, v.Param.Index}
 	case v.Param != nil:
-		return token{argumentToken, v.Param.Index}
+		return r.args[v.Param.Index]
 	case v.IsRegister():
 		return token{}
 	default:
@@ -106,10 +112,11 @@ func (r *selectorRun) value(v ir.Value) token {
 }
 
 // execute returns the function's result, or the zero token if it does anything else than select.
-func (r *selectorRun) execute(f *ir.Function) token {
-	if len(f.Body().Loops) > 0 || len(f.Params) != 2 {
+func (r selectorRun) execute(f *ir.Function, args []token) token {
+	if r.depth++; len(f.Body().Loops) > 0 || len(f.Params) != len(args) || r.depth > maxCallDepth {
 		return token{}
 	}
+	r.args, r.values = args, map[*ir.Instr]token{}
 	var previous *ir.Block
 	for block, steps := f.Body().Blocks[0], 0; steps < len(f.Body().Blocks); steps++ {
 		for _, in := range block.Instrs[:len(block.Instrs)-1] {
@@ -138,9 +145,19 @@ func (r *selectorRun) step(in *ir.Instr, previous *ir.Block) bool {
 	case in.Op == ir.Alloca, in.IsMarker():
 		return true
 	case in.Op == ir.Store && in.Args[1].IsRegister():
-		in, result = in.Args[1].Instr, r.value(in.Args[0])
+		r.values[in.Args[1].Instr] = r.value(in.Args[0])
+		return true
 	case in.Op == ir.Load && in.Args[0].IsRegister():
-		result = r.values[in.Args[0].Instr]
+		r.values[in] = r.values[in.Args[0].Instr]
+		return true
+	case in.Op == ir.GEP, (in.Op == ir.Load || in.Op == ir.Store) && in.Address().Base().Is(ir.Alloca):
+		return true // these move a comparator without members, and yield no token
+	case in.Op == ir.Call && in.Direct() != nil && r.Target(in).Model == nil && len(r.Target(in).Functions) == 1:
+		var args []token
+		for _, arg := range in.Args {
+			args = append(args, r.value(arg))
+		}
+		result = r.execute(r.Target(in).Functions[0], args)
 	case in.Op == ir.Load && r.value(in.Args[0]).kind == referenceToken:
 		result = token{argumentToken, r.value(in.Args[0]).index}
 	case in.Op == ir.Phi && slices.Contains(in.Targets, previous):
@@ -161,7 +178,7 @@ func (r *selectorRun) compare(in *ir.Instr) token {
 		return token{}
 	}
 	if inner := r.selectorOf(in); inner.operator != "" {
-		r.compared = inner
+		*r.compared = inner
 		if (first.index == r.greater) == (inner.operator == "max") {
 			return first
 		}
@@ -171,7 +188,7 @@ func (r *selectorRun) compare(in *ir.Instr) token {
 	if !ok || first.kind != argumentToken {
 		return token{}
 	}
-	r.compared = extremum{kind: kind, size: in.Args[0].Type.Size}
+	*r.compared = extremum{kind: kind, size: in.Args[0].Type.Size}
 	if firstGreater == (first.index == r.greater) {
 		return token{truthToken, 1}
 	}

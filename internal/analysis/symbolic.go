@@ -3,10 +3,10 @@ package analysis
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
-	"lathe/internal/libmodel"
 )
 
 // Past these limits a value counts as irregular.
@@ -47,6 +47,7 @@ func (s symbols) leaf(c change, t *ir.Type, format string, args ...any) expr {
 
 // eval expresses a value of a frame.
 func (l *instance) eval(f *frame, v ir.Value) expr {
+	l.Spend(1)
 	switch {
 	case v.IsInt:
 		return expr{constant: v.Int}
@@ -99,7 +100,7 @@ func (l *instance) evalInstr(f *frame, in *ir.Instr) expr {
 		return l.evalRegister(f, in)
 	case in.Op == ir.Load:
 		return l.evalLoad(f, in)
-	case in.Op == "sext", in.Op == "zext", in.Op == "trunc" && in.Type.Bits >= 32:
+	case in.Op == "sext", in.Op == "zext", strings.HasPrefix(in.Name, "%coerce.val."), in.Op == "trunc" && in.Type.Bits >= 32:
 		return arg(0)
 	case in.Op == "add":
 		return arg(0).plus(1, arg(1))
@@ -288,7 +289,7 @@ func (l *instance) isWrittenByName(origins flow.Origins) bool {
 
 func (l *instance) evalCall(f *frame, call *ir.Instr) expr {
 	target := l.Target(call)
-	if model := target.Model; model != nil && !model.TouchesMemory() && model.Traits&^libmodel.Errno == 0 {
+	if target.Model.IsPure() {
 		return l.apply(f, call, call.CalleeName())
 	}
 	depth := 0

@@ -44,7 +44,7 @@ func (l *instance) checkUnobserved() {
 	}
 	for i, acc := range l.accesses {
 		address, neighbours := addresses[i], byBase[addresses[i].base().String()]
-		if l.isPerThread(acc.shared) || l.isCovered(acc) {
+		if acc.unseen || l.isPerThread(acc.shared) || l.isCovered(acc) {
 			continue
 		}
 		isUntried := acc.ran && acc.frame == l.root && address.change() == irregular && l.restsOnUnrunStore(acc.address, map[*ir.Instr]bool{})
@@ -82,8 +82,12 @@ func (l *instance) checkUnobserved() {
 	l.dataDependent = slices.DeleteFunc(l.dataDependent, func(name string) bool { return name == "" })
 }
 
+// costOfComparing is in steps of the budget.
+const costOfComparing = 10
+
 // mayConflict reports whether an access that did not run may meet another in a different iteration.
 func (l *instance) mayConflict(acc access, address expr, other access, otherAddress expr) bool {
+	l.Spend(costOfComparing)
 	if address.base().equals(otherAddress.base()) && (acc.isRun && stepsByElements(address, acc.element) || l.overrunsRow(address, acc.size)) {
 		return true
 	}
@@ -117,7 +121,7 @@ func (l *instance) isCovered(acc access) bool {
 
 func (l *instance) requireClause(acc, other access) {
 	v := l.variableOf(acc.frame, acc.address, acc.shared)
-	if v == nil || v.objection != "" {
+	if (v == nil || v.objection != "") && !l.commute(acc.place(), other.place()) {
 		l.reportUnobserved(acc, other, v)
 	}
 }

@@ -20,6 +20,8 @@ type verdict struct {
 	dataDependent []string
 	copiedArrays  []copiedArray
 	privateRoots  []flow.Root
+	// rounds is set when floating-point numbers are added up under a mutex, in whatever order.
+	rounds bool
 }
 
 // clause is how one variable is shared out among the threads.
@@ -34,7 +36,7 @@ type clause struct {
 
 // Reasons about data come before those about the loop's form, which are easier to mend.
 var reasonOrder = []ReasonKind{
-	AlreadyParallel, NotProfiled, CarriedDependency, StaticDependency, EarlyExit, SideEffect, UnknownCall,
+	AlreadyParallel, NotProfiled, TooComplex, CarriedDependency, StaticDependency, EarlyExit, SideEffect, UnknownCall,
 	TooFewIterations, NotCanonical, NotPatchable,
 }
 
@@ -68,6 +70,7 @@ func mergeVerdicts(loop *Loop, verdicts []verdict) {
 	}
 	loop.Pragma = spell(clauses)
 	loop.Pragma.Prelude = prelude
+	loop.Pragma.Rounds = loop.Pragma.Rounds || slices.ContainsFunc(verdicts, func(v verdict) bool { return v.rounds })
 }
 
 // unify widens clauses to serve another instance too, or returns the item on which they disagree.

@@ -14,6 +14,7 @@ import (
 
 var (
 	labelComment  = regexp.MustCompile(` *// expect: (\w+) ?(.*)`)
+	privateName   = regexp.MustCompile("vtable for|typeinfo|constinit|guard variable|`_[_A-Z]\\w*` (is|may)")
 	clausePattern = regexp.MustCompile(`(\w+)\((?:([-+*&|^]+|min|max):)?([^)]*)\)`)
 )
 
@@ -30,23 +31,37 @@ func buildCommand(name, cc, cxx, flags string) string {
 	if filepath.Ext(name) == ".c" {
 		return fmt.Sprintf("%s %s %s -o prog -lm", cc, flags, name)
 	}
-	return fmt.Sprintf("%s -std=c++17 %s %s -o prog", cxx, flags, name)
+	standard := "17"
+	if strings.HasPrefix(name, "cpp20") {
+		standard = "20"
+	}
+	return fmt.Sprintf("%s -std=c++%s %s %s -o prog", cxx, standard, flags, name)
+}
+
+func labelledPrograms(t *testing.T) (paths []string) {
+	for _, folder := range []string{"cases", "families", "libraries"} {
+		found := must(filepath.Glob("testdata/" + folder + "/*"))(t)
+		if paths = append(paths, found...); len(found) == 0 {
+			t.Fatalf("no labelled programs in %s", folder)
+		}
+	}
+	return paths
+}
+
+func analyseCase(t *testing.T, path string, on platform) labelledCase {
+	c := labelledCase{name: filepath.Base(path), labelled: string(must(os.ReadFile(path))(t))}
+	c.source = labelComment.ReplaceAllString(c.labelled, "")
+	c.project = newProjectOn(t, map[string]string{c.name: c.source}, on)
+	c.output = c.instrumented(buildCommand(c.name, "$CC", "$CXX "+on.cxxFlags, "-O2 "+on.flags) + "; " + on.emulator + " ./prog")
+	c.result = c.analyze()
+	return c
 }
 
 func forEachCase(t *testing.T, check func(*testing.T, labelledCase)) {
-	paths := append(must(filepath.Glob("testdata/cases/*"))(t), must(filepath.Glob("testdata/families/*"))(t)...)
-	if len(paths) == 0 {
-		t.Fatal("no labelled programs")
-	}
-	for _, path := range paths {
+	for _, path := range labelledPrograms(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			c := labelledCase{name: filepath.Base(path), labelled: string(must(os.ReadFile(path))(t))}
-			c.source = labelComment.ReplaceAllString(c.labelled, "")
-			c.project = newProject(t, map[string]string{c.name: c.source})
-			c.output = c.instrumented(buildCommand(c.name, "$CC", "$CXX", "-O2") + "; ./prog")
-			c.result = c.analyze()
-			check(t, c)
+			check(t, analyseCase(t, path, platform{}))
 		})
 	}
 }
@@ -72,6 +87,9 @@ func checkLabels(t *testing.T, file, labelled string, result *analysis.Result) {
 		}
 		loop := result.Loops[at]
 		t.Logf("%s:%d: %s", file, i+1, describe(loop))
+		if name := privateName.FindString(describe(loop)); name != "" {
+			t.Errorf("%s:%d names %s, which the user cannot change", file, i+1, name)
+		}
 		if fault := labelFault(loop, label[1], label[2]); fault != "" {
 			t.Errorf("%s:%d %s: %s", file, i+1, fault, describe(loop))
 		}

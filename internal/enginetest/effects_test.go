@@ -19,7 +19,7 @@ func index(t *testing.T, name, source string) *facts.Index {
 	t.Helper()
 	p := newProject(t, map[string]string{name: source})
 	p.instrumented(buildCommand(name, "$CC", "$CXX", "-O2") + "; ./prog")
-	return must(facts.Build(t.Context(), flow.NewProgram(p.profile())))(t)
+	return must(facts.Build(t.Context(), flow.NewProgram(t.Context(), p.profile())))(t)
 }
 
 func TestLabelledEffects(t *testing.T) {
@@ -123,5 +123,40 @@ int main(void) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestDependenciesThroughLibraries(t *testing.T) {
+	t.Parallel()
+	x := index(t, "main.cpp", `#include <cstring>
+#include <sstream>
+#include <string>
+#include <sys/utsname.h>
+int main() {
+    std::istringstream in("a line that is too long to be stored inline\n12");
+    std::string line = "old";
+    char text[16] = "a,b", *rest;
+    int v[4] = {1, 2, 3, 4}, *p = v, number = 0;
+    utsname system = {};
+    int before = system.sysname[0];
+    std::getline(in, line);
+    in >> number;
+    strtok_r(text, ",", &rest);
+    uname(&system);
+    int sum = line[20] + text[1] + number + system.sysname[0];
+    sum += p[0];
+    sum += v[0] + v[1];
+    v[0] = sum;
+    return before;
+}`)
+	var got []string
+	for _, d := range x.Dependencies {
+		if (d.Sink.Line == 11 || d.Sink.Line == 16) && d.Type == "RAW" || d.Sink.Line == 19 && d.Type == "WAR" {
+			got = append(got, strings.TrimSpace(fmt.Sprintf("%s %d>%d %s", d.Variable, d.Source.Line, d.Sink.Line, d.UnknownCall)))
+		}
+	}
+	want := []string{"system 10>11", "system 10>16", "line 12>16", "number 13>16", "text 14>16", "system 15>16 uname", "v 17>19", "v 18>19"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"lathe/internal/analysis"
@@ -54,10 +55,16 @@ type project struct {
 // newProject writes the files.
 func newProject(t *testing.T, files map[string]string) *project {
 	t.Helper()
-	return newProjectWith(t, files, false)
+	return newProjectOn(t, files, platform{})
 }
 
-func newProjectWith(t *testing.T, files map[string]string, hooksOnly bool) *project {
+// platform is a way to build and run programs. The zero value is this machine's.
+type platform struct {
+	target, flags, cxxFlags, emulator string
+	hooksOnly                         bool
+}
+
+func newProjectOn(t *testing.T, files map[string]string, on platform) *project {
 	t.Helper()
 	// The race detector would otherwise make each compiler wrapper wait a second before it exits.
 	env := proc.Env(os.Environ()).With("HOME", home).With("GORACE", "atexit_sleep_ms=0")
@@ -66,11 +73,29 @@ func newProjectWith(t *testing.T, files map[string]string, hooksOnly bool) *proj
 		p.write(name, text)
 	}
 	p.clang = must(toolchain.FindClang(t.Context(), env, ""))(t)
+	if on.target != "" {
+		p.clang.CC, p.clang.CXX = crossCompiler(t, p.clang.CC, on.target), crossCompiler(t, p.clang.CXX, on.target)
+	}
 	p.session = must(instrument.NewSession(t.Context(), instrument.Options{
 		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(),
-		CacheDir: filepath.Join(home, fmt.Sprint(hooksOnly)), Env: env, HooksOnly: hooksOnly,
+		CacheDir: filepath.Join(home, fmt.Sprint(on.hooksOnly)), Env: env, HooksOnly: on.hooksOnly,
 	}))(t)
 	return p
+}
+
+var writingCompilers sync.Mutex
+
+// crossCompiler returns a script that runs clang for another target.
+func crossCompiler(t *testing.T, clang, target string) string {
+	writingCompilers.Lock()
+	defer writingCompilers.Unlock()
+	script := filepath.Join(home, target, filepath.Base(clang))
+	if _, err := os.Stat(script); err != nil {
+		if err := toolchain.WriteScript(script, fmt.Sprintf(`exec %s --target=%s "$@"`, clang, target)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return script
 }
 
 func (p *project) write(name, text string) {
@@ -111,5 +136,5 @@ func (p *project) profile() *profile.Profile {
 
 func (p *project) analyze() *analysis.Result {
 	p.t.Helper()
-	return must(analysis.Analyze(p.t.Context(), flow.NewProgram(p.profile())))(p.t)
+	return must(analysis.Analyze(p.t.Context(), flow.NewProgram(p.t.Context(), p.profile())))(p.t)
 }

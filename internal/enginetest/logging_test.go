@@ -69,7 +69,7 @@ func checkLogging(t *testing.T, files map[string]string, script string) (logged 
 	var outputs []string
 	var recorded [][]string
 	for _, hooksOnly := range []bool{true, false} {
-		p := newProjectWith(t, files, hooksOnly)
+		p := newProjectOn(t, files, platform{hooksOnly: hooksOnly})
 		outputs = append(outputs, p.instrumented(script))
 		if failed := p.profile().Uninstrumented; len(failed) > 0 {
 			t.Fatal(failed[0].Failure)

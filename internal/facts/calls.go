@@ -2,11 +2,13 @@ package facts
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
 	"lathe/internal/libmodel"
+	"lathe/internal/probe"
 	"lathe/internal/profile"
 )
 
@@ -16,34 +18,78 @@ func (t tracer) traceCalls(c *profile.Context) {
 		t.above(c, func(facts *functionFacts) { facts.Unfollowed = true })
 	}
 	for _, call := range callsOf(c) {
-		target := t.Target(call)
-		if target.Model == nil && !target.Unknown {
-			continue
+		if target := t.Target(call); target.Model != nil || target.Unknown {
+			t.traceCall(c, call, target)
 		}
-		name := cmp.Or(flow.CalleeName(call), "(a function pointer)")
-		user, shown, arguments := userView(t.Program, c, call, argumentsOf(t.Of(c.Function), call))
-		doesIO := target.Model.Has(libmodel.IO) && (user == nil || !isStringStream(t.Of(user.Function), arguments))
-		isOpaque := target.Unknown || target.Model.Has(libmodel.State|libmodel.OpenMP) || target.Model.Has(libmodel.IO) && !doesIO
-		isListed := isOpaque || doesIO || user == c && !strings.HasPrefix(name, "__")
-		t.above(c, func(facts *functionFacts) {
-			if doesIO {
-				facts.IO = cmp.Or(facts.IO, name)
-			}
-			if isListed {
-				facts.Unprofiled = appendNew(facts.Unprofiled, name)
-			}
-			if isOpaque {
-				facts.Opaque = appendNew(facts.Opaque, name)
-			}
-			facts.Unfollowed = facts.Unfollowed || target.Unknown && (len(t.Uninstrumented) > 0 || len(t.OnOtherThreads) > 0)
-		})
-		for _, o := range arguments {
-			if target.Unknown && user != nil && !o.IsUnknown() && (o.Global == nil || t.IsProjectGlobal(o.Global) && !o.Global.Constant) {
-				e := event{access: Unknown, name: t.Of(user.Function).NameOf(o), at: lineOf(t.Program, shown)}
+	}
+}
+
+func (t tracer) traceCall(c *profile.Context, call *ir.Instr, target flow.Target) {
+	f, name := t.Of(c.Function), cmp.Or(flow.CalleeName(call), "(a function pointer)")
+	user, shown, _ := userView(t.Program, c, call, nil)
+	stream, usesStream := f.Stream(call)
+	doesIO := target.Model.Has(libmodel.IO) || usesStream && mayBeFile(t.Program, c, stream)
+	isOpaque := target.Unknown || target.Model.Has(libmodel.State|libmodel.OpenMP) && !target.Model.Has(libmodel.Registers)
+	isListed := isOpaque || doesIO || user == c && !strings.HasPrefix(name, "__")
+	t.above(c, func(facts *functionFacts) {
+		if doesIO {
+			facts.IO = cmp.Or(facts.IO, name)
+		}
+		if isListed {
+			facts.Unprofiled = appendNew(facts.Unprofiled, name)
+		}
+		if isOpaque {
+			facts.Opaque = appendNew(facts.Opaque, name)
+		}
+		facts.Unfollowed = facts.Unfollowed || target.Unknown && (len(t.Uninstrumented) > 0 || len(t.OnOtherThreads) > 0)
+	})
+	if user == nil {
+		return
+	}
+	note := func(access Access, memory flow.Origins) {
+		_, _, memory = userView(t.Program, c, call, memory)
+		for _, o := range memory {
+			if !o.IsUnknown() && (o.Global == nil || t.IsProjectGlobal(o.Global) && !o.Global.Constant) {
+				e := event{access: access, name: t.Of(user.Function).NameOf(o), at: lineOf(t.Program, shown)}
 				t.trace(e, step{context: user, origins: flow.Origins{o}})
 			}
 		}
 	}
+	if target.Unknown {
+		note(Unknown, argumentsOf(f, call))
+	}
+	if target.Model.Has(libmodel.Environment) {
+		note(Read, flow.Origins{{Root: flow.Root{Environment: true}}})
+	}
+	for _, site := range probe.Accesses(call) {
+		switch isStream := f.IsStreamArgument(site); {
+		case !site.IsUnseen(), isStream && doesIO:
+		case !site.Writes():
+			note(Read, f.Place(&site))
+		case isStream:
+			note(Write, stream)
+		case !doesIO || slices.ContainsFunc(target.Model.Retains, func(arg int) bool { return call.Args[arg].Text == site.Address.Text }):
+			note(Unknown, f.Place(&site))
+		}
+	}
+}
+
+// mayBeFile follows a stream up the calls that passed it, and reports whether it is anything but a string stream.
+func mayBeFile(p *flow.Program, c *profile.Context, stream flow.Origins) bool {
+	for ; !stream.MayBeFile() && c.Parent != nil; c = c.Parent {
+		stream = p.Of(c.Parent.Function).Lift(c.Call, stream)
+	}
+	return stream.MayBeFile()
+}
+
+// isCovered reports whether a context is the standard library's, under a call for which a model speaks.
+func isCovered(p *flow.Program, c *profile.Context) bool {
+	for ; c.Parent != nil && p.IsStandard(c.Function); c = c.Parent {
+		if p.Target(c.Call).Model != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func argumentsOf(f *flow.Function, call *ir.Instr) (origins flow.Origins) {
@@ -51,14 +97,6 @@ func argumentsOf(f *flow.Function, call *ir.Instr) (origins flow.Origins) {
 		origins = append(origins, f.Origins(arg)...)
 	}
 	return origins
-}
-
-func isStringStream(f *flow.Function, arguments flow.Origins) bool {
-	if len(arguments) == 0 {
-		return false
-	}
-	v, t := f.SourceVariable(arguments[0].Root)
-	return v != nil && strings.Contains(t.Name, "stringstream")
 }
 
 // above visits the project's functions that were active when a context was.

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -26,6 +25,8 @@ type Dependency struct {
 	Uncarried bool `json:"uncarried,omitempty"`
 	// Observed tells what the run showed from what was read from the code.
 	Observed bool `json:"observed,omitempty"`
+	// UnknownCall names a call at Source that may have written the location, which the run cannot show.
+	UnknownCall string `json:"unknown_call,omitempty"`
 }
 
 // IsNamed reports whether any of the dependency's names is the given one.
@@ -46,15 +47,15 @@ type dependencySet struct {
 
 func comparePlaces(a, b Place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) }
 
-func findDependencies(ctx context.Context, p *flow.Program) ([]Dependency, error) {
+func findDependencies(p *flow.Program) []Dependency {
 	set := dependencySet{p, map[dependencyKey]*Dependency{}}
 	set.addObserved()
+	set.addUnseenWrites()
+	set.addEarlierReads()
 	for _, module := range p.Modules {
 		for _, f := range module.Functions {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
 			if f.Defined && module.IsUser(f) {
+				p.Spend(len(f.Body().Instrs))
 				set.addRegisters(f)
 			}
 		}
@@ -67,7 +68,7 @@ func findDependencies(ctx context.Context, p *flow.Program) ([]Dependency, error
 		slices.SortFunc(d.Carriers, comparePlaces)
 		list = append(list, *d)
 	}
-	return list, nil
+	return list
 }
 
 func (s dependencySet) add(key dependencyKey, carrier *ir.Loop) *Dependency {
@@ -93,6 +94,7 @@ func (s dependencySet) addObserved() {
 		return known[access]
 	}
 	for _, d := range s.Dependencies {
+		s.Spend(1)
 		if d.Source.Site == nil || d.Source.IsBirth() {
 			continue
 		}

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -47,7 +46,7 @@ type tracer struct {
 	owners     map[flow.Root]ownership
 }
 
-func (s *functionSet) addEffects(ctx context.Context) error {
+func (s *functionSet) addEffects() {
 	t := tracer{s, map[*profile.Context][]caller{}, map[*ir.Function]string{}, map[flow.Origin]uint64{}, map[flow.Root]ownership{}}
 	for _, c := range s.Contexts {
 		for _, call := range callsOf(c) {
@@ -58,19 +57,17 @@ func (s *functionSet) addEffects(ctx context.Context) error {
 	}
 	accesses, olderThan := s.ages()
 	for _, traced := range t.events(accesses, olderThan) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		t.trace(traced.event, traced.step)
 	}
 	for _, c := range s.Contexts {
-		t.traceCalls(c)
+		if !isCovered(s.Program, c) {
+			t.traceCalls(c)
+		}
 		t.traceConstants(c)
 	}
 	for _, facts := range s.byKey {
 		s.addUnobservedGlobals(facts)
 	}
-	return nil
 }
 
 func callsOf(c *profile.Context) []*ir.Instr {
@@ -126,7 +123,7 @@ func (t tracer) events(accesses []profile.Access, olderThan map[profile.Access]m
 	known := map[eventKey]event{}
 	for _, access := range accesses {
 		l := locate(t.Program, access)
-		if l.context == nil || setsVirtualTable(access.Instr) {
+		if l.context == nil || setsVirtualTable(access.Instr) || isCovered(t.Program, access.Context) {
 			continue
 		}
 		e := event{access: Read, name: l.name, at: lineOf(t.Program, l.in), olderThan: olderThan[access]}
@@ -150,7 +147,7 @@ func (t tracer) usersPart(origins flow.Origins, inLibrary bool) flow.Origins {
 		if o.Global == nil {
 			return o.Errno && inLibrary
 		}
-		return strings.HasPrefix(o.Global.Name, "_ZGV") ||
+		return t.IsPrivateData(o.Global) ||
 			(inLibrary || strings.HasPrefix(o.Global.Name, "_ZSt")) && !t.IsProjectGlobal(o.Global)
 	})
 }
@@ -209,10 +206,20 @@ func (t tracer) withCoveredMembers(l located, origins flow.Origins, in *ir.Instr
 }
 
 // trace records an event for each function in which its memory outlives the call, nearest first.
+// If that takes too long, the functions above it are marked as not followed.
 func (t tracer) trace(e event, first step) {
+	if t.Spend(1); !t.Within(t.Budget/eventsPerBudget, func() { t.follow(e, first) }) {
+		t.above(first.context, func(facts *functionFacts) { facts.Unfollowed = true })
+	}
+}
+
+const eventsPerBudget = 100
+
+func (t tracer) follow(e event, first step) {
 	seen := map[visit]bool{}
 	for pending := []step{first}; len(pending) > 0; pending = pending[1:] {
 		s := pending[0]
+		t.Spend(1 + len(s.origins) + len(s.via))
 		f := t.Of(s.context.Function)
 		if !e.constant {
 			s.origins = plausible(f, s.origins, e.access)
@@ -284,7 +291,7 @@ func (t tracer) record(facts *functionFacts, f *flow.Function, e event, origins 
 func describe(f *flow.Function, o flow.Origin) (Kind, Datum) {
 	name := f.NameOf(o)
 	switch {
-	case o.Global != nil || o.Errno:
+	case o.Global != nil || o.Errno || o.Environment:
 		return Global, Datum{name.Head(), name.Head()}
 	case o.Param != nil && name.Variable == "this":
 		return Parameter, Datum{name.Head(), "this." + name.Member}

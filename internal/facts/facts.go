@@ -4,6 +4,7 @@ package facts
 
 import (
 	"context"
+	"math"
 
 	"lathe/internal/flow"
 	"lathe/internal/ir"
@@ -24,11 +25,15 @@ type Index struct {
 // Build indexes a program and its profile.
 func Build(ctx context.Context, p *flow.Program) (*Index, error) {
 	functions := findFunctions(p)
-	if err := functions.addEffects(ctx); err != nil {
-		return nil, err
+	var dependencies []Dependency
+	// The work is linear in the profile, but for following effects up the calls, which has a budget for each.
+	if !p.Within(math.MaxInt, func() {
+		functions.addEffects()
+		dependencies = findDependencies(p)
+	}) || ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	dependencies, err := findDependencies(ctx, p)
-	return &Index{functions.list(), dependencies}, err
+	return &Index{functions.list(), dependencies}, nil
 }
 
 // userView climbs from an instruction to the innermost one on its way that is the project's own,
@@ -63,7 +68,7 @@ type located struct {
 func locate(p *flow.Program, access profile.Access) located {
 	var l located
 	own := p.Of(access.Context.Function)
-	l.context, l.in, l.origins = userView(p, access.Context, access.Instr, own.Origins(access.Address))
+	l.context, l.in, l.origins = userView(p, access.Context, access.Instr, own.Place(access.Site))
 	if l.context == nil || len(l.origins) == 0 {
 		return l
 	}

@@ -34,7 +34,7 @@ type Function struct {
 	// Opaque lists those of them whose effects lathe cannot tell, or that keep hidden state.
 	Opaque []string `json:"opaque,omitempty"`
 	// Unfollowed is set when the project's own code ran unrecorded under the function:
-	// on another thread, or in a unit without hooks.
+	// on another thread, or in a unit without hooks. It is also set past the analysis's budget.
 	Unfollowed bool `json:"unfollowed,omitempty"`
 }
 

@@ -155,11 +155,17 @@ func (f *Function) findName(o Origin) Name {
 	if o.Errno {
 		return Name{Variable: "errno"}
 	}
+	if o.Environment {
+		return Name{Variable: "environ"}
+	}
+	if o.Global != nil && f.program.IsPrivateData(o.Global) {
+		return Name{}
+	}
 	if v, t := f.SourceVariable(o.Root); v != nil && (!v.Artificial || v.Name == "this") {
 		return nameWithin(v.Name, t, o.Offset)
 	}
-	if o.Global != nil && !strings.HasPrefix(o.Global.Name, ".") {
-		return Name{Variable: demangle.Filter(o.Global.Name, demangle.NoTemplateParams)}
+	if o.Global != nil {
+		return Name{Variable: abiNamespaces.Replace(demangle.Filter(o.Global.Name, demangle.NoTemplateParams))}
 	}
 	if o.Instr == nil {
 		return Name{}
@@ -193,8 +199,27 @@ func DisplayName(f *ir.Function) string {
 		operation, _, _ := strings.Cut(family, ".")
 		return "mem" + operation
 	}
+	if intrinsic := intrinsicNames[f.Name]; intrinsic != "" {
+		return intrinsic
+	}
 	name := strings.TrimPrefix(strings.TrimPrefix(f.Name, "__isoc99_"), "__isoc23_")
-	return strings.ReplaceAll(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams), "__cxx11::", "")
+	return abiNamespaces.Replace(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams))
+}
+
+var intrinsicNames = map[string]string{"llvm.x86.sse.ldmxcsr": "_mm_setcsr", "llvm.x86.sse.stmxcsr": "_mm_getcsr"}
+
+var abiNamespaces = strings.NewReplacer("__cxx11::", "", "__1::", "")
+
+// isTypeData reports whether a symbol is a virtual table or a type_info.
+func isTypeData(g *ir.Global) bool { return strings.HasPrefix(g.Name, "_ZT") }
+
+// IsPrivateData reports whether a global is one that the compiler made up, or that a library keeps to itself.
+func (p *Program) IsPrivateData(g *ir.Global) bool {
+	if g.Variable() != nil {
+		return !p.IsProjectGlobal(g)
+	}
+	name := demangle.Filter(g.Name, demangle.NoTemplateParams)
+	return g.Defined || isTypeData(g) || strings.HasPrefix(name[strings.LastIndex(name, ":")+1:], "_") || strings.HasSuffix(name, "::id")
 }
 
 // CalleeName returns the DisplayName of the function that a call names, or "".

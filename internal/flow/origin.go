@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math"
 	"slices"
 
 	"lathe/internal/ir"
@@ -13,8 +14,8 @@ type Root struct {
 	// Param stands for what the parameter points to.
 	Param  *ir.Param
 	Global *ir.Global
-	// Errno is the C library's variable.
-	Errno bool
+	// Errno and Environment are the C library's variables.
+	Errno, Environment bool
 }
 
 // MaxDepth stands for that many loads or more.
@@ -22,9 +23,6 @@ const MaxDepth = 3
 
 // AnyOffset stands for any part of a root.
 const AnyOffset = -1
-
-// maxOffsets is how many members of one root are told apart in a set.
-const maxOffsets = 64
 
 // Origin is memory that a pointer may point to: the root itself, or what is reached from it
 // through Depth loads. The elements of an array are not told apart.
@@ -44,39 +42,28 @@ func (o Origin) Overlaps(other Origin) bool {
 		(o.Offset == other.Offset || o.Offset == AnyOffset || other.Offset == AnyOffset)
 }
 
-// Origins is a set, in the order of discovery.
+// Origins is a set. Where it has any member of some memory, the likeliest members come first.
 type Origins []Origin
 
-var unknownOrigins = Origins{{Offset: AnyOffset}}
+var unknownOrigin = Origin{Offset: AnyOffset}
 
-// add reports whether the set grew.
-func (s *Origins) add(more ...Origin) (grew bool) {
-	const worthIndexing = 24
-	if len(more) > worthIndexing {
-		index := rootIndex{}
-		for _, o := range *s {
-			index[o.Root] = append(index[o.Root], o)
-		}
-		return index.add(s, more)
+// extent returns the size of a variable, and else no limit.
+func (r Root) extent() int64 {
+	switch {
+	case r.Instr != nil && r.Instr.Op == ir.Alloca && len(r.Instr.Args) == 0:
+		return r.Instr.Elem.Size
+	case r.Global != nil && r.Global.Defined && r.Global.Type.Size > 0:
+		return r.Global.Type.Size
+	default:
+		return math.MaxInt64
 	}
-	for _, o := range more {
-		siblings, known, hasAny := 0, false, false
-		for _, old := range *s {
-			if old.Root == o.Root && old.Depth == o.Depth {
-				siblings++
-				known, hasAny = known || old.Offset == o.Offset, hasAny || old.Offset == AnyOffset
-			}
-		}
-		if known || hasAny && siblings >= maxOffsets {
-			continue
-		}
-		if siblings >= maxOffsets {
-			o.Offset = AnyOffset
-		}
-		*s, grew = append(*s, o), true
-	}
-	return grew
 }
+
+// IsConstant reports whether nothing can write the memory.
+func (o Origin) IsConstant() bool { return o.Global != nil && o.Global.Constant && o.Depth == 0 }
+
+// IsLocal reports whether the memory is on the function's stack.
+func (o Origin) IsLocal() bool { return o.Instr != nil && o.Instr.Op == ir.Alloca }
 
 // Includes reports whether the set has a part of the root itself.
 func (s Origins) Includes(root Root) bool {
@@ -94,44 +81,4 @@ func (s Origins) Only() (Root, bool) {
 		return Root{}, false
 	}
 	return s[0].Root, !s[0].IsUnknown()
-}
-
-// moved steps to another member. For AnyOffset the starting member stays in the set too, as the likeliest.
-func (s Origins) moved(offset int64) Origins {
-	if offset == 0 {
-		return s
-	}
-	var all Origins
-	for _, o := range s {
-		if offset == AnyOffset {
-			all = append(all, o)
-		}
-		if o.Depth == 0 && o.Offset != AnyOffset {
-			if o.Offset += offset; offset == AnyOffset {
-				o.Offset = AnyOffset
-			}
-		}
-		all = append(all, o)
-	}
-	return all.distinct()
-}
-
-func (s Origins) distinct() (set Origins) {
-	set.add(s...)
-	return set
-}
-
-// rootIndex keeps adding to a set quick where it may hold all the globals of a program.
-type rootIndex map[Root]Origins
-
-func (x *rootIndex) add(set *Origins, more Origins) (grew bool) {
-	for _, o := range more {
-		if siblings := (*x)[o.Root]; siblings.add(o) {
-			if *x == nil {
-				*x = rootIndex{}
-			}
-			(*x)[o.Root], *set, grew = siblings, append(*set, siblings[len(siblings)-1]), true
-		}
-	}
-	return grew
 }

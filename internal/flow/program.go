@@ -4,6 +4,8 @@
 package flow
 
 import (
+	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +20,9 @@ import (
 // Program links the modules of a profile. The profile supplies the targets of indirect calls.
 type Program struct {
 	*profile.Profile
+	meter
+	standard  map[*ir.Function]bool
+	constants map[*ir.Global]Origins
 	modules   map[*ir.Module]*profile.Module
 	exports   map[string]*ir.Global
 	declaring map[string][]*ir.Module
@@ -31,11 +36,13 @@ type Program struct {
 	pointees  []*ir.Function
 	functions map[*ir.Function]*Function
 	solving   []*Function
+	disposing []*ir.Function
 }
 
-// NewProgram indexes a profile's code.
-func NewProgram(p *profile.Profile) *Program {
+// NewProgram indexes a profile's code. Once the context is done, all further answers are widened.
+func NewProgram(ctx context.Context, p *profile.Profile) *Program {
 	program := &Program{
+		meter: meter{ctx: ctx, Budget: budget}, standard: map[*ir.Function]bool{}, constants: map[*ir.Global]Origins{},
 		Profile: p, modules: map[*ir.Module]*profile.Module{}, exports: map[string]*ir.Global{},
 		observed: map[*ir.Instr][]*ir.Function{}, leftHooks: map[*ir.Instr]bool{}, ran: map[*ir.Instr]bool{},
 		targets: map[*ir.Instr]Target{}, functions: map[*ir.Function]*Function{},
@@ -48,8 +55,8 @@ func NewProgram(p *profile.Profile) *Program {
 			}
 		}
 	}
-	for _, context := range p.Contexts {
-		program.addContext(context)
+	for _, c := range p.Contexts {
+		program.addContext(c)
 	}
 	return program
 }
@@ -89,9 +96,17 @@ func (p *Program) IsUser(f *ir.Function) bool { return p.ModuleOf(f).IsUser(f) }
 
 // IsStandard reports whether a function belongs to the C++ standard library or to the compiler.
 func (p *Program) IsStandard(f *ir.Function) bool {
-	file := f.Location().File
-	return !p.IsUser(f) && (strings.Contains(file, "/include/c++/") || f.Name == "__clang_call_terminate")
+	is, known := p.standard[f]
+	if !known {
+		is = !p.IsUser(f) && (standardHeader.MatchString(f.Location().File) || f.Name == "__clang_call_terminate" ||
+			!f.Defined && strings.HasPrefix(f.Signature().Name, "std::"))
+		p.standard[f] = is
+	}
+	return is
 }
+
+// standardHeader also matches the folder of the headers that depend on the target.
+var standardHeader = regexp.MustCompile(`/include/([^/]+/)?c\+\+/`)
 
 // Definition returns the one symbol that stands for a name in the whole program.
 func (p *Program) Definition(g *ir.Global) *ir.Global {
@@ -136,7 +151,7 @@ func (p *Program) resolve(call *ir.Instr) Target {
 	if call.Direct() == nil && probe.ModelOf(call) == nil {
 		return p.resolveIndirect(call)
 	}
-	if f := p.hooked(call.Callee.Global); f != nil {
+	if f := p.hooked(call.Callee.Global); f != nil && libmodel.Covering(call) == nil {
 		return Target{Functions: []*ir.Function{f}}
 	}
 	target := Target{Model: probe.ModelOf(call)}
@@ -166,6 +181,12 @@ func (p *Program) resolveIndirect(call *ir.Instr) Target {
 				add(override)
 			}
 		}
+	}
+	if countsReferences(call.Function()) {
+		for _, f := range p.disposers() {
+			add(f)
+		}
+		return target
 	}
 	if call.Callee.Is(ir.Load) {
 		if table := call.Callee.Instr.Args[0].Base().Global; table != nil {
@@ -222,8 +243,7 @@ func (p *Program) onlyPureLibraryTargets(call *ir.Instr) bool {
 		if !accepts(f, call) {
 			continue
 		}
-		model := libmodel.Named(f.Name)
-		if model == nil || model.Traits&^libmodel.Errno != 0 || model.TouchesMemory() {
+		if !libmodel.Named(f.Name).IsPure() || slices.ContainsFunc(call.Args, func(arg ir.Value) bool { return arg.Type.MayHoldPointer() }) {
 			return false
 		}
 		found = true

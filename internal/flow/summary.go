@@ -15,143 +15,110 @@ type Summary struct {
 	Hazard *Hazard
 	// Throws are the exceptions of the project's own code that may leave the function.
 	Throws []Throw
-	// SetsErrno is set when a library call may.
-	SetsErrno bool
+	// Traits are those of all the library calls under the function.
+	Traits libmodel.Trait
 	// ReachesUser is set when the function or a callee is the project's own.
 	ReachesUser bool
 
-	stores                    []cell
-	readsByRoot, writesByRoot rootIndex
+	// Streams are the parameters that are used as C++ streams. StreamUse is the hazard, should they be files.
+	Streams   Origins
+	StreamUse *Hazard
+
+	stores []stored
+	unseen Origins
+	uses   Uses
+	// These grow while the function is solved.
+	returns, streams set
+	effect           effect
 }
 
-// HazardKind tells hazards apart.
-type HazardKind uint8
-
-// The kinds of hazard.
-const (
-	UnknownCall HazardKind = iota
-	UnknownInstruction
-	DoesIO
-	HiddenState
-	LongJump
-	UsesOpenMP
-	Volatile
-	Assembly
-)
-
-// Hazard is an instruction whose effect is not that of plain reads and writes.
-type Hazard struct {
-	Kind HazardKind
-	// Path leads from an instruction of the summarized function, through calls, to the culprit.
-	Path []*ir.Instr
+type stored struct {
+	at       Origin
+	pointers Origins
 }
 
-// OwnHazard returns the hazard of an instruction itself, apart from its callees, or nil.
-func (p *Program) OwnHazard(in *ir.Instr) *Hazard {
-	var target Target
-	if in.Op == ir.Call {
-		target = p.Target(in)
+// TraitsOf returns those of the library calls that an instruction may make, with its callees.
+func (p *Program) TraitsOf(in *ir.Instr) (traits libmodel.Trait) {
+	if in.Op != ir.Call {
+		return 0
 	}
-	var kind HazardKind
-	switch {
-	case target.Unknown:
-		kind = UnknownCall
-	case target.Model.Has(libmodel.IO):
-		kind = DoesIO
-	case target.Model.Has(libmodel.State):
-		kind = HiddenState
-	case target.Model.Has(libmodel.Jumps):
-		kind = LongJump
-	case target.Model.Has(libmodel.OpenMP):
-		kind = UsesOpenMP
-	case in.Op == ir.InlineAsm:
-		kind = Assembly
-	case in.Op == ir.Unknown, (in.Op == ir.Load || in.Op == ir.Store) && in.Address().Type.Kind != ir.PointerType:
-		kind = UnknownInstruction
-	case (in.Volatile || isVolatileCopy(in)) && !p.IsStandard(in.Function()):
-		kind = Volatile
-	default:
-		return nil
+	target := p.Target(in)
+	if target.Model != nil {
+		traits = target.Model.Traits
 	}
-	return &Hazard{kind, []*ir.Instr{in}}
-}
-
-func isVolatileCopy(in *ir.Instr) bool {
-	return (in.CallsIntrinsic("llvm.memcpy") || in.CallsIntrinsic("llvm.memset")) && len(in.Args) == 4 && in.Args[3].Int != 0
-}
-
-// HazardOf returns a hazard of an instruction or of its callees, or nil.
-func (p *Program) HazardOf(in *ir.Instr) *Hazard {
-	if hazard := p.OwnHazard(in); hazard != nil || in.Op != ir.Call {
-		return hazard
+	if p.leftHooks[in] {
+		traits |= libmodel.Errno
 	}
-	for _, callee := range p.Target(in).Functions {
-		if inner := p.Of(callee).Hazard; inner != nil {
-			return &Hazard{inner.Kind, append([]*ir.Instr{in}, inner.Path...)}
-		}
+	for _, callee := range target.Functions {
+		traits |= p.Of(callee).Traits
 	}
-	return nil
+	return traits
 }
 
 // SetsErrno reports whether a library call made by the instruction may.
-func (p *Program) SetsErrno(in *ir.Instr) bool {
-	if in.Op != ir.Call {
-		return false
-	}
-	target := p.Target(in)
-	return target.Model.Has(libmodel.Errno) || p.leftHooks[in] ||
-		slices.ContainsFunc(target.Functions, func(f *ir.Function) bool { return p.Of(f).SetsErrno })
-}
+func (p *Program) SetsErrno(in *ir.Instr) bool { return p.TraitsOf(in)&libmodel.Errno != 0 }
 
+// summarize is one round over the function's effects. Only recursion needs another.
 func (f *Function) summarize() {
+	if f.Widened && f.Hazard == nil {
+		f.Hazard, f.ReachesUser = &Hazard{TooComplex, f.Body().Instrs[:1]}, true
+	}
 	f.ReachesUser = f.ReachesUser || f.program.IsUser(f.Function)
-	for _, block := range f.Body().Blocks {
-		for _, in := range block.Instrs {
-			if in.Op == ir.Ret && len(in.Args) > 0 {
-				f.grow(&f.Returns, f.outward(f.Origins(in.Args[0])))
-			}
-			if !f.Ignorable(block) {
-				f.summarizeInstr(in)
-			}
+	for _, in := range f.Body().Instrs {
+		if !f.Ignorable(in.Block) && (in.Op != ir.Load && in.Op != ir.Store || !in.Address().IsRegister()) {
+			f.summarizeInstr(in)
 		}
 	}
-	f.stores = f.stores[:0]
-	for _, c := range f.cells {
-		if len(f.outward(Origins{c.at})) > 0 {
-			f.stores = append(f.stores, cell{c.at, f.outward(c.pointers)})
-		}
+	outside := func(s set) Origins {
+		return slices.DeleteFunc(f.list(s), func(o Origin) bool {
+			// The count is safe to change, and the object goes only when nobody else has it.
+			return o.Instr != nil || o.IsConstant() || f.CountsReferences && (o.Global == nil || !f.program.IsProjectGlobal(o.Global))
+		})
 	}
-}
-
-// outward drops the locals from a set.
-func (f *Function) outward(origins Origins) Origins {
-	return slices.DeleteFunc(slices.Clone(origins), func(o Origin) bool { return o.Instr != nil && o.Instr.Op == ir.Alloca })
+	f.Reads, f.Writes, f.unseen, f.Streams = outside(f.effect.reads), outside(f.effect.writes), outside(f.effect.unseen), outside(f.streams)
+	f.grew = f.grew && f.recurs
 }
 
 func (f *Function) summarizeInstr(in *ir.Instr) {
-	isOwn := func(o Origin) bool { return o.Instr != nil || o.Global != nil && o.Global.Constant && o.Depth == 0 }
-	if (in.Op == ir.Load || in.Op == ir.Store) && in.Address().IsRegister() {
-		return
-	}
-	reads, writes := f.touches(in)
-	f.grew = f.readsByRoot.add(&f.Reads, slices.DeleteFunc(reads, isOwn)) || f.grew
-	f.grew = f.writesByRoot.add(&f.Writes, slices.DeleteFunc(writes, isOwn)) || f.grew
+	e := f.effectOf(in)
+	f.grow(&f.effect.reads, e.reads)
+	f.grow(&f.effect.writes, e.writes)
+	f.grow(&f.effect.unseen, e.unseen)
 	if f.Hazard == nil {
 		f.Hazard = f.program.HazardOf(in)
 		f.grew = f.grew || f.Hazard != nil
 	}
-	if in.Op != ir.Call {
+	everywhere := func(*ir.Block) bool { return true }
+	if f.grew = f.uses.add(f.program.ContextUsed(in, everywhere)) || f.grew; in.Op != ir.Call {
 		return
 	}
+	f.summarizeStreams(in)
 	reachesUser := slices.ContainsFunc(f.program.Target(in).Functions, func(callee *ir.Function) bool {
 		return f.program.Of(callee).ReachesUser
 	})
-	if setsErrno := f.program.SetsErrno(in); setsErrno && !f.SetsErrno || reachesUser && !f.ReachesUser {
-		f.SetsErrno, f.ReachesUser, f.grew = f.SetsErrno || setsErrno, f.ReachesUser || reachesUser, true
+	if traits := f.program.TraitsOf(in); traits&^f.Traits != 0 || reachesUser && !f.ReachesUser {
+		f.Traits, f.ReachesUser, f.grew = f.Traits|traits, f.ReachesUser || reachesUser, true
 	}
-	for _, thrown := range f.program.Escaping(in, func(*ir.Block) bool { return true }) {
+	for _, thrown := range f.program.Escaping(in, everywhere) {
 		if !slices.ContainsFunc(f.Throws, func(known Throw) bool { return known.Type == thrown.Type }) {
 			f.Throws, f.grew = append(f.Throws, thrown), true
+		}
+	}
+}
+
+func (f *Function) summarizeStreams(call *ir.Instr) {
+	note := func(streams Origins, path []*ir.Instr) {
+		if streams = slices.DeleteFunc(slices.Clone(streams), func(o Origin) bool { return o.Param == nil }); len(streams) > 0 {
+			if f.grow(&f.streams, f.setOf(streams...)); f.StreamUse == nil {
+				f.StreamUse = &Hazard{DoesIO, slices.Concat([]*ir.Instr{call}, path)}
+			}
+		}
+	}
+	own, _ := f.Stream(call)
+	note(own, nil)
+	for _, function := range f.program.Target(call).Functions {
+		if callee := f.program.Of(function); len(callee.Streams) > 0 {
+			note(f.Lift(call, callee.Streams), callee.StreamUse.Path)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (p *Program) Escaping(call *ir.Instr, accepts func(handler *ir.Block) bool)
 	}
 	var throws []Throw
 	target, isStandard := p.Target(call), p.IsStandard(call.Function())
-	if target.Model.Has(libmodel.Throws) && !isStandard {
+	if target.Model.Has(libmodel.Throws) && !p.isLibraryCheck(call) {
 		thrown := Throw{At: call}
 		if len(call.Args) == 3 && call.Args[1].Global != nil {
 			thrown.Type = call.Args[1].Global.Name

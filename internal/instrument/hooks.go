@@ -202,6 +202,8 @@ func (h *hooker) hookBefore(in *ir.Instr) {
 			h.hookCall(index, in)
 		case !comesAfter(site):
 			h.hookAccess(index, site)
+		case site.Indirect:
+			h.noteOldBlock(index, site)
 		}
 	}
 	if in.Op == ir.Call && probe.ModelOf(in).Has(libmodel.SkipsExit) {
@@ -234,72 +236,4 @@ func (h *hooker) hookLocal(index int, site probe.Site) {
 		size = h.value("mul i64 %s, %s", size, h.widen(alloca.Args[0]))
 	}
 	h.emit("call void @__lathe_local(ptr %s, ptr %s, i64 %s, i32 %d)", h.site(index), site.Address.Text, size, grainOf(site))
-}
-
-func (h *hooker) hookAccess(index int, site probe.Site) {
-	if site.Address.Type.Kind != ir.PointerType {
-		return // another address space; the analysis refuses it
-	}
-	hook := "read"
-	if site.Kind == probe.Write {
-		hook = "write"
-	}
-	isText := 0
-	if size := site.Size; size.Measure != libmodel.Fixed && (size.Measure != libmodel.Counted || !site.Instr.Args[size.Arg].IsInt) {
-		isText = 1
-	}
-	switch {
-	case site.Kind == probe.Free:
-		h.emit("call void @__lathe_free(ptr %s, ptr %s)", h.site(index), site.Address.Text)
-	case isScalar(site):
-		h.emit("call void @__lathe_%s%d(ptr %s, ptr %s)", hook, site.Size.Bytes, h.site(index), site.Address.Text)
-	case site.Kind == probe.Allocate:
-		h.emit("call void @__lathe_allocate(ptr %s, ptr %s, i64 %s)", h.site(index), site.Address.Text, h.measure(site))
-	default:
-		h.emit("call void @__lathe_%s(ptr %s, ptr %s, i64 %s, i32 %d)", hook, h.site(index), site.Address.Text, h.measure(site), isText)
-	}
-}
-
-// measure emits the computation of an access's size.
-func (h *hooker) measure(site probe.Site) string {
-	size, call, address := site.Size, site.Instr, site.Address.Text
-	amount := strconv.FormatInt(size.Bytes, 10)
-	if size.Arg != libmodel.None {
-		amount = h.widen(call.Args[size.Arg])
-	}
-	switch size.Measure {
-	case libmodel.String:
-		if size.Arg == libmodel.None && size.Bytes == 0 {
-			amount = "-1"
-		}
-		amount = h.value("call i64 @__lathe_string_size(ptr %s, i64 %s)", address, amount)
-	case libmodel.Returned:
-		amount = h.widen(call.Value())
-	case libmodel.UpToResult:
-		distance := h.value("sub i64 %s, %s",
-			h.value("ptrtoint ptr %s to i64", call.Name), h.value("ptrtoint ptr %s to i64", address))
-		if size.Arg == libmodel.None {
-			amount = "-1"
-		}
-		amount = h.value("select i1 %s, i64 %s, i64 %s",
-			h.value("icmp eq ptr %s, null", call.Name), amount, h.value("add i64 %s, 1", distance))
-		if size.Arg == libmodel.None {
-			amount = h.value("call i64 @__lathe_string_size(ptr %s, i64 %s)", address, amount)
-		}
-	case libmodel.Fixed, libmodel.Counted:
-	}
-	if size.Times != libmodel.None {
-		amount = h.value("mul i64 %s, %s", amount, h.widen(call.Args[size.Times]))
-	}
-	if size.LeastResult > 0 {
-		amount = h.value("select i1 %s, i64 %s, i64 0", h.value("icmp sge i64 %s, %d", h.widen(call.Value()), size.LeastResult), amount)
-	}
-	return amount
-}
-
-func (h *hooker) widen(v ir.Value) string {
-	if v.Type.Bits >= 64 {
-		return v.Text
-	}
-	return h.value("sext %s %s to i64", v.Type.Text, v.Text)
 }

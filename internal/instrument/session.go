@@ -8,8 +8,10 @@ package instrument
 import (
 	"cmp"
 	"context"
+	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -43,12 +45,10 @@ type Options struct {
 // Session is one instrumented build and its runs.
 type Session struct{ root, dir, runs, cache string }
 
-// stringInstances makes libstdc++ instantiate std::string in each unit, where it gets hooks,
-// instead of calling the library's copy. It is the setting of the library's own debug mode.
-const stringInstances = `#include_next <bits/c++config.h>
-#undef _GLIBCXX_EXTERN_TEMPLATE
-#define _GLIBCXX_EXTERN_TEMPLATE -1
-`
+// shadowHeaders come before the system's own, and keep accesses in the unit, where they get hooks.
+//
+//go:embed all:include
+var shadowHeaders embed.FS
 
 // The runtime and the sampler write into the folder that these name.
 const (
@@ -63,7 +63,7 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing the profiling runtime: %w", err)
 	}
-	for _, folder := range []string{s.cache, s.path("units"), s.path("include/bits")} {
+	for _, folder := range []string{s.cache, s.path("units")} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
 		}
@@ -72,7 +72,8 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if s.runs, err = os.MkdirTemp(o.Dir, "runs-"); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(s.path("include/bits/c++config.h"), []byte(stringInstances), 0o600); err != nil {
+	headers, _ := fs.Sub(shadowHeaders, "include") // The folder is embedded.
+	if err := os.CopyFS(s.path("include"), headers); err != nil {
 		return nil, err
 	}
 	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: s.cache, Runtime: compiled, HooksOnly: o.HooksOnly}

@@ -75,7 +75,7 @@ func comesBefore(site probe.Site) bool {
 // comesAfter reports whether a site's size or effect is known only once its call returns.
 func comesAfter(site probe.Site) bool {
 	return site.Kind == probe.Allocate || site.Size.Measure == libmodel.UpToResult ||
-		site.Kind == probe.Write && site.Instr.Op == ir.Call
+		site.Instr != nil && site.Address.Instr == site.Instr && site.Kind != probe.Local || site.Kind == probe.Write && site.Instr.Op == ir.Call
 }
 
 // isScalar reports whether an access fits one cell of the shadow memory.

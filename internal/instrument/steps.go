@@ -117,7 +117,7 @@ func (r *rewriter) calleeSteps(f *ir.Function) *steps {
 		return known
 	}
 	r.callees[f] = nil // also stops a recursion
-	if f.Variadic || len(f.Body().Blocks) == 0 || len(f.Body().Loops) > 0 {
+	if f.Rest != nil || len(f.Body().Blocks) == 0 || len(f.Body().Loops) > 0 {
 		return nil
 	}
 	var returns []*ir.Block
@@ -221,7 +221,7 @@ func (r *rewriter) addCall(s *steps, index int, call *ir.Instr) (ok bool) {
 		s.calls = append(s.calls, step{kind: libraryCall, site: index, at: call, witness: len(s.columns)})
 		s.columns = append(s.columns, markAt(call))
 		model := probe.ModelOf(call)
-		return model != nil && model.Traits&^libmodel.Errno == 0 && model.Callback == libmodel.None
+		return model != nil && model.Traits&^(libmodel.Errno|libmodel.Constant) == 0 && model.Callback == libmodel.None && !slices.ContainsFunc(probe.Accesses(call), func(s probe.Site) bool { return s.IsUnseen() })
 	}
 	inner := r.calleeSteps(callee)
 	// C may call a function that it has no prototype of.

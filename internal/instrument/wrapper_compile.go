@@ -22,7 +22,7 @@ import (
 
 var (
 	// preprocessorFlags are those of the front end that change what the preprocessor yields.
-	preprocessorFlags = append([]string{"-O2", "-U_FORTIFY_SOURCE", "-o", "-"}, toolchain.LenientFlags...)
+	preprocessorFlags = append([]string{"-O2", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=0", "-o", "-"}, toolchain.LenientFlags...)
 	// frontEndFlags give IR that still follows the source, has lifetime markers, and optimizes well later.
 	frontEndFlags = []string{
 		"-g", "-gcolumn-info", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-S", "-emit-llvm",

@@ -65,11 +65,14 @@ type Instr struct {
 	Copies []Copy
 	// Targets are a terminator's successors or a phi's predecessors. An invoke has normal, then unwind.
 	Targets []*Block
-	// Predicate is a comparison's.
+	// Predicate is a comparison's, or the operation of an atomicrmw.
 	Predicate string
 	Volatile  bool
-	MustTail  bool
-	Users     []*Instr
+	Atomic    bool
+	// NoSignedWrap and NoUnsignedWrap mark arithmetic whose overflow would be undefined.
+	NoSignedWrap, NoUnsignedWrap bool
+	MustTail                     bool
+	Users                        []*Instr
 	// Register marks the alloca of a scalar that is only loaded and stored, so that no pointer reaches it.
 	Register bool
 
@@ -189,8 +192,18 @@ func (p *instrParser) parse(c cursor) {
 		if t.text == "label" && i+1 < len(c.tokens) {
 			p.labels = append(p.labels, c.tokens[i+1].text)
 		}
-		in.Volatile = in.Volatile || t.text == "volatile"
+		switch t.text {
+		case "volatile":
+			in.Volatile = true
+		case "atomic":
+			in.Atomic = true
+		case "nsw":
+			in.NoSignedWrap = true
+		case "nuw":
+			in.NoUnsignedWrap = true
+		}
 	}
+	in.Atomic = in.Atomic || in.Op == AtomicRMW || in.Op == CmpXchg
 	if !p.parseOperands(c) || len(in.Args) < leastOperands[in.Op] {
 		in.Op, in.Args = Unknown, nil
 		for _, t := range whole.tokens {
@@ -216,7 +229,7 @@ func (p *instrParser) cutAttachments(c *cursor) {
 
 func (p *instrParser) parseOperands(c cursor) bool {
 	in := p.in
-	for (in.Op == ICmp || in.Op == FCmp) && !c.done() && !startsType(c.peek()) {
+	for (in.Op == ICmp || in.Op == FCmp || in.Op == AtomicRMW) && !c.done() && !startsType(c.peek()) {
 		in.Predicate = c.next().text
 	}
 	skipToType(&c)
@@ -420,4 +433,25 @@ func (in *Instr) Steps() []Step {
 		}
 	}
 	return steps
+}
+
+// Pointee returns the type of what an address points to, where the instruction or symbol that yields it says so, or nil.
+func (v Value) Pointee() *Type {
+	switch {
+	case v.Global != nil && v.Int == 0:
+		return v.Global.Type
+	case v.Is(Alloca):
+		return v.Instr.Elem
+	case !v.Is(GEP):
+		return nil
+	}
+	t := &Type{Elem: v.Instr.Elem}
+	for _, index := range v.Instr.Args[1:] {
+		if t.Elem != nil {
+			t = t.Elem
+		} else if index.Int >= 0 && index.Int < int64(len(t.Fields)) {
+			t = t.Fields[index.Int]
+		}
+	}
+	return t
 }

@@ -168,3 +168,15 @@ func Walk(from []*Block, visit func(*Block) []*Block) {
 		}
 	}
 }
+
+// Reaches reports whether other may run after in, within one call of their function.
+func (in *Instr) Reaches(other *Instr) bool {
+	found := in.Block == other.Block && in.Index < other.Index
+	Walk(in.Block.Succs, func(block *Block) []*Block {
+		if found = found || block == other.Block; found {
+			return nil
+		}
+		return block.Succs
+	})
+	return found
+}

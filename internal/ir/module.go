@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -179,9 +180,10 @@ func (g *Global) StringValue() (string, bool) {
 // Function is a definition or a declaration.
 type Function struct {
 	*Global
-	Result   *Type
-	Params   []*Param
-	Variadic bool
+	Result *Type
+	Params []*Param
+	// Rest stands for all the further arguments of a variadic function, and is nil for any other.
+	Rest *Param
 	// Line and EndLine index Module.Lines.
 	Line, EndLine int
 	// AvailableExternally marks a body that is only a copy of a library's, for inlining.
@@ -190,6 +192,7 @@ type Function struct {
 	attributeGroup int
 	subprogram     int
 	body           *Body
+	signature      *Signature
 }
 
 // Param is a parameter of a function.
@@ -201,6 +204,9 @@ type Param struct {
 	ByValue *Type
 	// Result marks the hidden pointer through which a struct is returned.
 	Result bool
+	IsRest bool
+	// Bytes is the size of what a reference or the hidden pointer refers to, or 0.
+	Bytes int64
 }
 
 func (m *Module) addFunction(line int) (*Function, error) {
@@ -240,7 +246,7 @@ func (m *Module) addFunction(line int) (*Function, error) {
 
 func (m *Module) addParam(f *Function, c cursor) {
 	if c.accept("...") {
-		f.Variadic = true
+		f.Rest = &Param{Index: len(f.Params), Type: namedTypes["ptr"], IsRest: true}
 		return
 	}
 	p := &Param{Index: len(f.Params), Type: m.parseType(&c, 0)}
@@ -251,10 +257,14 @@ func (m *Module) addParam(f *Function, c cursor) {
 		}
 		if c.peek().text == "(" {
 			inside := c.group()
-			if t.text == "byval" {
+			switch t.text {
+			case "byval":
 				p.ByValue = m.parseType(&inside, 0)
+			case "sret":
+				p.Result, p.Bytes = true, m.parseType(&inside, 0).Size
+			case "dereferenceable":
+				p.Bytes, _ = strconv.ParseInt(inside.next().text, 10, 64) // 0 is for unknown
 			}
-			p.Result = p.Result || t.text == "sret"
 		}
 	}
 	f.Params = append(f.Params, p)

@@ -3,6 +3,7 @@ package ir
 import (
 	"math/bits"
 	"strconv"
+	"strings"
 )
 
 // TypeKind tells the families of IR types apart.
@@ -79,14 +80,15 @@ func (t *Type) IsScalar() bool {
 	return t.Kind == IntType || t.Kind == FloatType || t.Kind == PointerType
 }
 
-// MayHoldPointer reports whether the type is a pointer or has one inside.
+// MayHoldPointer reports whether the type is a pointer or has one inside. The IR shows only one member of a union.
 func (t *Type) MayHoldPointer() bool {
 	for _, field := range t.Fields {
 		if field.MayHoldPointer() {
 			return true
 		}
 	}
-	return t.Kind == PointerType || t.Elem != nil && t.Elem.MayHoldPointer()
+	return t.Kind == PointerType || t.Elem != nil && t.Elem.MayHoldPointer() ||
+		t.Align >= 8 && strings.HasPrefix(strings.TrimLeft(t.Text, `%"`), "union.")
 }
 
 func scalarNamed(word string) *Type {
@@ -201,4 +203,17 @@ func (t *Type) MemberOffset(offset int64) int64 {
 		}
 	}
 	return 0
+}
+
+// Around returns the structs that hold a member offset, outermost first.
+func (t *Type) Around(offset int64) (structs []*Type) {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	for i := len(t.Fields) - 1; i >= 0; i-- {
+		if t.Offsets[i] <= offset {
+			return append([]*Type{t}, t.Fields[i].Around(offset-t.Offsets[i])...)
+		}
+	}
+	return nil
 }

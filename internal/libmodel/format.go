@@ -2,7 +2,6 @@ package libmodel
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +15,7 @@ var (
 	floatBytes      = map[string]int64{"": 4, "l": 8, "L": 16}
 )
 
-// withFormat adds the accesses that a printf or scanf format implies. A format that cannot
-// be read makes the call unknown, unless the call does I/O, which says enough.
+// withFormat adds the accesses that a printf or scanf format implies. Those of a format that cannot be read are unmeasured.
 func (m *Model) withFormat(call *ir.Instr) *Model {
 	position, parse := m.prints, printAccesses
 	if position == None {
@@ -26,19 +24,37 @@ func (m *Model) withFormat(call *ir.Instr) *Model {
 	if position >= len(call.Args) {
 		return nil
 	}
-	if global := call.Args[position].Global; global != nil && call.Args[position].Int == 0 {
-		if format, ok := global.StringValue(); ok {
-			if accesses, ok := parse(format, position+1); ok {
-				extended := *m
-				extended.Accesses = slices.Concat(accesses, m.Accesses)
-				return &extended
-			}
+	format, isConstant := constantText(call.Args[position])
+	if accesses, ok := parse(format, position+1); ok && isConstant {
+		extended := m.with(accesses...)
+		extended.ignoresAll = true
+		return extended
+	}
+	for i := position + 1; i < len(call.Args); i++ {
+		if !holdsPointer(call.Args[i]) {
+			continue
 		}
+		if m.scans != None || MayStoreCount(call.Args[position]) {
+			m = m.with(Access{Arg: i, Write: true, Size: unmeasured})
+		}
+		m = m.with(Access{Arg: i, Size: unmeasured})
 	}
-	if m.Has(IO) || !slices.ContainsFunc(call.Args[position+1:], holdsPointer) {
-		return m
+	return m
+}
+
+func constantText(v ir.Value) (string, bool) {
+	if v.Global == nil || v.Int != 0 {
+		return "", false
 	}
-	return nil
+	return v.Global.StringValue()
+}
+
+var countConversion = regexp.MustCompile(`%[^a-zA-Z%]*[hlLqjzt]*n`)
+
+// MayStoreCount reports whether a printf format may have %n, which writes to its argument.
+func MayStoreCount(format ir.Value) bool {
+	text, isConstant := constantText(format)
+	return !isConstant || countConversion.MatchString(text)
 }
 
 func printAccesses(format string, arg int) (accesses []Access, ok bool) {

@@ -25,6 +25,8 @@ func modelOf(t *testing.T, format, callee, args string) string {
 		word := map[bool]string{false: "r", true: "w"}[a.Write] + fmt.Sprint(a.Arg, "=")
 		if a.Size.Measure == String {
 			word += "s"
+		} else if a.Size.Measure == Unmeasured {
+			word += "?"
 		}
 		if a.Size.Arg != None {
 			word += fmt.Sprint("a", a.Size.Arg)
@@ -45,9 +47,11 @@ func TestCalls(t *testing.T) {
 		{"", "strlen", "i64 %n", "unknown"}, // the project's own function of that name
 		{"", "frobnicate", "", "unknown"},
 		{"%d%%%.*s %p %.3s", "sprintf", "ptr %p, ptr @format, i32 1, i32 2, ptr %p, ptr %p, ptr %p", "r4=sa3 r6=s3 r1=s w0=s"},
-		{"%n", "sprintf", "ptr %p, ptr @format, ptr %p", "unknown"},
+		{"%n", "sprintf", "ptr %p, ptr @format, ptr %p", "r2=? w2=? r1=s w0=s"},
 		{"%s", "sprintf", "ptr %p, ptr @format, i32 1", "unknown"},
-		{"", "sprintf", "ptr %p, ptr %p, ptr %p", "unknown"},
+		{"", "sprintf", "ptr %p, ptr %p, ptr %p", "r2=? w2=? r1=s w0=s"},
+		{"%2$s %1$s", "printf", "ptr @format, ptr %p, ptr %p", "r2=? r1=? r0=s"},
+		{"", "setvbuf", "ptr %p, ptr %p, i32 0, i64 %n", "r1=? w1=? r0=? w0=?"},
 		{"", "sprintf", "ptr %p, ptr %p, i32 1", "r1=s w0=s"},
 		{"%hd %*d %lf %7[^]x] %3c", "__isoc99_sscanf", "ptr %p, ptr @format, ptr %p, ptr %p, ptr %p, ptr %p", "w2=2 w3=8 w4=s8 w5=3 r0=s4096 r1=s"},
 	} {
@@ -59,12 +63,14 @@ func TestCalls(t *testing.T) {
 
 func TestNoNameIsListedTwice(t *testing.T) {
 	seen := map[string]bool{}
-	for _, row := range rows {
-		for _, name := range strings.Fields(row.names) {
-			if seen[name] {
-				t.Errorf("%s is listed twice", name)
+	for _, group := range groups {
+		for _, row := range group.rows {
+			for _, name := range strings.Fields(row.names) {
+				if seen[name] {
+					t.Errorf("%s is listed twice", name)
+				}
+				seen[name] = true
 			}
-			seen[name] = true
 		}
 	}
 }

@@ -305,7 +305,7 @@ func (b *build) profile(ctx context.Context, step *Step) (*profile.Profile, erro
 func (b *build) detectInTime(ctx context.Context, a *Analysis, recorded *profile.Profile) error {
 	limited, cancel := context.WithTimeoutCause(ctx, b.Timeout, fmt.Errorf("the analysis timed out after %v: use a longer timeout", b.Timeout))
 	defer cancel()
-	err := b.detect(limited, a, flow.NewProgram(recorded))
+	err := b.detect(limited, a, flow.NewProgram(limited, recorded))
 	if err != nil && limited.Err() != nil {
 		return context.Cause(limited)
 	}

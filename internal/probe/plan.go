@@ -34,8 +34,13 @@ type Site struct {
 	Loop  *ir.Loop
 	// Address is the memory that is accessed or comes to life.
 	Address ir.Value
-	Size    libmodel.Size
+	// Indirect is set when the memory lies behind the pointer that is stored at Address.
+	Indirect bool
+	Size     libmodel.Size
 }
+
+// IsUnseen reports whether the access is of unknown extent, so that no hook can record it.
+func (s *Site) IsUnseen() bool { return s.Size.Measure == libmodel.Unmeasured }
 
 // Writes reports whether the site changes memory.
 func (s *Site) Writes() bool { return s.Kind == Write || s.Kind == Free }
@@ -58,11 +63,11 @@ func HasHooks(f *ir.Function, isUser bool) bool {
 	return !f.AvailableExternally || isUser || f.Has("alwaysinline")
 }
 
-// ModelOf returns the model of a call to a function that this unit does not define, or nil.
+// ModelOf returns the model of a call, or nil. A function that this unit defines has none, but for the C++ library's streams.
 func ModelOf(call *ir.Instr) *libmodel.Model {
 	callee := call.Direct()
 	if callee != nil && callee.Defined && !callee.AvailableExternally {
-		return nil
+		return libmodel.Covering(call)
 	}
 	return libmodel.For(call)
 }
@@ -101,7 +106,7 @@ func New(f *ir.Function, isUser bool) *Plan {
 			}
 		}
 		for _, site := range Accesses(in) {
-			if base := site.Address.Base(); !unobserved[base.Instr] && (base.Global == nil || !base.Global.Constant) {
+			if base := site.Address.Base(); !site.IsUnseen() && !unobserved[base.Instr] && (base.Global == nil || !base.Global.Constant) {
 				plan.Sites = append(plan.Sites, site)
 			}
 		}
@@ -139,7 +144,10 @@ func modelledAccesses(call *ir.Instr) []Site {
 	}
 	var sites []Site
 	for _, access := range model.Accesses {
-		site := Site{Kind: Read, Instr: call, Address: call.Args[access.Arg], Size: access.Size}
+		site := Site{Kind: Read, Instr: call, Address: call.Value(), Indirect: access.Indirect, Size: access.Size}
+		if access.Arg != libmodel.Result {
+			site.Address = call.Args[access.Arg]
+		}
 		if access.Write {
 			site.Kind = Write
 		}

@@ -260,6 +260,9 @@ func (m *merger) addDependency(f [5]uint64) bool {
 		return false
 	}
 	d.Sink.Context.Accessed[d.Sink.Instr] = true
+	if d.Source.is(probe.Free) { // a library has since allocated the block again
+		d = Dependency{Type: d.Type, Sink: d.Sink}
+	}
 	if !m.dependencies[d] {
 		m.dependencies[d], m.Dependencies = true, append(m.Dependencies, d)
 	}

@@ -22,6 +22,7 @@ type Dependencies struct {
 		Name           string `json:"var_name"`
 		Member, Origin string
 		Aliases        []string
+		Unknown        string `json:"may_be_written_by"`
 		Source, Sink   place
 		CarriedBy      []place `json:"carried_by"`
 	}
@@ -53,6 +54,9 @@ func (v *View) Dependencies(answer Dependencies) {
 					loops = append(loops, spell(loop))
 				}
 				carried = "across iterations of " + strings.Join(loops, ", ")
+			}
+			if d.Unknown != "" {
+				carried = "if " + d.Unknown + " writes it, which lathe cannot see"
 			}
 			if end, leaves := map[string]place{"incoming": d.Source, "outgoing": d.Sink}[direction[0]]; leaves {
 				outside = v.quote(end.in(answer.File))

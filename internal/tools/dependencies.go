@@ -25,7 +25,8 @@ type dependenciesArguments struct {
 func dependenciesTool() Tool {
 	return define("get_data_dependencies",
 		"List the data dependencies into, out of and within some lines, through any alias, each with the loops that carry it. "+
-			"source is the earlier access and sink the later; a bare number is a line of the same file.",
+			"source is the earlier access and sink the later; a bare number is a line of the same file. "+
+			"may_be_written_by names a call at source whose writes the run cannot show.",
 		reads, []parameter{
 			{name: "file_path", kind: text, required: true, about: "A source, absolute or relative to the project."},
 			{name: "start_line", kind: integer, required: true, about: "The first line, in the source as analysed."},
@@ -117,6 +118,7 @@ func (r request) describeDependency(d *facts.Dependency, file string) object {
 	fields.setIf(d.Member != "" && d.Member != d.Head(), "member", d.Member)
 	fields.setIf(len(d.Aliases) > 0, "aliases", d.Aliases)
 	fields.setIf(!d.Observed, "origin", "static")
+	fields.setIf(d.UnknownCall != "", "may_be_written_by", d.UnknownCall)
 	var carriers []any
 	for _, loop := range d.Carriers {
 		carriers = append(carriers, end(loop))

@@ -4,6 +4,8 @@
 
 #include "base.h"
 
+#include <wchar.h>
+
 typedef struct Body Body;
 
 /* Set before each call, to the calling site. */
@@ -42,6 +44,11 @@ void __lathe_read(Site *site, const void *address, size_t size, uint32_t is_text
 void __lathe_write(Site *site, const void *address, size_t size, uint32_t is_text);
 /* The size of a string with its terminator, at most limit. */
 size_t __lathe_string_size(const char *text, size_t limit);
+/* The same for wide characters, counted in those. */
+size_t __lathe_wide_size(const wchar_t *text, size_t limit);
+const char *__lathe_string_end(const char *text);
+/* A library wrote a block, which it allocated unseen unless it is the old one. */
+void __lathe_refill(Site *site, const void *address, size_t size, const void *old);
 
 /* A local begins its life; grain is the size of its elements. */
 void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain);

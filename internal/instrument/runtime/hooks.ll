@@ -20,6 +20,9 @@ declare void @__lathe_write8(ptr, ptr) nounwind
 declare void @__lathe_read(ptr, ptr, i64, i32) nounwind
 declare void @__lathe_write(ptr, ptr, i64, i32) nounwind
 declare i64 @__lathe_string_size(ptr, i64) nounwind
+declare i64 @__lathe_wide_size(ptr, i64) nounwind
+declare ptr @__lathe_string_end(ptr) nounwind
+declare void @__lathe_refill(ptr, ptr, i64, ptr) nounwind
 declare void @__lathe_local(ptr, ptr, i64, i32) nounwind
 declare void @__lathe_allocate(ptr, ptr, i64) nounwind
 declare void @__lathe_free(ptr, ptr) nounwind

@@ -152,6 +152,24 @@ size_t __lathe_string_size(const char *text, size_t limit)
     return length < limit ? length + 1 : limit;
 }
 
+size_t __lathe_wide_size(const wchar_t *text, size_t limit)
+{
+    size_t length = 0;
+    while (text && length < limit && text[length++] != 0) {
+    }
+    return length;
+}
+
+const char *__lathe_string_end(const char *text) { return text ? text + strlen(text) : NULL; }
+
+void __lathe_refill(Site *site, const void *address, size_t size, const void *old)
+{
+    if (address == old)
+        __lathe_write(site, address, size, true);
+    else if (is_range(address, size))
+        __lathe_allocate(site, address, size);
+}
+
 void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain)
 {
     if (LIKELY(is_recorded(site)))

@@ -39,7 +39,7 @@ static int digits(int n) { std::string text = std::to_string(n) + " is a number,
 static int distinct(int n) { std::unordered_map<int, int> seen; for (int x : squares(n)) seen[x % 7]++; return static_cast<int>(seen.size()); } // effects: pure
 static Point shifted(Point p) { p.x++; return p; } // effects: pure
 static int boxed(int n) { auto box = std::make_unique<int>(n); return *box; } // effects: pure
-static int formatted(int n) { std::ostringstream text; text << n; return static_cast<int>(text.str().size()); } // effects: undecided
+static int formatted(int n) { std::ostringstream text; text << n; return static_cast<int>(text.str().size()); } // effects: pure
 
 struct Named { virtual ~Named() = default; int id = 1; };
 struct Counter {
