@@ -107,13 +107,19 @@ var rangeEnds = []string{"begin", "end", "rbegin", "rend"}
 
 // containerOf returns the container if a value is its begin() or end(), and else the value itself.
 func (l *instance) containerOf(f *frame, value ir.Value) ir.Value {
-	if !value.Is(ir.Load) || !value.Instr.Args[0].Base().Is(ir.Alloca) {
+	unpacked := func(v ir.Value) ir.Value {
+		if v.Is("ptrtoint") || v.Is("inttoptr") {
+			return v.Instr.Args[0]
+		}
+		return v
+	}
+	if value = unpacked(value); !value.Is(ir.Load) || !value.Instr.Args[0].Base().Is(ir.Alloca) {
 		return value
 	}
 	temporary := value.Instr.Args[0].Base().Instr
 	for _, in := range f.fn.Body().Instrs {
-		if in.Op == ir.Store && in.Args[1].Base().Instr == temporary && in.Args[0].Is(ir.Call) && f.fn.Variable(temporary.Name) == nil {
-			if call := in.Args[0].Instr; call.Direct() != nil && len(call.Args) == 1 && slices.Contains(rangeEnds, call.Direct().ShortName()) {
+		if in.Op == ir.Store && in.Args[1].Base().Instr == temporary && unpacked(in.Args[0]).Is(ir.Call) && f.fn.Variable(temporary.Name) == nil {
+			if call := unpacked(in.Args[0]).Instr; call.Direct() != nil && len(call.Args) == 1 && slices.Contains(rangeEnds, call.Direct().ShortName()) {
 				return call.Args[0]
 			}
 		}

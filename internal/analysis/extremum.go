@@ -213,8 +213,12 @@ func (a accumulation) onlyStores(taken, skipped *ir.Block) bool {
 
 // deriveSelection matches a call of a function that returns the lesser or greater of two values.
 func (a accumulation) deriveSelection(call *ir.Instr) *update {
-	if operator, ok := listSelectors[flow.CalleeName(call)]; ok && !takesComparator(call) && len(call.Args) == 2 && call.Args[0].Type != call.Args[1].Type {
-		return a.deriveFromList(call.Args[0]).then(operator, call)
+	if operator, ok := listSelectors[flow.CalleeName(call)]; ok && !takesComparator(call) && (len(call.Args) == 1 || call.Args[0].Type != call.Args[1].Type) {
+		elements := a.loop.fn.Origins(call.Args[0])
+		if len(call.Args) == 1 { // the list is packed into one argument
+			elements = a.loop.fn.Load(elements)
+		}
+		return a.deriveFromList(elements).then(operator, call)
 	}
 	selector := a.loop.selectorOf(call)
 	if selector.operator == "" || call.Type.Kind == ir.PointerType {
@@ -234,8 +238,8 @@ func takesComparator(call *ir.Instr) bool { return strings.HasSuffix(call.Callee
 var listSelectors = map[string]string{"std::max": "max", "std::min": "min"}
 
 // deriveFromList matches an initializer list of the variable's own type that has it as an element.
-func (a accumulation) deriveFromList(elements ir.Value) *update {
-	list, ok := a.loop.fn.Origins(elements).Only()
+func (a accumulation) deriveFromList(elements flow.Origins) *update {
+	list, ok := elements.Only()
 	if !ok || list.Instr == nil || a.loop.fn.Variable(list.Instr.Name) != nil || len(a.loop.fn.Holders(list)) > 1 {
 		return nil
 	}

@@ -136,7 +136,8 @@ func (l *instance) checkObserved() {
 		if l.hasEnoughReasons() {
 			return
 		}
-		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) || l.isInitialization(d.Source) {
+		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) || l.isInitialization(d.Source) ||
+			l.isModelled(d.Source) || l.isModelled(d.Sink) {
 			continue
 		}
 		var v *variable
@@ -151,6 +152,12 @@ func (l *instance) checkObserved() {
 			l.reportObserved(d, v)
 		}
 	}
+}
+
+// isModelled reports whether a model speaks for an access. The run's record of it may be stale, as on a library's stack.
+func (l *instance) isModelled(end profile.Access) bool {
+	f := l.locate(end)
+	return f != nil && f.covered
 }
 
 // checkAliases refuses a clause whose variable was also reached by another way within the loop.

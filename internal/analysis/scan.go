@@ -78,6 +78,11 @@ func (f *frame) ran(in *ir.Instr) bool {
 	return slices.ContainsFunc(f.contexts, func(c *profile.Context) bool { return c.Accessed[in] || c.Calls[in] != nil })
 }
 
+// accessed is false for a library call that ran and touched nothing, such as a copy of no bytes.
+func (f *frame) accessed(in *ir.Instr) bool {
+	return slices.ContainsFunc(f.contexts, func(c *profile.Context) bool { return c.Accessed[in] })
+}
+
 func (l *instance) sharedPart(origins flow.Origins) flow.Origins {
 	return slices.DeleteFunc(slices.Clone(origins), func(o flow.Origin) bool {
 		return l.isIterationLocal(o) || o.Errno || o.IsConstant()
@@ -140,7 +145,7 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 			continue
 		}
 		acc := access{frame: f, in: in, address: site.Address, writes: site.Writes(),
-			ran: ran && !site.IsUnseen(), unseen: site.IsUnseen(), behind: site.Indirect}
+			ran: f.accessed(in) && !site.IsUnseen(), unseen: site.IsUnseen(), behind: site.Indirect}
 		if site.Size.Measure == libmodel.Fixed || site.Size.Measure == libmodel.Lanes {
 			acc.size = site.Size.Bytes
 		} else if site.Size.Measure == libmodel.Counted && site.Size.Times == libmodel.None {

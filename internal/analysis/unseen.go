@@ -41,10 +41,10 @@ func (l *instance) mayFeed(write, read access) bool {
 
 // usesFile reports whether some streams of a frame may be anything but string streams.
 func (f *frame) usesFile(streams flow.Origins) bool {
-	for ; !streams.MayBeFile() && f.parent != nil; f = f.parent {
+	for ; !f.fn.MayBeFile(streams) && f.parent != nil; f = f.parent {
 		streams = f.parent.fn.Lift(f.call, streams)
 	}
-	return slices.ContainsFunc(streams, func(o flow.Origin) bool { return !o.IsStringStream() })
+	return f.fn.MayBeFile(streams) || slices.ContainsFunc(streams, func(o flow.Origin) bool { return o.Param != nil })
 }
 
 // isUnseenIn reports whether an instruction may touch the variable without the run showing it.

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"lathe/internal/analysis"
 )
 
 func TestOtherPlatformsGetTheSameVerdicts(t *testing.T) {
@@ -17,19 +15,21 @@ func TestOtherPlatformsGetTheSameVerdicts(t *testing.T) {
 		"libc++":    {cxxFlags: "-stdlib=libc++"},
 		"fortified": {flags: "-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -D_GLIBCXX_ASSERTIONS"},
 	}
-	verdict := func(loop analysis.Loop) string {
-		if loop.Pragma == nil {
-			return "sequential"
+	verdicts := func(c labelledCase) map[int]string {
+		byLine := map[int]string{}
+		for _, loop := range c.result.Loops {
+			if loop.Pragma == nil {
+				byLine[loop.Line] += "(sequential)"
+			} else {
+				byLine[loop.Line] += "(" + describe(loop) + ")"
+			}
 		}
-		return describe(loop)
+		return byLine
 	}
 	for _, path := range labelledPrograms(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			native := map[[2]int]string{}
-			for _, loop := range analyseCase(t, path, platform{}).result.Loops {
-				native[[2]int{loop.Line, loop.Column}] = verdict(loop)
-			}
+			native := verdicts(analyseCase(t, path, platform{}))
 			for name, on := range platforms {
 				if on.cxxFlags != "" && strings.HasSuffix(path, ".c") {
 					continue
@@ -37,9 +37,9 @@ func TestOtherPlatformsGetTheSameVerdicts(t *testing.T) {
 				t.Run(name, func(t *testing.T) {
 					c := analyseCase(t, path, on)
 					checkLabels(t, c.name, c.labelled, c.result)
-					for _, loop := range c.result.Loops {
-						if want, ok := native[[2]int{loop.Line, loop.Column}]; ok && verdict(loop) != want {
-							t.Errorf("%s:%d is %s on this machine, and here: %s", c.name, loop.Line, want, describe(loop))
+					for at, got := range verdicts(c) {
+						if want, ok := native[at]; ok && got != want {
+							t.Errorf("%s:%d is %s on this machine, and here %s", c.name, at, want, got)
 						}
 					}
 				})

@@ -76,10 +76,10 @@ func (t tracer) traceCall(c *profile.Context, call *ir.Instr, target flow.Target
 
 // mayBeFile follows a stream up the calls that passed it, and reports whether it is anything but a string stream.
 func mayBeFile(p *flow.Program, c *profile.Context, stream flow.Origins) bool {
-	for ; !stream.MayBeFile() && c.Parent != nil; c = c.Parent {
+	for ; !p.Of(c.Function).MayBeFile(stream) && c.Parent != nil; c = c.Parent {
 		stream = p.Of(c.Parent.Function).Lift(c.Call, stream)
 	}
-	return stream.MayBeFile()
+	return p.Of(c.Function).MayBeFile(stream)
 }
 
 // isCovered reports whether a context is the standard library's, under a call for which a model speaks.

@@ -64,8 +64,9 @@ func (p *Program) OwnHazard(in *ir.Instr) *Hazard {
 }
 
 func (p *Program) usesFile(in *ir.Instr) bool {
-	stream, isUsed := p.Of(in.Function()).Stream(in)
-	return isUsed && stream.MayBeFile()
+	f := p.Of(in.Function())
+	stream, _ := f.Stream(in)
+	return f.MayBeFile(stream)
 }
 
 func isVolatileCopy(in *ir.Instr) bool {
@@ -79,7 +80,7 @@ func (p *Program) HazardOf(in *ir.Instr) *Hazard {
 	}
 	for _, callee := range p.Target(in).Functions {
 		inner := p.Of(callee).Hazard
-		if streams := p.Of(callee).Streams; inner == nil && len(streams) > 0 && p.Of(in.Function()).Lift(in, streams).MayBeFile() {
+		if f, streams := p.Of(in.Function()), p.Of(callee).Streams; inner == nil && len(streams) > 0 && f.MayBeFile(f.Lift(in, streams)) {
 			inner = p.Of(callee).StreamUse
 		}
 		if inner != nil {

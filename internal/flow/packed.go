@@ -8,6 +8,7 @@ import (
 )
 
 // Some calling conventions, such as arm64's, pack a small struct into integers, and its pointers with it.
+// An argument of several integers stands for the struct's address, which keeps its members apart.
 
 // canPack reports whether a type is one into which a calling convention packs pointers.
 func canPack(t *ir.Type) bool {
@@ -38,6 +39,18 @@ func (f *Function) packsPointers(p *ir.Param) bool {
 	return canPack(p.Type) && slices.ContainsFunc(f.Body().Blocks[0].Instrs, func(in *ir.Instr) bool {
 		return len(in.Args) > 0 && in.Args[0].Param == p && unpacks(in)
 	})
+}
+
+// isPackedArgument reports whether a load reads a struct only to pass it on.
+func isPackedArgument(load *ir.Instr) bool {
+	return load.Type.Kind == ir.ArrayType && len(load.Users) == 1 && load.Users[0].Op == ir.Call
+}
+
+// unpack follows the store by which a function puts a packed parameter into its variable.
+func (f *Function) unpack(store *ir.Instr) {
+	for slot := range store.Args[0].Type.Len {
+		f.store(f.moved(f.origins(store.Args[1]), slot*pointerBytes), f.load(f.moved(f.origins(store.Args[0]), slot*pointerBytes)))
+	}
 }
 
 // yieldsPointers reports whether the result of a load or a call may be or hold a pointer.

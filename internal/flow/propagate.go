@@ -39,11 +39,17 @@ func (f *Function) propagate(in *ir.Instr) (result set) {
 	case ir.GEP:
 		return f.moved(f.origins(in.Args[0]), f.memberOffset(in))
 	case ir.Load:
-		if yieldsPointers(in) {
+		if yieldsPointers(in) && isPackedArgument(in) {
+			return f.origins(in.Args[0])
+		} else if yieldsPointers(in) {
 			return f.load(f.accessed(in))
 		}
 	case ir.Store:
-		f.store(f.accessed(in), f.origins(in.Args[0]))
+		if in.Args[0].Param != nil && in.Args[0].Type.Kind == ir.ArrayType {
+			f.unpack(in)
+		} else {
+			f.store(f.accessed(in), f.origins(in.Args[0]))
+		}
 	case ir.Call:
 		return f.propagateCall(in)
 	case ir.AtomicRMW, ir.CmpXchg:

@@ -47,7 +47,10 @@ func (o Origin) IsStringStream() bool {
 	return slices.ContainsFunc(around, func(t *ir.Type) bool { return stringStream.MatchString(t.Text) })
 }
 
-// MayBeFile reports whether a stream is anything but a string stream or one that the function was given.
-func (s Origins) MayBeFile() bool {
-	return slices.ContainsFunc(s, func(o Origin) bool { return o.Param == nil && !o.IsStringStream() })
+// MayBeFile reports whether a stream is anything but one that the function was given, or a string stream with its own buffer.
+func (f *Function) MayBeFile(streams Origins) bool {
+	return slices.ContainsFunc(streams, func(o Origin) bool {
+		return o.Param == nil && (!o.IsStringStream() || o.IsLocal() && o.Offset <= 0 && stringStream.MatchString(o.Instr.Elem.Text) &&
+			slices.ContainsFunc(f.Load(Origins{{o.Root, 0, AnyOffset}}), func(held Origin) bool { return held.Root != o.Root && !held.IsConstant() }))
+	})
 }

@@ -115,11 +115,18 @@ func (f *Function) Location() Location {
 
 // ShortName returns the unqualified name in the source, without template arguments, or "".
 func (f *Function) ShortName() string {
-	return withoutTemplateArguments(f.Module.node(f.subprogram).text("name"))
+	name := f.Module.node(f.subprogram).text("name")
+	if name == "" && !f.Defined {
+		name = f.Signature().Name[strings.LastIndex(f.Signature().Name, ":")+1:]
+	}
+	return withoutTemplateArguments(name)
 }
 
 // QualifiedName returns the name with its namespaces and classes, without template arguments, or "".
 func (f *Function) QualifiedName() string {
+	if f.subprogram < 0 {
+		return ""
+	}
 	name := f.ShortName()
 	scope := f.Module.node(f.Module.node(f.subprogram).ref("scope"))
 	for range maxScopeNesting {

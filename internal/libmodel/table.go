@@ -137,8 +137,8 @@ var runtimeRows = []row{
 	{`_ZNSt3__119__shared_weak_count14__release_weakEv`, `addresses`},
 
 	{`__cxa_guard_acquire __cxa_guard_release __cxa_guard_abort`, `addresses guards`},
-	{`pthread_mutex_lock mtx_lock _ZNSt3__15mutex4lockEv`, `addresses locks`},
-	{`pthread_mutex_unlock mtx_unlock _ZNSt3__15mutex6unlockEv`, `addresses unlocks`},
+	{`pthread_mutex_lock mtx_lock _ZNSt3__15mutex4lockEv _ZNSt3__115recursive_mutex4lockEv`, `addresses locks`},
+	{`pthread_mutex_unlock mtx_unlock _ZNSt3__15mutex6unlockEv _ZNSt3__115recursive_mutex6unlockEv`, `addresses unlocks`},
 	{`pthread_mutex_init mtx_init`, `w0=40 addresses`}, {`pthread_mutex_destroy mtx_destroy _ZNSt3__15mutexD*`, `w0=40`},
 	{`__kmpc_* omp_* GOMP_*`, `openmp`},
 
