@@ -18,7 +18,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # These start processes, or are one: the compiler wrapper runs in the build's environment.
-      - path: ^cmd/|_test\.go$|^internal/\w+test/|^internal/instrument/wrapper
+      - path: ^cmd/|_test\.go$|^internal/testutil/|^internal/engine/instrument/wrapper
         linters: [forbidigo]
       # Applications sample and log through the client, which MCP has deprecated and still supports.
       - text: "SA1019: .* the (sampling|logging) feature is deprecated"

@@ -8,9 +8,9 @@ GEN_GRPC_VERSION := v1.6.2
 GEN_GRPC := .tools/protoc-gen-go-grpc-$(GEN_GRPC_VERSION)/protoc-gen-go-grpc
 GENERATE := PATH="$(CURDIR)/$(dir $(GEN_GO)):$(CURDIR)/$(dir $(GEN_GRPC)):$$PATH" $(BUF) generate
 
-C_SOURCES := $(wildcard internal/instrument/runtime/*.c examples/*.c)
+C_SOURCES := $(wildcard internal/engine/instrument/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
-HEADERS := $(wildcard internal/instrument/runtime/*.h)
+HEADERS := $(wildcard internal/engine/instrument/runtime/*.h)
 CPP_SDK := $(wildcard sdk/cpp/*/*.[ch]pp sdk/cpp/include/*/*.hpp)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
@@ -20,7 +20,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 .PHONY: build deps demo generate lint lint-proto test test-long bench clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X lathe/internal/rpc.release=$(VERSION)' -o bin/lathe ./cmd/lathe
+	CGO_ENABLED=0 go build -ldflags '-X lathe/internal/frontend/rpc.release=$(VERSION)' -o bin/lathe ./cmd/lathe
 
 # The script reads PREFIX and DESTDIR from the environment, where make puts its arguments.
 install: build
@@ -33,7 +33,7 @@ dist:
 	@packaging/dist.sh '$(VERSION)' $(PLATFORMS)
 
 docs:
-	go test ./internal/tools -run '^TestTheReferenceIsCurrent$$' -update-reference
+	go test ./internal/frontend/tools -run '^TestTheReferenceIsCurrent$$' -update-reference
 
 deps:
 	@scripts/deps.sh test
@@ -71,13 +71,13 @@ test-long: deps
 	scripts/tidy-cpp.sh programs
 	@scripts/deps.sh versions
 	for version in 15 22; do \
-		scripts/with-clang.sh $$version go test -count 1 -timeout 30m ./internal/enginetest ./internal/realtest || exit; \
+		scripts/with-clang.sh $$version go test -count 1 -timeout 30m ./internal/e2e/enginetest ./internal/e2e/realtest || exit; \
 	done
 
 bench: build
 	@scripts/deps.sh bench
-	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe ./internal/tools
-	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./internal/pipeline
+	LATHE_BENCH_EXECUTABLE="$(CURDIR)/bin/lathe" go test -run '^$$' -bench . -benchtime 2s ./cmd/lathe ./internal/frontend/tools
+	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./internal/workflow/pipeline
 
 clean:
 	rm -rf bin dist .tools

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"lathe/internal/bytejson"
+	"lathe/internal/base/bytejson"
 )
 
 // Key identifies everything that a value depends on.

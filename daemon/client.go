@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"lathe/internal/apps"
+	"lathe/internal/tesseron/apps"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"lathe/cache"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

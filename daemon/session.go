@@ -8,9 +8,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"lathe/internal/progress"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
+	"lathe/internal/base/progress"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/apps"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
 )
 
 // parkedLifetime is how long the result of a call waits for a client that was asked and has not come back.

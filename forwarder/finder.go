@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"lathe/internal/apps"
-	"lathe/internal/rpc"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/tesseron/apps"
 )
 
 // probeInterval is how often a forwarder without a daemon looks for one.

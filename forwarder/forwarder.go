@@ -14,10 +14,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/cache"
-	"lathe/internal/apps"
-	"lathe/internal/proc"
-	"lathe/internal/progress"
-	"lathe/internal/tools"
+	"lathe/internal/base/proc"
+	"lathe/internal/base/progress"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
 )
 
 // MaxLine is the longest message from a client. A longer one ends the session, so it leaves room

@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/apps"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
 	"lathe/sdk/go/wire"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/progress"
+	"lathe/internal/base/progress"
 )
 
 const (

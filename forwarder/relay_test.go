@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/progress"
+	"lathe/internal/base/progress"
 )
 
 func TestProgressRisesThroughRepeatsAndHeartbeats(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"lathe/internal/apps"
-	"lathe/internal/project"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
+	"lathe/internal/workspace/project"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

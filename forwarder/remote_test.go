@@ -12,10 +12,10 @@ import (
 
 	"lathe/cache"
 	"lathe/daemon"
-	"lathe/internal/apps"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
+	pt "lathe/internal/testutil/projecttest"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/apps"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
 )
 
 func (s *session) newServer() *mcp.Server {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/apps"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/tesseron/apps"
 )
 
 // session is one agent, and so one owner of applications. It has them either in the daemon, over a

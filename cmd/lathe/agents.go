@@ -7,8 +7,8 @@ import (
 	"io"
 	"os"
 
-	"lathe/internal/agents"
-	"lathe/internal/rpc"
+	"lathe/internal/frontend/agents"
+	"lathe/internal/frontend/rpc"
 )
 
 func (c caller) user() agents.User {

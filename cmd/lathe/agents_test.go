@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"lathe/internal/agents"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/frontend/agents"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestEveryAgentStartsItsEntry(t *testing.T) {

@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/parallelize"
-	"lathe/internal/pipeline"
-	"lathe/internal/project"
-	"lathe/internal/report"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workflow/setup"
+	"lathe/internal/workspace/project"
 )
 
 type analyzeJob struct {
 	*question
-	request parallelize.Request
+	request setup.Request
 	config  string
 	timed   bool
 }
@@ -54,9 +54,9 @@ func (job *analyzeJob) run(c caller, args []string) (err error) {
 	arguments := object{"force": true}
 	if len(args) > 0 {
 		job.request.Env, job.request.Dir, job.request.Target = c.env, c.dir, args[0]
-		p, err = parallelize.Setup(job.Context(), job.request)
-		if arguments["config_name"] = parallelize.ProfileConfig; job.timed {
-			arguments["hotspot_config_names"] = parallelize.TuneConfig
+		p, err = setup.Setup(job.Context(), job.request)
+		if arguments["config_name"] = setup.ProfileConfig; job.timed {
+			arguments["hotspot_config_names"] = setup.TuneConfig
 		}
 	} else if p, err = c.findProject(job.projectPath, ""); err == nil {
 		err = job.repeat(p, arguments)
@@ -64,7 +64,7 @@ func (job *analyzeJob) run(c caller, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return show(job.question, c, p, "gather_data", arguments, func(v *report.View, answer struct{ Warning string }) {
+	return show(job.question, c, p, "gather_data", arguments, func(v *terminal.View, answer struct{ Warning string }) {
 		v.Verdicts()
 		v.Warn(answer.Warning)
 	})
@@ -76,8 +76,8 @@ func (job *analyzeJob) repeat(p *project.Project, arguments object) error {
 	last, err := pipeline.Load(p)
 	if err != nil { // None, or one that the new one replaces.
 		last = &pipeline.Analysis{}
-		if slices.Contains(names, parallelize.ProfileConfig) {
-			last.Config = parallelize.ProfileConfig
+		if slices.Contains(names, setup.ProfileConfig) {
+			last.Config = setup.ProfileConfig
 		} else if len(names) == 1 {
 			last.Config = names[0]
 		}

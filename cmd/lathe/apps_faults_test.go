@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"lathe/forwarder"
-	at "lathe/internal/appstest"
+	at "lathe/internal/testutil/appstest"
 	"lathe/sdk/go/wire"
 )
 

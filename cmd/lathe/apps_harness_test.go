@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	pt "lathe/internal/projecttest"
+	pt "lathe/internal/testutil/projecttest"
 	"lathe/sdk/go/tesseron"
 	"lathe/sdk/go/wire"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/forwarder"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/web"
+	"lathe/internal/frontend/web"
+	pt "lathe/internal/testutil/projecttest"
 	"lathe/sdk/go/tesseron"
 	"lathe/sdk/go/wire"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/asm"
-	"lathe/internal/report"
+	"lathe/internal/frontend/terminal"
 )
 
 func asmCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func asmCommand() *cobra.Command {
 		}
 		answer := q.ask(c, "get_assembly", source)
 		if answer.IsError {
-			return report.ToolError(answer.Text)
+			return terminal.ToolError(answer.Text)
 		} else if q.asJSON {
 			return json.NewEncoder(q.OutOrStdout()).Encode(object{"status": "success", "text": answer.Text})
 		}

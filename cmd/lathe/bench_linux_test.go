@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"lathe/forwarder"
-	pt "lathe/internal/projecttest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // benchSite runs the product's own executable, in a project with one loop.

@@ -15,7 +15,7 @@ import (
 
 	"lathe/cache"
 	"lathe/daemon"
-	"lathe/internal/project"
+	"lathe/internal/workspace/project"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/forwarder"
-	"lathe/internal/jobs"
-	"lathe/internal/report"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/jobs"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/frontend/tools"
 )
 
 func callCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func callCommand() *cobra.Command {
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 			for _, tool := range registry() {
 				if len(args) == 0 {
-					names = append(names, cobra.CompletionWithDesc(tool.Name, report.FirstSentence(tool.Description)))
+					names = append(names, cobra.CompletionWithDesc(tool.Name, terminal.FirstSentence(tool.Description)))
 				}
 			}
 			return names, cobra.ShellCompDirectiveNoFileComp
@@ -97,7 +97,7 @@ func (q *question) callTool(c caller, args []string) (err error) {
 	return statusOf(answer)
 }
 
-func (q *question) listTools(out *report.Printer) error {
+func (q *question) listTools(out *terminal.Printer) error {
 	if !q.asJSON {
 		out.Tools(registry())
 		return nil

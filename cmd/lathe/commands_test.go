@@ -10,8 +10,8 @@ import (
 
 	"github.com/creack/pty"
 
-	"lathe/internal/proc"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/base/proc"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // The program reports its own time, so that tuning does not depend on the machine: 2 with a pragma, else 3.

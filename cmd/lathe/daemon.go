@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"lathe/daemon"
-	"lathe/internal/project"
-	"lathe/internal/rpc"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/workspace/project"
 	lathev1 "lathe/proto/lathe/v1"
 )
 

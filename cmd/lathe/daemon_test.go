@@ -20,12 +20,12 @@ import (
 
 	"lathe/cache"
 	"lathe/forwarder"
-	"lathe/internal/pipeline"
-	"lathe/internal/proc"
-	"lathe/internal/project"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/toolchain"
-	"lathe/internal/tools"
+	"lathe/internal/base/proc"
+	"lathe/internal/frontend/tools"
+	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/toolchain"
 )
 
 // withTestTools adds tools that misbehave, or that show what no real one does.

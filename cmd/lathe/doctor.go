@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/doctor"
+	"lathe/internal/frontend/doctor"
 )
 
 func doctorCommand() *cobra.Command {

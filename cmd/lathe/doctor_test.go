@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"lathe/internal/doctor"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/toolchain"
+	"lathe/internal/frontend/doctor"
+	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/toolchain"
 )
 
 // examine runs the doctor, and returns its findings by name.

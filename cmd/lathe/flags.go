@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lathe/internal/proc"
-	"lathe/internal/report"
+	"lathe/internal/base/proc"
+	"lathe/internal/frontend/terminal"
 )
 
 // argumentKey annotates a flag with the tool's argument that it stands for.
@@ -78,8 +78,8 @@ func (f toolFlags) arguments() object {
 }
 
 // printer returns a Printer whose messages name a command's flags in place of a tool's arguments.
-func printer(command *cobra.Command, w io.Writer, env proc.Env) *report.Printer {
-	p := report.NewPrinter(w, env)
+func printer(command *cobra.Command, w io.Writer, env proc.Env) *terminal.Printer {
+	p := terminal.NewPrinter(w, env)
 	p.Flags = map[string]string{}
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		for _, argument := range flag.Annotations[argumentKey] {

@@ -20,9 +20,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/forwarder"
-	"lathe/internal/proc"
-	"lathe/internal/project"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/base/proc"
+	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/project"
 )
 
 // eventually polls a condition. Its limit only keeps a broken test from hanging.

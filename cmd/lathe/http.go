@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lathe/forwarder"
-	"lathe/internal/project"
-	"lathe/internal/tools"
-	"lathe/internal/web"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/frontend/web"
+	"lathe/internal/workspace/project"
 )
 
 // runHTTP is one more client of the daemon, even of one in this process.

@@ -12,9 +12,9 @@ import (
 
 	"lathe/forwarder"
 	"lathe/internal/asm"
-	"lathe/internal/explorertest"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/web"
+	"lathe/internal/frontend/web"
+	"lathe/internal/testutil/explorertest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 const squareCall = `{"code": "int square(int n) { return n * n; }", "options": "/O2"}`

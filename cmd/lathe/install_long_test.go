@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"testing"
 
-	"lathe/internal/proc"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/base/proc"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // checkout returns a folder with a clone of the last commit, and an environment in which Go keeps its caches.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	pt "lathe/internal/projecttest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestInstallingAndItsUnit(t *testing.T) {

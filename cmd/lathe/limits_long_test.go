@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"lathe/forwarder"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/tools"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestLargeMessagesPassFromEndToEnd(t *testing.T) {

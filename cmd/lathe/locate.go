@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/pipeline"
-	"lathe/internal/project"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/project"
 )
 
 func addProjectFlag(command *cobra.Command, path *string) {

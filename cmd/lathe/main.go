@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/instrument"
-	"lathe/internal/proc"
-	"lathe/internal/report"
+	"lathe/internal/base/proc"
+	"lathe/internal/engine/instrument"
+	"lathe/internal/frontend/terminal"
 )
 
 const (
@@ -92,7 +92,7 @@ func run() int {
 		stderr.Error(err)
 		return exitFailure
 	default:
-		fmt.Fprintf(os.Stderr, "lathe: %s\nSee `%s --help`.\n", report.Harmless(err.Error()), command.CommandPath())
+		fmt.Fprintf(os.Stderr, "lathe: %s\nSee `%s --help`.\n", terminal.Harmless(err.Error()), command.CommandPath())
 		return exitUsage
 	}
 }

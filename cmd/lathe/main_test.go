@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"lathe/internal/instrument"
-	"lathe/internal/proc"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/base/proc"
+	"lathe/internal/engine/instrument"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // asLathe makes the test binary act as lathe itself.

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lathe/internal/parallelize"
-	"lathe/internal/pipeline"
-	"lathe/internal/proc"
-	"lathe/internal/tune"
+	"lathe/internal/base/proc"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workflow/setup"
+	"lathe/internal/workflow/tune"
 )
 
 // oneTarget checks the arguments of a command that takes FILE|DIR.
@@ -29,7 +29,7 @@ func optionalTarget(command *cobra.Command, args []string) error {
 	return oneTarget(command, args)
 }
 
-func addSetupFlags(flags *pflag.FlagSet, request *parallelize.Request) {
+func addSetupFlags(flags *pflag.FlagSet, request *setup.Request) {
 	flags.StringVar(&request.Build, "build", "", "shell command that builds the project (default: CMake, make, or compiling the sources)")
 	flags.StringVar(&request.Run, "run", "", "shell command that runs it from the project's folder (needed unless lathe compiles the sources)")
 	flags.StringVar(&request.Args, "args", "", "the program's arguments for profiling: a small input")
@@ -37,7 +37,7 @@ func addSetupFlags(flags *pflag.FlagSet, request *parallelize.Request) {
 }
 
 type parallelizeJob struct {
-	request parallelize.Request
+	request setup.Request
 	apply   bool
 	timeout time.Duration
 }
@@ -63,13 +63,13 @@ func parallelizeCommand() *cobra.Command {
 func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) error {
 	ctx, stderr := command.Context(), printer(command, command.ErrOrStderr(), c.env)
 	job.request.Env, job.request.Dir, job.request.Target = c.env, c.dir, args[0]
-	p, err := parallelize.Setup(ctx, job.request)
+	p, err := setup.Setup(ctx, job.request)
 	if err != nil {
 		return err
 	}
 	// Forced, because a person has no other way to say that an input file changed.
 	progress, stop := stderr.Progress()
-	gathered, err := pipeline.Gather(ctx, p, pipeline.Options{Config: parallelize.ProfileConfig, Timeout: job.timeout, Force: true, Progress: progress})
+	gathered, err := pipeline.Gather(ctx, p, pipeline.Options{Config: setup.ProfileConfig, Timeout: job.timeout, Force: true, Progress: progress})
 	stop()
 	if applied := (*pipeline.AppliedError)(nil); errors.As(err, &applied) {
 		return fmt.Errorf("lathe's pragmas are already applied, and analysis needs the sequential program: run `lathe rollback %s` first", proc.Quote(args[0]))
@@ -82,7 +82,7 @@ func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) 
 		return nil
 	}
 	progress, stop = stderr.Progress()
-	result, err := tune.Run(ctx, p, tune.Options{Config: parallelize.TuneConfig, Apply: job.apply, Timeout: job.timeout, Progress: progress})
+	result, err := tune.Run(ctx, p, tune.Options{Config: setup.TuneConfig, Apply: job.apply, Timeout: job.timeout, Progress: progress})
 	if stop(); err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/pipeline"
-	"lathe/internal/project"
-	"lathe/internal/report"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/project"
 )
 
 // region returns the arguments that name the span's lines, or all of its file.
@@ -27,7 +27,7 @@ func explainCommand() *cobra.Command {
 		Args:    at.asArgument,
 	})
 	return q.aboutProject(&at.file, func(c caller, p *project.Project, _ []string) error {
-		return show(q, c, p, "explain_parallelization", at.region(c), (*report.View).Explain)
+		return show(q, c, p, "explain_parallelization", at.region(c), (*terminal.View).Explain)
 	})
 }
 
@@ -46,7 +46,7 @@ func depsCommand() *cobra.Command {
 		if at.last == 0 {
 			at.last = loopEnd(c, p, at)
 		}
-		return show(q, c, p, "get_data_dependencies", at.region(c), (*report.View).Dependencies)
+		return show(q, c, p, "get_data_dependencies", at.region(c), (*terminal.View).Dependencies)
 	})
 }
 
@@ -89,7 +89,7 @@ func effectsCommand() *cobra.Command {
 		if at.first > 0 {
 			arguments["line"] = at.first
 		}
-		return show(q, c, p, "get_side_effects", arguments, (*report.View).Effects)
+		return show(q, c, p, "get_side_effects", arguments, (*terminal.View).Effects)
 	})
 }
 
@@ -106,7 +106,7 @@ func hotspotsCommand() *cobra.Command {
 	q.Flags().StringVar(&file, "file", "", "only this source")
 	q.number("limit", "limit", "the most to show (default 20)", 1)
 	return q.aboutProject(&file, func(c caller, p *project.Project, _ []string) error {
-		return show(q, c, p, "get_hotspots", object{"file_path": c.file(file)}, (*report.View).Hotspots)
+		return show(q, c, p, "get_hotspots", object{"file_path": c.file(file)}, (*terminal.View).Hotspots)
 	})
 }
 
@@ -148,6 +148,6 @@ func patchesCommand() *cobra.Command {
 		if summary {
 			arguments["detail"] = "summary"
 		}
-		return show(q, c, p, "get_parallelization_patches", arguments, (*report.View).Patches)
+		return show(q, c, p, "get_parallelization_patches", arguments, (*terminal.View).Patches)
 	})
 }

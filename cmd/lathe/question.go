@@ -15,9 +15,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"lathe/forwarder"
-	"lathe/internal/project"
-	"lathe/internal/report"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/workspace/project"
 )
 
 type object = map[string]any
@@ -65,7 +65,7 @@ func (q *question) aboutProject(around *string, run func(c caller, p *project.Pr
 type session struct {
 	*forwarder.Forwarder
 	ctx    context.Context
-	stderr *report.Printer
+	stderr *terminal.Printer
 	// servedBy says where the last call ran.
 	servedBy string
 }
@@ -108,14 +108,14 @@ func (q *question) ask(c caller, name string, more object) tools.Answer {
 }
 
 // show asks a tool about a project, and writes the answer as JSON or with write.
-func show[A any](q *question, c caller, p *project.Project, tool string, arguments object, write func(*report.View, A)) error {
+func show[A any](q *question, c caller, p *project.Project, tool string, arguments object, write func(*terminal.View, A)) error {
 	arguments["project_path"] = p.Root
 	answer := q.ask(c, tool, arguments)
 	var decoded A
 	if q.asJSON {
 		fmt.Fprintln(q.OutOrStdout(), answer.Text)
 	} else if answer.IsError {
-		return report.ToolError(answer.Text)
+		return terminal.ToolError(answer.Text)
 	} else if err := json.Unmarshal([]byte(answer.Text), &decoded); err != nil {
 		return fmt.Errorf("reading the answer of %s: %w", tool, err)
 	} else {

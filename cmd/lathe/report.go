@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/htmlreport"
-	"lathe/internal/project"
+	"lathe/internal/frontend/html"
+	"lathe/internal/workspace/project"
 )
 
 func reportCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func reportCommand() *cobra.Command {
 				return err
 			}
 			var page bytes.Buffer
-			if err := htmlreport.Write(command.Context(), &page, p); err != nil {
+			if err := html.Write(command.Context(), &page, p); err != nil {
 				return err
 			}
 			if output == "-" {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/parallelize"
-	"lathe/internal/patch"
-	"lathe/internal/pipeline"
+	"lathe/internal/transform/patch"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workflow/setup"
 )
 
 func rollbackCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func rollback(command *cobra.Command, c caller, args []string) error {
 		}
 		args = []string{p.Root}
 	}
-	p, file, err := parallelize.Open(c.env, c.dir, args[0])
+	p, file, err := setup.Open(c.env, c.dir, args[0])
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func rollback(command *cobra.Command, c caller, args []string) error {
 	applied := tree.Applied()
 	if file != "" {
 		// A lone file's pragmas may be in the headers that it includes.
-		needed, err := parallelize.NeededFiles(command.Context(), p, file, nil, nil)
+		needed, err := setup.NeededFiles(command.Context(), p, file, nil, nil)
 		if err != nil {
 			return err
 		}

@@ -15,11 +15,11 @@ import (
 
 	"lathe/cache"
 	"lathe/forwarder"
-	"lathe/internal/agents"
 	"lathe/internal/asm"
-	"lathe/internal/rpc"
-	"lathe/internal/tools"
-	"lathe/internal/web"
+	"lathe/internal/frontend/agents"
+	"lathe/internal/frontend/rpc"
+	"lathe/internal/frontend/tools"
+	"lathe/internal/frontend/web"
 )
 
 const portFlag, portVariable, godboltFlag = "daemon-port", "LATHE_DAEMON_PORT", "godbolt-url"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	pt "lathe/internal/projecttest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestTheVariableSetsTheDefaultPort(t *testing.T) {

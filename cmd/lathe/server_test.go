@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"lathe/forwarder"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/tools"
+	"lathe/internal/frontend/tools"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestToolListSuitsEveryClient(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lathe/internal/parallelize"
-	"lathe/internal/pipeline"
-	"lathe/internal/project"
-	"lathe/internal/report"
-	"lathe/internal/tune"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workflow/setup"
+	"lathe/internal/workflow/tune"
+	"lathe/internal/workspace/project"
 )
 
 func tuneCommand() *cobra.Command {
@@ -46,7 +46,7 @@ func tuneCommand() *cobra.Command {
 		if scratch != "" { // The tool would start from the project's root.
 			arguments["scratch_dir"] = project.Absolute(c.env, c.dir, scratch)
 		}
-		return show(q, c, p, "run_auto_tuning", arguments, (*report.View).Tuning)
+		return show(q, c, p, "run_auto_tuning", arguments, (*terminal.View).Tuning)
 	})
 }
 
@@ -65,8 +65,8 @@ func (q *question) addConfigFlag(config *string, usage string) {
 // realisticConfig returns the configuration that is meant for timing, unless that takes a guess.
 func realisticConfig(p *project.Project, a *pipeline.Analysis) (string, error) {
 	names, meant := p.RunnableNames(), a.Hotspots.Configs
-	if search, _ := tune.LastSearch(p); a.Config == parallelize.ProfileConfig { // An unreadable search names none.
-		meant = []string{parallelize.TuneConfig}
+	if search, _ := tune.LastSearch(p); a.Config == setup.ProfileConfig { // An unreadable search names none.
+		meant = []string{setup.TuneConfig}
 	} else if search != nil {
 		meant = []string{search.Config}
 	}
@@ -93,6 +93,6 @@ func applyCommand() *cobra.Command {
 		},
 	})
 	return q.aboutProject(new(""), func(c caller, p *project.Project, args []string) error {
-		return show(q, c, p, "manage_patches", object{"action": "apply", "suggestion_ids": splitIDs(args)}, (*report.View).Application)
+		return show(q, c, p, "manage_patches", object{"action": "apply", "suggestion_ids": splitIDs(args)}, (*terminal.View).Application)
 	})
 }

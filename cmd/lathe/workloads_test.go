@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	pt "lathe/internal/projecttest"
-	"lathe/internal/toolchain"
+	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/toolchain"
 )
 
 type hotLoop struct {

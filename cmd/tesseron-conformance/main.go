@@ -12,8 +12,8 @@ import (
 	"slices"
 	"syscall"
 
-	"lathe/internal/conformance"
-	"lathe/internal/conformance/gohost"
+	"lathe/internal/tesseron/conformance"
+	"lathe/internal/tesseron/conformance/gohost"
 )
 
 func main() {

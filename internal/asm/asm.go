@@ -16,8 +16,8 @@ import (
 	"strings"
 
 	"lathe/cache"
-	"lathe/internal/proc"
-	"lathe/internal/project"
+	"lathe/internal/base/proc"
+	"lathe/internal/workspace/project"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"lathe/cache"
-	pt "lathe/internal/projecttest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const (

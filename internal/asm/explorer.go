@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"lathe/cache"
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const (

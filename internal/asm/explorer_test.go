@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"lathe/internal/explorertest"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/testutil/explorertest"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // scripted returns a caller whose service gives the nth request, from zero, to a function.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"lathe/internal/proc"
-	"lathe/internal/toolchain"
+	"lathe/internal/base/proc"
+	"lathe/internal/workspace/toolchain"
 )
 
 type family string

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const maxListed = 25

@@ -10,8 +10,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"lathe/internal/buildlog"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/build/buildlog"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 func keepName(file string) string { return file }

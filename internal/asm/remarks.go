@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const (

@@ -21,7 +21,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"lathe/cache"
-	"lathe/internal/buildlog"
+	"lathe/internal/build/buildlog"
 )
 
 const (

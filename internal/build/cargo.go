@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"lathe/internal/buildlog"
-	"lathe/internal/proc"
+	"lathe/internal/base/proc"
+	"lathe/internal/build/buildlog"
 )
 
 var (

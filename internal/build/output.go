@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"lathe/internal/buildlog"
-	"lathe/internal/proc"
-	"lathe/internal/project"
+	"lathe/internal/base/proc"
+	"lathe/internal/build/buildlog"
+	"lathe/internal/workspace/project"
 )
 
 const (

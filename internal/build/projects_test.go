@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"lathe/internal/proc"
-	pt "lathe/internal/projecttest"
-	"lathe/internal/toolchain"
+	"lathe/internal/base/proc"
+	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/toolchain"
 )
 
 var fileMarker = regexp.MustCompile(`(?m)^-- (\S+) --\n`)

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"lathe/internal/proc"
-	"lathe/internal/progress"
-	pt "lathe/internal/projecttest"
+	"lathe/internal/base/proc"
+	"lathe/internal/base/progress"
+	pt "lathe/internal/testutil/projecttest"
 )
 
 // hanging is a build that reports an error, and then waits in a grandchild of its own session.

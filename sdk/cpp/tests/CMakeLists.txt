@@ -1,4 +1,4 @@
-# The Go tests in internal/cpptest run these programs.
+# The Go tests in internal/e2e/cpptest run these programs.
 find_package(GTest REQUIRED)
 
 add_executable(conformance-host conformance_host.cpp)

@@ -1,0 +1,99 @@
+package instrument
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/probe"
+	"lathe/internal/engine/profile"
+)
+
+//go:embed runtime/hooks.ll
+var hookDeclarations string
+
+// memoryPromises are untrue of a function once it has hooks.
+var memoryPromises = regexp.MustCompile(` (memory\([^)]*\)|readnone|readonly|writeonly|argmemonly|speculatable)`)
+
+// edits change a module's text, and are keyed by line.
+type edits struct {
+	before   map[int][]string
+	replaced map[int]string
+}
+
+func newEdits() edits { return edits{map[int][]string{}, map[int]string{}} }
+
+func (e edits) apply(out *strings.Builder, lines []string, from, to int) {
+	for i := from; i < to; i++ {
+		for _, inserted := range e.before[i] {
+			out.WriteString("  " + inserted + "\n")
+		}
+		out.WriteString(cmp.Or(e.replaced[i], lines[i]))
+		out.WriteByte('\n')
+	}
+}
+
+// rewriter adds lines to a module, and passes the others through.
+type rewriter struct {
+	module    *ir.Module
+	unit      *profile.Unit
+	hooksOnly bool
+	plans     map[*ir.Function]*placedPlan
+	// callees holds nil for a function that cannot log its steps.
+	callees map[*ir.Function]*steps
+	copied  map[*ir.Function]bool
+	// additions follow the module's own text.
+	additions strings.Builder
+}
+
+// rewrite returns the module's text with hooks. With hooksOnly, no loop is logged.
+func rewrite(module *ir.Module, unit *profile.Unit, hooksOnly bool) string {
+	r := &rewriter{module: module, unit: unit, hooksOnly: hooksOnly,
+		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}}
+	changes := newEdits()
+	for _, f := range module.Functions {
+		if isUser := unit.IsUser(f); probe.HasHooks(f, isUser) && len(f.Body().Blocks) > 0 {
+			r.hookFunction(f, isUser, changes)
+			if f.AvailableExternally {
+				changes.replaced[f.Line] = strings.Replace(module.Lines[f.Line], "available_externally", "linkonce_odr", 1)
+			}
+		}
+	}
+	for i, line := range module.Lines {
+		switch {
+		case strings.HasPrefix(line, "attributes #"):
+			if line = memoryPromises.ReplaceAllString(line, ""); strings.HasSuffix(line, "{ }") {
+				line = strings.TrimSuffix(line, "}") + `"lathe" }` // a group must not be empty
+			}
+			changes.replaced[i] = line
+		case strings.HasPrefix(line, "!") && strings.Contains(line, `!"Debug Info Version"`):
+			// LLVM drops debug information of another version, which shortens the build.
+			changes.replaced[i] = strings.Replace(line, "i32 3}", "i32 0}", 1)
+		}
+	}
+	var out strings.Builder
+	changes.apply(&out, module.Lines, 0, len(module.Lines))
+	return out.String() + r.additions.String() + hookDeclarations
+}
+
+func descriptorOf(f *ir.Function) string { return fmt.Sprintf("@__lathe_function.%d", f.Line) }
+
+// describe emits the Function of runtime/base.h, and returns its name.
+func (r *rewriter) describe(f *ir.Function, plan *probe.Plan, isUser bool) string {
+	name := descriptorOf(f)
+	blocks, userFlag := 0, 0
+	if plan.Loops > 0 {
+		blocks = len(f.Body().Blocks)
+	}
+	if isUser {
+		userFlag = 1
+	}
+	fmt.Fprintf(&r.additions, "%s = internal global { i64, [5 x i32], [4 x i8], ptr, [%[2]d x i8] } "+
+		"{ i64 u0x%s, [5 x i32] [i32 %d, i32 %d, i32 %d, i32 %d, i32 %[2]d], "+
+		"[4 x i8] [i8 %[8]d, i8 0, i8 0, i8 0], ptr null, [%[2]d x i8] zeroinitializer }\n",
+		name, blocks, r.unit.ID, f.Line, plan.Loops, plan.Calls, len(plan.Sites), userFlag)
+	return name
+}

@@ -1,0 +1,130 @@
+package instrument
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"lathe/internal/base/proc"
+)
+
+//go:embed runtime/*.c runtime/*.h
+var runtimeSources embed.FS
+
+// runtimeFiles is the compiled runtime. A program gets the object and exports it, so that its
+// shared libraries use that copy; theirs serves a host that lathe did not build.
+// Sampler takes their place in a build that is only timed.
+type runtimeFiles struct{ Object, Library, Sampler string }
+
+func (r runtimeFiles) linkFlags(shared bool) []string {
+	isELF := runtime.GOOS != "darwin"
+	switch {
+	case r.Sampler != "" && !shared:
+		return []string{r.Sampler, "-pthread", "-lrt"}
+	case r.Object == "":
+		return nil
+	}
+	if !shared && isELF {
+		return []string{r.Object, "-pthread", "-Wl,--export-dynamic-symbol=__lathe_*"}
+	}
+	flags := []string{r.Library, "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(r.Library)}
+	if isELF {
+		// The runtime reads the library's function descriptors at exit, after any dlclose.
+		flags = append(flags, "-Wl,-z,nodelete")
+	}
+	return flags
+}
+
+// addTo adds the runtime to the arguments of ld, for a link that some other driver began.
+func (r runtimeFiles) addTo(args []string) []string {
+	libc := slices.Index(args, "-lc")
+	switch {
+	case slices.Contains(args, "-shared") && r.Library != "":
+		return slices.Concat(args, []string{r.Library, "-rpath", filepath.Dir(r.Library), "-z", "nodelete"})
+	case libc < 0 || slices.Contains(args, "-shared") || slices.Contains(args, "-r"):
+		return args
+	case r.Sampler != "":
+		return slices.Insert(args, libc, r.Sampler, "-lpthread", "-lrt")
+	default:
+		return slices.Insert(args, libc, r.Object, "-lpthread", "--export-dynamic-symbol=__lathe_*")
+	}
+}
+
+func runtimeFolder(o Options) (string, error) {
+	digest := sha256.New()
+	_, _ = fmt.Fprintln(digest, o.Clang.CC, o.Clang.Major, runtime.GOARCH) // a hash cannot fail
+	err := fs.WalkDir(runtimeSources, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := runtimeSources.ReadFile(path)
+		digest.Write(text)
+		return err
+	})
+	return filepath.Join(o.CacheDir, "runtime-"+hex.EncodeToString(digest.Sum(nil)[:8])), err
+}
+
+// buildRuntime compiles the runtime once for each clang. Sessions may race for it.
+func buildRuntime(ctx context.Context, o Options) (files runtimeFiles, err error) {
+	folder, err := runtimeFolder(o)
+	if err != nil {
+		return files, err
+	}
+	const object, library, sampler = "runtime.o", "liblathe-runtime.so", "sampler.o"
+	nameFlag := "-Wl,-soname," + library
+	if runtime.GOOS == "darwin" {
+		nameFlag = "-Wl,-install_name,@rpath/" + library
+	}
+	if o.Sampled {
+		return runtimeFiles{Sampler: filepath.Join(folder, sampler)},
+			compileOnce(ctx, o, folder, []string{"-O2", "-fPIC", "-c", "runtime/sampler.c", "-o", sampler})
+	}
+	return runtimeFiles{Object: filepath.Join(folder, object), Library: filepath.Join(folder, library)},
+		compileOnce(ctx, o, folder,
+			[]string{"-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object},
+			[]string{"-shared", "-pthread", nameFlag, object, "-o", library})
+}
+
+// compileOnce runs clang with each list of arguments, whose last is the output, unless the folder has them all.
+func compileOnce(ctx context.Context, o Options, folder string, commands ...[]string) (err error) {
+	output := func(dir string, args []string) string { return filepath.Join(dir, args[len(args)-1]) }
+	if !slices.ContainsFunc(commands, func(args []string) bool {
+		_, err := os.Stat(output(folder, args))
+		return err != nil
+	}) {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp(o.CacheDir, "building-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
+	if err := os.CopyFS(work, runtimeSources); err != nil {
+		return err
+	}
+	for _, args := range commands {
+		result, err := proc.Run(ctx, proc.Command{Path: o.Clang.CC, Args: args, Dir: work, Env: o.Env})
+		if err != nil {
+			return err
+		}
+		if result.Code != 0 {
+			return fmt.Errorf("%s cannot build lathe's runtime; are the C library's headers and a linker installed? %s",
+				o.Clang.CC, result.Stderr)
+		}
+	}
+	for _, args := range commands {
+		err = errors.Join(err, os.Rename(output(work, args), output(folder, args)))
+	}
+	return err
+}

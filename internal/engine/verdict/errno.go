@@ -1,0 +1,76 @@
+package verdict
+
+import (
+	"slices"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/libmodel"
+)
+
+var errnoRoot = flow.Root{Errno: true}
+
+// findErrnoReads lists where the project's own code looks at errno.
+func (a *analyzer) findErrnoReads() []*ir.Instr {
+	var found []*ir.Instr
+	for _, f := range slices.Concat(a.Mentioning("__errno_location"), a.Mentioning("__error"), a.Mentioning("perror")) {
+		if !a.IsUser(f) {
+			continue
+		}
+		for _, in := range f.Body().Instrs {
+			if in.Op == ir.Load && reads(a.Of(f), in, errnoRoot) || in.CalleeName() == "perror" {
+				found = appendNew(found, in)
+			}
+		}
+	}
+	return found
+}
+
+// checkErrno refuses a loop whose errno outlives an iteration. Each thread has its own.
+func (l *instance) checkErrno() {
+	at := slices.IndexFunc(l.instrs, func(in *ir.Instr) bool { return l.SetsErrno(in) || writes(l.fn, in, errnoRoot) })
+	for _, read := range l.errnoReads {
+		inLoop := read.Function() == l.fn.Function && l.contains(read) ||
+			slices.ContainsFunc(l.frames[1:], func(f *frame) bool { return f.fn.Function == read.Function() })
+		if at < 0 && !inLoop || !l.mayGetErrnoFromElsewhere(read, inLoop) {
+			continue
+		}
+		const hint = "set `errno = 0` and test it within each iteration"
+		if at < 0 {
+			l.refuse(SideEffect, hint, "`errno` is read at %s, and each thread has its own", l.where(l.lineOf(read)))
+		} else {
+			l.refuse(SideEffect, hint, "the call%s at %s may set `errno`, which is read at %s; each thread has its own",
+				ofCallee(l.instrs[at]), l.where(l.lineOf(l.instrs[at])), l.where(l.lineOf(read)))
+		}
+		return
+	}
+}
+
+// mayGetErrnoFromElsewhere reports whether a read may see what the loop, or another of its iterations, left.
+func (l *instance) mayGetErrnoFromElsewhere(read *ir.Instr, inLoop bool) bool {
+	f, ran := l.Of(read.Function()), l.Ran(read)
+	if !ran && f.Ignorable(read.Block) {
+		return false
+	}
+	callers := map[*ir.Instr]bool{}
+	for _, c := range l.root.contexts {
+		for ; c != nil; c = c.Parent {
+			callers[c.Call] = true
+		}
+	}
+	exposed := false
+	reachedEntry := searchBack(read, func(in *ir.Instr) bool {
+		if in.Op == ir.Store && writes(f, in, errnoRoot) {
+			return false
+		}
+		// An error path that did not run reports the failure of the call before it.
+		if in.Op == ir.Call && !ran && (l.Target(in).Unknown || l.Target(in).Model.Has(libmodel.IO) || l.SetsErrno(in)) &&
+			!callers[in] && (inLoop || f != l.fn || !l.contains(in)) {
+			return false
+		}
+		exposed = exposed || callers[in] || in == l.loop.Header.Instrs[0]
+		return !exposed
+	})
+	// At its entry a function inherits errno from callers that may have run the loop.
+	return exposed || reachedEntry && f.Name != "main"
+}

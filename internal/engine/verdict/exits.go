@@ -1,0 +1,154 @@
+package verdict
+
+import (
+	"regexp"
+	"slices"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/libmodel"
+)
+
+var jumpKeyword = regexp.MustCompile(`^(break|return|goto\s+\w+)\b`)
+
+// checkExits refuses a loop that can be left other than through its condition.
+func (l *instance) checkExits() {
+	before := len(l.reasons)
+	// A block outside the natural loop may still be part of the statement: the way to a break or a throw.
+	var outside []*ir.Block
+	for _, block := range l.loop.Blocks {
+		last := block.Terminator()
+		for i, succ := range block.Succs {
+			// Where an exception goes that no handler here takes is for checkThrows to say.
+			isExpected := last == l.form.exit && i == 1 || block.Is("catch.dispatch") || block.Is("catch.fallthrough")
+			if !l.loop.Contains(succ) && !isExpected && !l.onlyEndsProgram(succ) {
+				outside = append(outside, succ)
+			}
+		}
+	}
+	statement := slices.Clone(l.instrs)
+	ir.Walk(outside, func(block *ir.Block) []*ir.Block {
+		if l.loop.Contains(block) || !l.isInStatement(block) {
+			return nil
+		}
+		statement = append(statement, block.Instrs...)
+		return block.Succs
+	})
+	for _, in := range statement {
+		l.checkThrows(in)
+		l.checkJump(in)
+	}
+	jumps := slices.ContainsFunc(outside, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad })
+	if jumps && len(l.reasons) == before && l.form.exit != nil {
+		l.refuse(EarlyExit, "", "a jump (break, return or goto) or a call that does not return can leave the loop")
+	}
+	if len(l.reasons) == before && l.form.exit != nil {
+		l.checkFinished()
+	}
+}
+
+func (l *instance) isInStatement(block *ir.Block) bool {
+	return !slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool {
+		at := in.Location()
+		return at.Line != 0 && !l.loop.Covers(at)
+	})
+}
+
+// onlyEndsProgram reports whether a path from the loop leads to exit or abort without leaving the statement.
+func (l *instance) onlyEndsProgram(start *ir.Block) bool {
+	ends := l.fn.Ends(start)
+	ir.Walk([]*ir.Block{start}, func(block *ir.Block) []*ir.Block {
+		if ends = ends && l.isInStatement(block); !ends || slices.ContainsFunc(block.Instrs, l.EndsProgram) {
+			return nil
+		}
+		return normalSuccs(block)
+	})
+	return ends
+}
+
+// normalSuccs leaves out where an exception would go.
+func normalSuccs(block *ir.Block) []*ir.Block {
+	if block.Terminator().Op == ir.Call {
+		return block.Succs[:1]
+	}
+	return block.Succs
+}
+
+const catchHint = "catch the exception inside the loop's body"
+
+func (l *instance) checkThrows(call *ir.Instr) {
+	for _, thrown := range l.Escaping(call, l.loop.Contains) {
+		if thrown.At == call {
+			l.refuse(EarlyExit, catchHint, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
+		} else if l.Line(thrown.At).Line == 0 {
+			l.refuse(EarlyExit, catchHint, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), l.where(l.lineOf(call)))
+		} else {
+			l.refuse(EarlyExit, catchHint, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
+				l.where(l.lineOf(thrown.At)), ofCallee(call), l.where(l.lineOf(call)))
+		}
+	}
+	if call.Op == ir.Call && !l.contains(call) && l.Target(call).Model.Has(libmodel.Jumps) {
+		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", flow.CalleeName(call), l.where(l.lineOf(call)))
+	}
+}
+
+func ofCallee(call *ir.Instr) string {
+	if name := flow.CalleeName(call); name != "" {
+		return " of `" + name + "`"
+	}
+	return ""
+}
+
+func (l *instance) checkJump(branch *ir.Instr) {
+	if branch.Op != ir.Br || len(branch.Targets) != 1 || !l.loop.Covers(branch.Location()) {
+		return
+	}
+	at := l.lineOf(branch)
+	keyword := jumpKeyword.FindString(l.sources.from(at, branch.Location().Column, at.Line))
+	if keyword != "" && !l.loop.Contains(destination(branch)) {
+		l.refuse(EarlyExit, "let the loop run to its end: set a flag and `continue` instead",
+			"`%s` at %s can leave the loop, which OpenMP forbids", keyword, l.where(at))
+	}
+}
+
+// destination follows a jump through the cleanups on its way. Clang stores a number for
+// each jump, on which the cleanups then switch.
+func destination(branch *ir.Instr) *ir.Block {
+	target := branch.Targets[0]
+	if len(branch.Block.Instrs) < 2 {
+		return target
+	}
+	store := branch.Block.Instrs[len(branch.Block.Instrs)-2]
+	if store.Op != ir.Store || store.Args[1].Text != "%cleanup.dest.slot" {
+		return target
+	}
+	ir.Walk([]*ir.Block{target}, func(block *ir.Block) []*ir.Block {
+		last := block.Terminator()
+		if target = block; !block.Is("cleanup") || len(last.Targets) == 0 {
+			return nil
+		}
+		for i, number := range last.Args[min(1, len(last.Args)):] {
+			if last.Op == ir.Switch && number.Int == store.Args[0].Int && i+1 < len(last.Targets) {
+				return last.Targets[i+1 : i+2]
+			}
+		}
+		return last.Targets[:1]
+	})
+	return target
+}
+
+// checkFinished refuses a loop that was seen to end early, whatever the code allows.
+func (l *instance) checkFinished() {
+	for _, run := range l.runs[l.loop] {
+		if run.Finished == run.Entries {
+			continue
+		}
+		if l.thrower != nil {
+			l.refuse(EarlyExit, "", "in the profiled run the call%s at %s left the loop early, by a `throw` or by `exit`",
+				ofCallee(l.thrower), l.where(l.lineOf(l.thrower)))
+		} else {
+			l.refuse(EarlyExit, "", "in the profiled run the loop was left early, by `exit`, a `throw` or `longjmp`")
+		}
+		return
+	}
+}

@@ -1,0 +1,167 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/probe"
+	"lathe/internal/engine/profile"
+)
+
+// instance is one function's copy of a source loop, while it is being judged.
+type instance struct {
+	*analyzer
+	verdict
+	loop  *ir.Loop
+	fn    *flow.Function
+	start Place
+	// instrs are those of the loop itself, without its callees.
+	instrs []*ir.Instr
+	form   form
+	symbols
+
+	// root is the frame of the loop's function. The scan adds those of the callees.
+	root     *frame
+	frameOf  map[*profile.Context]*frame
+	frames   []*frame
+	accesses []access
+	written  map[flow.Root]flow.Origins
+	// thrower is a call of the loop in which an exception was seen to be thrown.
+	thrower *ir.Instr
+	// noisyInitializer is that of a static, and does I/O or uses hidden state.
+	noisyInitializer *ir.Block
+	// locks are the calls that take or release a mutex, and reliedOn the safe updates that excuse a dependency.
+	locks       []located
+	reliedOn    map[located]bool
+	safeUpdates map[located]safeUpdate
+
+	variables []*variable
+	// outgoing, called, aliases, shifts, memory and threadScratch remember answers.
+	called          map[string]bool
+	aliases, shifts map[[2]string]*expr
+	outgoing        []*profile.Dependency
+	memory          map[locatedSite]flow.Origins
+	threadScratch   map[flow.Root]bool
+	// explained holds the names for which a dependency has been reported.
+	explained map[string]bool
+}
+
+// maxBodyStackBytes is the default stack of a new thread in glibc, where the main thread's is unlimited.
+const maxBodyStackBytes = 2 << 20
+
+type locatedSite struct {
+	frame *frame
+	site  *probe.Site
+}
+
+// judgeInstance judges from the code alone unless useRuns is set.
+func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
+	function := loop.Header.Function
+	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
+		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, aliases: map[[2]string]*expr{}, symbols: newSymbols(),
+		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
+		reliedOn: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
+	for _, block := range loop.Blocks {
+		l.instrs = append(l.instrs, block.Instrs...)
+	}
+	if l.isAlreadyParallel() {
+		return l.verdict
+	}
+	if a.OnOtherThreads[function] {
+		l.refuse(NotProfiled, "", "its function also ran on another thread, which was not profiled")
+	}
+	l.root = &frame{fn: l.fn}
+	for _, run := range a.runs[loop] {
+		if useRuns {
+			l.root.contexts = append(l.root.contexts, run.Context)
+		}
+	}
+	if !a.Within(a.Budget, l.check) {
+		l.refuse(TooComplex, "", "the loop and its callees are too large to judge within the analysis's budget")
+	}
+	return l.verdict
+}
+
+func (l *instance) check() {
+	l.readForm()
+	l.forms[l.loop] = l.form
+	l.scan()
+	l.checkExits()
+	l.checkErrno()
+	l.checkThreadContext()
+	l.checkLocks()
+	l.checkStack()
+	l.checkRegisters()
+	l.checkObserved()
+	l.checkUnobserved()
+	l.checkUnseen()
+	l.checkAliases()
+	l.checkInitializers()
+	l.checkThreadLocals()
+	l.checkContainers()
+	l.checkSafeUpdates()
+	l.checkFailures()
+	l.checkHeader()
+	l.collectClauses()
+}
+
+func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {
+	l.reasons = append(l.reasons, Reason{Kind: kind, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// hasEnoughReasons lets the checks stop early on a loop around a whole program.
+func (l *instance) hasEnoughReasons() bool {
+	return len(l.reasons) >= maxReasons || len(l.variables) > maxVariables
+}
+
+// text is the loop's source, from its keyword to the end of its last line.
+func (l *instance) text() string {
+	return l.sources.from(l.start, l.loop.Start.Column, max(l.loop.End.Line, l.start.Line))
+}
+
+func (l *instance) contains(in *ir.Instr) bool { return l.loop.Contains(in.Block) }
+
+// lineOf returns the place of an instruction, or failing that the loop's.
+func (l *instance) lineOf(in *ir.Instr) Place { return cmp.Or(l.Line(in), l.start) }
+
+// where spells a place for a message about this loop.
+func (l *instance) where(at Place) string {
+	if at.File == l.start.File {
+		return fmt.Sprintf("line %d", at.Line)
+	}
+	return fmt.Sprintf("%s:%d", at.File, at.Line)
+}
+
+// checkStack refuses a loop whose locals may not fit on a worker thread's stack.
+func (l *instance) checkStack() {
+	used := map[*frame]int64{}
+	for _, f := range l.frames {
+		used[f] = used[f.parent]
+		for _, in := range f.fn.Body().Instrs {
+			if in.Op != ir.Alloca || f == l.root && !l.loop.Contains(in.Home()) {
+				continue
+			}
+			if f == l.root && len(in.Args) > 0 && !strings.HasPrefix(in.Name, "%vla") {
+				l.refuse(SideEffect, "use an array, or the heap", "memory from `alloca` at %s would not outlive the loop", l.where(l.lineOf(in)))
+				return
+			}
+			if used[f] += in.Elem.Size; used[f] > maxBodyStackBytes {
+				l.refuse(SideEffect, "allocate it on the heap", "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",
+					originName(f.fn, flow.Origin{Root: flow.Root{Instr: in}, Offset: flow.AnyOffset}), maxBodyStackBytes>>20)
+				return
+			}
+		}
+	}
+}
+
+// isIterationLocal reports whether memory of the loop's function is born anew in each iteration.
+func (l *instance) isIterationLocal(o flow.Origin) bool {
+	if o.Instr != nil && o.Instr.Op == ir.Alloca {
+		// Unnamed registers are the compiler's own, such as the one that steers cleanups.
+		return l.loop.Contains(o.Instr.Home()) || o.Instr.Register && l.fn.Variable(o.Instr.Name) == nil
+	}
+	return o.Instr != nil && l.contains(o.Instr)
+}

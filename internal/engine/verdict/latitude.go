@@ -1,0 +1,210 @@
+package verdict
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"lathe/internal/engine/ir"
+)
+
+// Latitude says which further clauses leave a pragma correct, and what speaks for them.
+type Latitude struct {
+	// AnyOrder is set when a thread may take its iterations in any order, as under a dynamic schedule.
+	AnyOrder bool `json:"any_order,omitempty"`
+	// Collapse is how many levels of a perfect, rectangular nest the pragma may cover, or 0 for just one.
+	Collapse int `json:"collapse,omitempty"`
+	// Length is an expression for the number of iterations, give or take one, or empty.
+	Length string `json:"length,omitempty"`
+	// Longest is the most iterations of one entry.
+	Longest uint64 `json:"longest,omitempty"`
+	// Uneven is set when the iterations seem to differ in their work.
+	Uneven bool `json:"uneven,omitempty"`
+}
+
+// addLatitude needs the final verdicts, and the work.
+func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
+	index := indexOfInstances(loops)
+	// Backwards, so that an inner loop comes before the one around it.
+	for i, source := range slices.Backward(loops) {
+		loop := &result.Loops[i]
+		if loop.Pragma == nil {
+			continue
+		}
+		latitude := &loop.Pragma.Latitude
+		latitude.AnyOrder = !slices.ContainsFunc(source.clauses, func(c clause) bool { return c.first || c.step != "" })
+		latitude.Length = a.length(loop, source)
+		latitude.Longest = source.longest
+		if inner, ok := a.onlyInnerLoop(source, index); ok && result.Loops[inner].Pragma != nil && source.canAbsorb(loops[inner]) &&
+			a.spellsOnly(source.instances[0]) {
+			latitude.Collapse = 2
+			if deeper := result.Loops[inner].Pragma.Latitude.Collapse; deeper > 0 && a.nestIgnoresCounter(source, deeper) {
+				latitude.Collapse = 1 + deeper
+			}
+		}
+	}
+	a.markUneven(result, loops)
+}
+
+// markUneven looks for inner loops that vary in length, or that only some iterations enter.
+func (a *analyzer) markUneven(result *Result, loops []*sourceLoop) {
+	const minorShare, usualLength = 0.1, 0.8
+	for i, inner := range result.Loops {
+		for _, at := range inner.Inside {
+			outer := &result.Loops[at]
+			if outer.Pragma == nil || float64(inner.Work) < minorShare*float64(outer.Work) {
+				continue
+			}
+			varies := float64(inner.Evidence.Iterations) < usualLength*float64(inner.Evidence.Entries)*float64(loops[i].longest)
+			if varies || inner.Evidence.Entries%max(outer.Evidence.Iterations, 1) != 0 {
+				outer.Pragma.Latitude.Uneven = true
+			}
+		}
+	}
+	for i, source := range loops {
+		if pragma := result.Loops[i].Pragma; pragma != nil && source.recurses {
+			pragma.Latitude.Uneven = true
+		}
+	}
+}
+
+// onlyInnerLoop returns the source loop that is, in every instance, the whole body and has the same bounds each time.
+func (a *analyzer) onlyInnerLoop(source *sourceLoop, index map[*ir.Loop]int) (int, bool) {
+	found := -1
+	for _, outer := range source.instances {
+		header, judged := a.forms[outer]
+		if !judged {
+			continue
+		}
+		inner := soleChild(outer)
+		at, known := index[inner]
+		if !known || found >= 0 && at != found || !a.isRectangular(header, inner) {
+			return 0, false
+		}
+		found = at
+		for _, block := range outer.Blocks {
+			for _, in := range block.Instrs {
+				inHeader := slices.Contains(header.condition, in) || slices.Contains(header.increment, in) || slices.Contains(a.forms[inner].init, in)
+				if block.Loop == outer && !inHeader && !a.isBookkeeping(in) {
+					return 0, false
+				}
+			}
+		}
+	}
+	return found, found >= 0
+}
+
+func soleChild(outer *ir.Loop) (child *ir.Loop) {
+	for _, block := range outer.Blocks {
+		if block.Loop.Parent == outer {
+			if child != nil && child != block.Loop {
+				return nil
+			}
+			child = block.Loop
+		}
+	}
+	return child
+}
+
+// nestIgnoresCounter reports whether the bounds of the loops so many levels below are free of the outer counter.
+func (a *analyzer) nestIgnoresCounter(source *sourceLoop, levels int) bool {
+	for _, outer := range source.instances {
+		header, judged := a.forms[outer]
+		for inner, level := outer, 0; judged && level < levels; level++ {
+			if inner = soleChild(inner); inner == nil || !a.isRectangular(header, inner) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isRectangular allows an inner header only plain variables and arithmetic that cannot trap, since
+// a collapsed nest evaluates it once, and even when the outer loop makes no iteration.
+func (a *analyzer) isRectangular(outer form, inner *ir.Loop) bool {
+	header := a.forms[inner]
+	if header.assignment == nil || outer.assignment == nil || header.counter == outer.counter {
+		return false
+	}
+	f := a.Of(inner.Header.Function)
+	return !slices.ContainsFunc(slices.Concat(header.init, header.condition, header.increment), func(in *ir.Instr) bool {
+		switch in.Op {
+		case ir.Load:
+			return !in.Args[0].Is(ir.Alloca) && in.Args[0].Global == nil || reads(f, in, outer.counter)
+		case "add", "sub", "mul", "sext", "zext", "trunc", ir.ICmp:
+			return false
+		default:
+			return in != header.assignment && in != header.update && in != header.exit && !a.isBookkeeping(in)
+		}
+	})
+}
+
+// isBookkeeping reports whether an instruction only marks a lifetime or steers to the end of a scope.
+func (a *analyzer) isBookkeeping(in *ir.Instr) bool {
+	if in.Op == ir.Store {
+		return in.Args[1].IsRegister() && a.Of(in.Block.Function).Variable(in.Args[1].Instr.Name) == nil
+	}
+	return in.IsMarker() || in.Op == "br" && len(in.Targets) == 1
+}
+
+// canAbsorb reports whether this loop's clauses also serve the inner loop's iterations.
+func (s *sourceLoop) canAbsorb(inner *sourceLoop) bool {
+	ordered := func(c clause) bool { return c.first || c.last || c.step != "" }
+	return !slices.ContainsFunc(s.clauses, ordered) && !slices.ContainsFunc(inner.clauses, func(c clause) bool {
+		return ordered(c) || !slices.ContainsFunc(s.clauses, func(own clause) bool { return own.item == c.item && own.operator == c.operator })
+	})
+}
+
+var (
+	nestOpening = regexp.MustCompile(`^for\s*\([^;{}#]*;[^;{}#]*;[^;{}#]*\)\s*\{?\s*$`)
+	// A loop ends where its last token starts.
+	nestClosing = regexp.MustCompile(`^([\w.]+|\+\+|--|\S)\s*;?\s*\}?$`)
+)
+
+// spellsOnly reports whether the source has nothing around the inner loop, not even what compiles to nothing.
+func (a *analyzer) spellsOnly(outer *ir.Loop) bool {
+	inner := soleChild(outer)
+	if inner == nil {
+		return false
+	}
+	between := func(from, to ir.Location, extra int) string {
+		text := a.sources.from(a.PlaceOf(outer.Header.Function, from), from.Column, to.Line)
+		after := a.sources.from(a.PlaceOf(outer.Header.Function, to), to.Column+extra, to.Line)
+		return strings.TrimSuffix(text, after)
+	}
+	return nestOpening.MatchString(between(outer.Start, inner.Start, 0)) && strings.HasPrefix(a.sources.from(
+		a.PlaceOf(outer.Header.Function, inner.Start), inner.Start.Column, inner.Start.Line), "for") &&
+		(inner.End.Line == outer.End.Line && inner.End.Column == outer.End.Column || nestClosing.MatchString(between(inner.End, outer.End, 1)))
+}
+
+var (
+	// countedHeader takes the counter and its first value, the counter, comparison and bound, and the step.
+	countedHeader = regexp.MustCompile(`^for\s*\([\w\s:*]*?(\w+)\s*=([^;"'#\\{},]+);\s*(\w+)\s*(<=?|>=?|!=)([^;"'#\\{}]+);\s*(?:(\+\+|--)\s*\w+|\w+\s*(\+\+|--))\s*\)`)
+	plainOperand  = regexp.MustCompile(`^(\w|\.|::|->|\(\))+$`)
+)
+
+// length spells the iteration count of a loop that steps by one. The verdict has shown that its header may be evaluated again.
+func (a *analyzer) length(loop *Loop, source *sourceLoop) string {
+	m := countedHeader.FindStringSubmatch(a.sources.from(loop.Place, loop.Column, loop.EndLine))
+	if m == nil || m[1] != m[3] || slices.ContainsFunc(source.instances, func(instance *ir.Loop) bool {
+		header, judged := a.forms[instance]
+		// A pointer and its bound may differ in type, so that they compare but do not subtract.
+		return judged && (header.assignment == nil || header.assignment.Args[0].Type.Kind == ir.PointerType)
+	}) {
+		return ""
+	}
+	operand := func(text string) string {
+		if text = strings.Join(strings.Fields(text), " "); !plainOperand.MatchString(text) {
+			return "(" + text + ")"
+		}
+		return text
+	}
+	low, high := operand(m[2]), operand(m[5])
+	if m[6]+m[7] == "--" {
+		low, high = high, low
+	}
+	if low == "0" {
+		return high
+	}
+	return high + " - " + low
+}

@@ -1,0 +1,104 @@
+package verdict
+
+import "lathe/internal/engine/flow"
+
+// Result is everything that one analysis found. It is stored as JSON.
+type Result struct {
+	// Loops holds one verdict per source loop of the project, by file and position.
+	Loops []Loop `json:"loops"`
+	// Work is the whole run's, in the unit of Loop.Work.
+	Work uint64 `json:"work"`
+	// Warnings say what the profile could not see.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Place is a line of a source file. File is relative to the project root, with slashes.
+type Place = flow.Place
+
+// Loop is the verdict on one source loop, over all its template instances and calling contexts.
+type Loop struct {
+	Place
+	// Column is the 1-based byte column of the keyword, or of the macro that spells the loop.
+	Column  int `json:"column"`
+	EndLine int `json:"end_line"`
+	// Function is the enclosing function's qualified name, without parameters.
+	Function string `json:"function"`
+	// Units are the ids of the translation units that compile the loop.
+	Units []string `json:"units"`
+	// Inside holds the indexes in Result.Loops of the loops around this one, also through calls.
+	Inside []int `json:"inside,omitempty"`
+	// Work estimates the instructions run in the loop and its callees.
+	Work     uint64   `json:"work"`
+	Evidence Evidence `json:"evidence"`
+	// Pragma is nil when the loop is refused, and Reasons then says why, most telling first.
+	Pragma  *Pragma  `json:"pragma,omitempty"`
+	Reasons []Reason `json:"reasons,omitempty"`
+}
+
+// Evidence is what a verdict rests on.
+type Evidence struct {
+	// Entries counts how often the loop started, and Iterations adds up all those runs.
+	Entries    uint64 `json:"entries"`
+	Iterations uint64 `json:"iterations"`
+	// UnrunLines are the lines of the body that never ran.
+	UnrunLines []int `json:"unrun_lines,omitempty"`
+	// DataDependent names the arrays whose independence rests on input data, such as an index array.
+	DataDependent []string `json:"data_dependent,omitempty"`
+}
+
+// Pragma is the `#pragma omp parallel for` that makes a loop parallel.
+type Pragma struct {
+	// Clauses are spelled in full, such as "private(j, k)" or "reduction(+:sum)".
+	Clauses []string `json:"clauses,omitempty"`
+	// Reduces is set when a clause is a reduction.
+	Reduces bool `json:"reduces,omitempty"`
+	// Rounds is set when a floating-point sum or product is reordered, so that last digits may change.
+	Rounds bool `json:"rounds,omitempty"`
+	// Prelude is a statement that must stand on the line before the pragma, or empty.
+	// It keeps the counter's serial value when the loop runs zero times.
+	Prelude string `json:"prelude,omitempty"`
+	// Latitude is what a tuner may add.
+	Latitude Latitude `json:"latitude,omitzero"`
+}
+
+// ReasonKind classifies a refusal.
+type ReasonKind string
+
+// The kinds of refusal. The first four are DiscoPoP's.
+const (
+	CarriedDependency ReasonKind = "loop_carried_dependency"
+	StaticDependency  ReasonKind = "unprivatizable_static_dependency"
+	TooFewIterations  ReasonKind = "too_few_iterations"
+	EarlyExit         ReasonKind = "early_exit"
+	NotCanonical      ReasonKind = "not_canonical_form"
+	UnknownCall       ReasonKind = "unknown_call"
+	SideEffect        ReasonKind = "side_effect"
+	AlreadyParallel   ReasonKind = "already_parallel"
+	NotProfiled       ReasonKind = "not_profiled"
+	// TooComplex is for a loop on which the analysis ran out of its budget.
+	TooComplex ReasonKind = "too_complex"
+	// NotPatchable is for a loop whose pragma cannot be placed or does not compile.
+	NotPatchable ReasonKind = "not_patchable"
+)
+
+// Reason is one obstacle to running a loop in parallel.
+type Reason struct {
+	Kind    ReasonKind `json:"kind"`
+	Message string     `json:"message"`
+	// Hint is a small edit that would remove the obstacle, or empty.
+	Hint       string      `json:"hint,omitempty"`
+	Dependency *Dependency `json:"dependency,omitempty"`
+}
+
+// Dependency orders two accesses to one location. Source is the earlier.
+type Dependency struct {
+	// Type is RAW, WAR or WAW.
+	Type     string `json:"type"`
+	Variable string `json:"variable"`
+	// Element is set when the location is an element or a field of Variable.
+	Element bool  `json:"element,omitempty"`
+	Source  Place `json:"source"`
+	Sink    Place `json:"sink"`
+	// Observed is set when the run showed it; otherwise it was read from the code.
+	Observed bool `json:"observed,omitempty"`
+}

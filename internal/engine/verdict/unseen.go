@@ -1,0 +1,51 @@
+package verdict
+
+import (
+	"slices"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+)
+
+// checkUnseen judges the accesses of library calls whose extent is not known. The run says nothing of them.
+func (l *instance) checkUnseen() {
+	for _, acc := range l.accesses {
+		if !acc.unseen || l.hasEnoughReasons() {
+			continue
+		}
+		name, here := l.nameAccess(acc.frame, acc.in, acc.address), l.describe(acc.frame, acc.in)
+		if acc.writes {
+			l.reportDependency(StaticDependency, name, nil, "", name.String()+" may be changed at "+here.text+", and all iterations share it (WAW)",
+				Dependency{Type: "WAW", Source: here.at, Sink: here.at})
+		} else if at := slices.IndexFunc(l.accesses, func(write access) bool { return l.mayFeed(write, acc) }); at >= 0 {
+			write := l.accesses[at]
+			name, there := l.nameAccess(write.frame, write.in, write.address), l.describe(write.frame, write.in)
+			l.reportDependency(StaticDependency, name, nil, "",
+				name.String()+" is written at "+there.text+", and lathe cannot tell how much of it is read at "+here.text+" (RAW)",
+				Dependency{Type: "RAW", Source: there.at, Sink: here.at})
+		}
+	}
+}
+
+// mayFeed reports whether an unseen read may get what another iteration writes.
+func (l *instance) mayFeed(write, read access) bool {
+	if l.Spend(1); !write.writes || !l.wasPassed(flow.Origins.Overlaps, write.shared, read.shared) {
+		return false
+	}
+	if v := l.variableOf(write.frame, write.address, write.shared); v != nil && v.objection == "" {
+		return !v.isScalar() && !slices.ContainsFunc(v.accesses(), v.isFilledBy)
+	}
+	from, to := l.addressOf(write), l.addressOf(read)
+	return !from.base().equals(to.base()) || stepsByElements(to, 0) || mayCollide(from, write.size, to, 0)
+}
+
+// usesFile reports whether some streams of a frame may be anything but string streams.
+func (f *frame) usesFile(streams flow.Origins) bool {
+	for ; !f.fn.MayBeFile(streams) && f.parent != nil; f = f.parent {
+		streams = f.parent.fn.Lift(f.call, streams)
+	}
+	return f.fn.MayBeFile(streams) || slices.ContainsFunc(streams, func(o flow.Origin) bool { return o.Param != nil })
+}
+
+// isUnseenIn reports whether an instruction may touch the variable without the run showing it.
+func (v *variable) isUnseenIn(in *ir.Instr) bool { return v.overlaps(v.loop.fn.Unseen(in)) }

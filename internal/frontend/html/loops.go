@@ -1,0 +1,92 @@
+package html
+
+import (
+	"fmt"
+	"path"
+
+	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/terminal"
+	"lathe/internal/transform/patch"
+	"lathe/internal/workflow/pipeline"
+)
+
+const (
+	maxReasons = 10
+	// A loop's card starts open from this share on, and in a program of few loops.
+	openShare, fewLoops = 0.02, 12
+)
+
+// The verdicts, which are also classes in the style sheet.
+const (
+	parallel   = "parallel"
+	sequential = "sequential"
+	notRun     = "unrun"
+)
+
+// loop is one verdict.
+type loop struct {
+	verdict.Loop
+	Anchor, Verdict, Seen string
+	Share                 float64
+	Open                  bool
+	// Suggestion is nil for a refused loop.
+	Suggestion      *pipeline.Suggestion
+	Chosen, Applied bool
+	Obstacles       []obstacle
+}
+
+// obstacle is a reason with the two ends of its dependency, or with none.
+type obstacle struct {
+	verdict.Reason
+	Ends []end
+}
+
+type end struct {
+	verdict.Place
+	Verb string
+	// Anchor and Code are empty for a line that the page does not have.
+	Anchor string
+	Code   []span
+}
+
+// Where is the loop's position without its folders.
+func (l *loop) Where() string { return shortPlace(l.Place) }
+
+// Where is the access's position without its folders.
+func (e end) Where() string { return shortPlace(e.Place) }
+
+func shortPlace(at verdict.Place) string {
+	return fmt.Sprintf("%s:%d", path.Base(at.File), at.Line)
+}
+
+// describeLoops returns the loops in the analysis's order.
+func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) []*loop {
+	loops, byLoop := make([]*loop, len(a.Loops)), a.SuggestionsByLoop()
+	for i, found := range a.Loops {
+		l := &loop{Loop: found, Anchor: fmt.Sprintf("loop-%d", i), Verdict: sequential, Seen: terminal.Evidence(found), Share: a.Weight(found)}
+		if s, suggested := byLoop[i]; suggested {
+			l.Verdict, l.Suggestion, l.Applied = parallel, &s, tree.Has(s.ID)
+		} else if found.Evidence.Entries == 0 {
+			l.Verdict = notRun
+		}
+		l.Open = l.Verdict == sequential && (l.Share >= openShare || len(loops) <= fewLoops)
+		for _, reason := range found.Reasons[:min(len(found.Reasons), maxReasons)] {
+			l.Obstacles = append(l.Obstacles, describeObstacle(reason, files))
+		}
+		loops[i] = l
+	}
+	return loops
+}
+
+func describeObstacle(reason verdict.Reason, files *shelf) obstacle {
+	o, d := obstacle{Reason: reason}, reason.Dependency
+	if d == nil || d.Source.File == "" || d.Sink.File == "" {
+		return o
+	}
+	first, second := terminal.Accesses(d.Type)
+	o.Ends = []end{{Place: d.Source, Verb: first}, {Place: d.Sink, Verb: second}}
+	for i, e := range o.Ends {
+		o.Ends[i].Anchor, o.Ends[i].Code = files.open(e.File).cite(e.Line)
+	}
+	return o
+}

@@ -1,0 +1,102 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Explanation is the answer of explain_parallelization.
+type Explanation struct {
+	remarks
+	Regions []region
+}
+
+type region struct {
+	File, Function string
+	First          int `json:"start_line"`
+	Last           int `json:"end_line"`
+	Evidence       evidence
+	Suggestions    []struct {
+		ID     string `json:"pattern_id"`
+		Pragma string
+	}
+	NumReasons int `json:"num_reasons"`
+	Reasons    []struct {
+		Message, Hint string
+		Dependency    *struct {
+			Type, Variable string
+			Source, Sink   place
+		}
+	}
+}
+
+// Accesses returns what the earlier and the later end of a RAW, WAR or WAW dependency do.
+func Accesses(dependencyType string) (source, sink string) {
+	switch dependencyType {
+	case "RAW":
+		return "writes", "reads"
+	case "WAR":
+		return "reads", "writes"
+	default:
+		return "writes", "overwrites"
+	}
+}
+
+// Explain writes each loop with its verdict, and marks the two ends of each dependency.
+func (v *View) Explain(answer Explanation) {
+	for _, loop := range answer.Regions {
+		verdict := yellow.of("sequential")
+		if len(loop.Suggestions) > 0 {
+			verdict = green.of("parallel (suggestion %s)", loop.Suggestions[0].ID)
+		}
+		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, loop.Function, loop.Evidence.share(), verdict)
+		files, labels := loop.labels()
+		v.excerpt(loop.File, loop.First, max(loop.First, loop.Last), labels[loop.File])
+		for _, file := range files[1:] {
+			v.printf("  %s\n", faint.of("in %s:", v.name(file)))
+			v.excerpt(file, 0, 0, labels[file])
+		}
+		for _, s := range loop.Suggestions {
+			v.printf("    %s\n", styled{green, s.Pragma})
+		}
+		for _, reason := range loop.Reasons {
+			v.reason(reason.Message, reason.Hint)
+		}
+		if more := loop.NumReasons - len(loop.Reasons); more > 0 {
+			v.printf("    and %s\n", Count(more, "more reason"))
+		}
+		v.printf("    %s\n\n", styled{faint, loop.Evidence.String()})
+	}
+	v.close(answer.remarks)
+}
+
+// labels describes the ends of the dependencies by file and line. The loop's own file is the first.
+func (r region) labels() (files []string, labels map[string]map[int][]string) {
+	files, labels = []string{r.File}, map[string]map[int][]string{r.File: {}}
+	add := func(at place, label string) {
+		if at.File == "" {
+			return
+		}
+		if labels[at.File] == nil {
+			files, labels[at.File] = append(files, at.File), map[int][]string{}
+		}
+		if !slices.Contains(labels[at.File][at.Line], label) {
+			labels[at.File][at.Line] = append(labels[at.File][at.Line], label)
+		}
+	}
+	for _, reason := range r.Reasons {
+		d := reason.Dependency
+		if d == nil {
+			continue
+		}
+		name := cmp.Or(d.Variable, "memory")
+		if source, sink := Accesses(d.Type); d.Source == d.Sink {
+			add(d.Source, fmt.Sprintf("%s %s, and later %s it", source, name, sink))
+		} else {
+			add(d.Source, source+" "+name)
+			add(d.Sink, "later "+sink+" "+name)
+		}
+	}
+	return files, labels
+}

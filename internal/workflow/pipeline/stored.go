@@ -1,0 +1,136 @@
+// Package pipeline takes a project from its sources to stored suggestions: it builds and runs an
+// instrumented copy, has the profile analysed, and checks a patch for every parallel loop.
+// It also says whether stored results still describe the project.
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lathe/cache"
+	"lathe/internal/engine/verdict"
+	"lathe/internal/transform/patch"
+	"lathe/internal/workspace/project"
+)
+
+var analyses = cache.Kind[*Analysis]{Name: "detection", Version: 1}
+
+// ErrNoAnalysis is for a project without stored results.
+var ErrNoAnalysis = errors.New("the project has not been analysed yet: call gather_data")
+
+// Analysis is the stored outcome of Gather.
+type Analysis struct {
+	verdict.Result
+	// Build identifies the lathe that made it.
+	Build    string              `json:"build,omitempty"`
+	Config   string              `json:"config"`
+	At       time.Time           `json:"at"`
+	Compiler string              `json:"compiler"`
+	Inputs   project.Fingerprint `json:"inputs"`
+	// Suggestions has an entry for each loop with a pragma, by id.
+	Suggestions []Suggestion `json:"suggestions"`
+	// ExtraConfigs were profiled too, and are sorted.
+	ExtraConfigs []string `json:"extra_configs,omitempty"`
+	Hotspots     Hotspots `json:"hotspots"`
+	// Index and PreviousIndex name the Facts of this analysis and of the one before, if there was one.
+	Index         string `json:"index"`
+	PreviousIndex string `json:"previous_index,omitempty"`
+}
+
+// Suggestion is a checked patch for the loop with an index in Analysis.Loops.
+type Suggestion struct {
+	patch.Patch
+	Loop int `json:"loop"`
+	// Tuning is the end of the Directive that the tuner added, such as "schedule(dynamic)".
+	Tuning string `json:"tuning,omitempty"`
+}
+
+// Tuned returns the suggestion with other added clauses, or with none for "".
+func (s Suggestion) Tuned(clauses string) Suggestion {
+	untuned := strings.TrimSpace(strings.TrimSuffix(s.Directive, s.Tuning))
+	s.Directive, s.Tuning = strings.TrimSpace(untuned+" "+clauses), clauses
+	return s
+}
+
+// StoreTuned makes measured variants of suggestions the ones that are listed and applied, until
+// the next analysis. The caller holds the project's lock.
+func (a *Analysis) StoreTuned(p *project.Project, variants []Suggestion) error {
+	if a.IsByOtherBuild() {
+		return nil // What only that build knows would be lost under its name.
+	}
+	tuned := *a
+	tuned.Suggestions = slices.Clone(a.Suggestions)
+	for i, s := range tuned.Suggestions {
+		if at := slices.IndexFunc(variants, func(v Suggestion) bool { return v.ID == s.ID }); at >= 0 {
+			tuned.Suggestions[i] = variants[at]
+		}
+	}
+	if slices.Equal(tuned.Suggestions, a.Suggestions) {
+		return nil
+	}
+	return p.Store(project.Analysis, &tuned)
+}
+
+// Load returns the project's last analysis, or ErrNoAnalysis. Other calls may share it, so it must not be changed.
+func Load(p *project.Project) (*Analysis, error) {
+	a, err := project.LoadShared(p, analyses, project.Analysis)
+	if err == nil && a == nil {
+		return nil, ErrNoAnalysis
+	}
+	return a, err
+}
+
+// Suggestion returns the suggestion with an id.
+func (a *Analysis) Suggestion(id int) (Suggestion, bool) {
+	i, found := slices.BinarySearchFunc(a.Suggestions, id, func(s Suggestion, id int) int { return cmp.Compare(s.ID, id) })
+	if !found {
+		return Suggestion{}, false
+	}
+	return a.Suggestions[i], true
+}
+
+// Lookup is Suggestion for an id as a caller wrote it.
+func (a *Analysis) Lookup(id string) (Suggestion, error) {
+	if number, err := strconv.Atoi(strings.TrimSpace(id)); err == nil {
+		if s, found := a.Suggestion(number); found {
+			return s, nil
+		}
+	}
+	return Suggestion{}, fmt.Errorf("there is no suggestion %q: get_parallelization_patches lists the ids", id)
+}
+
+// SuggestionsByLoop maps indexes in Loops to their suggestions.
+func (a *Analysis) SuggestionsByLoop() map[int]Suggestion {
+	byLoop := make(map[int]Suggestion, len(a.Suggestions))
+	for _, s := range a.Suggestions {
+		byLoop[s.Loop] = s
+	}
+	return byLoop
+}
+
+// Share returns the part of the profiled run's work that a loop did, from 0 to 1.
+func (a *Analysis) Share(loop verdict.Loop) float64 {
+	return min(1, float64(loop.Work)/float64(max(a.Work, 1)))
+}
+
+// AppliedIn returns the applied patches in the files that a configuration covers, but for those that count as the user's code.
+func AppliedIn(p *project.Project, tree *patch.Tree, config string) ([]patch.Patch, error) {
+	scope, err := p.Scope(config)
+	return slices.DeleteFunc(tree.Applied(), func(applied patch.Patch) bool {
+		return scope != nil && !slices.Contains(scope, applied.File) || tree.IsAbandoned(applied.ID)
+	}), err
+}
+
+// Patches returns the suggestions' patches.
+func Patches(suggestions []Suggestion) []patch.Patch {
+	patches := make([]patch.Patch, len(suggestions))
+	for i, s := range suggestions {
+		patches[i] = s.Patch
+	}
+	return patches
+}

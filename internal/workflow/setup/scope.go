@@ -1,0 +1,73 @@
+package setup
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"lathe/internal/workspace/project"
+)
+
+var (
+	// quoted matches the names in #include lines and string literals alike.
+	quoted = regexp.MustCompile(`"([^"\\\n]{1,255})"|#\s*include\s*<([^>\n]+)>`)
+	// glued matches the start of a word such as -Iinclude, --input=data.txt or <data.txt.
+	glued = regexp.MustCompile(`^(-[IL]|-*\w[\w-]*=|<)`)
+)
+
+// NeededFiles returns what a lone source needs of its folder, which may be a whole home folder:
+// the files that it includes or names in a string, and those named on the command line.
+// Reading the text, not preprocessing it, also finds what other flags would include.
+func NeededFiles(ctx context.Context, p *project.Project, file string, commands, args []string) ([]string, error) {
+	needed := map[string]bool{}
+	var unread []string
+	need := func(dir, name string, folderToo bool) {
+		path := project.Absolute(nil, dir, name)
+		_, inside := p.Relative(path)
+		relative, err := filepath.Rel(p.Root, path)
+		info, statErr := os.Stat(path)
+		// An absolute path outside the project works from the copy as it is.
+		if err != nil || statErr != nil || needed[relative] || filepath.IsAbs(name) && !inside || relative == program {
+			return
+		}
+		if info.Mode().IsRegular() || info.IsDir() && folderToo && inside && relative != "." {
+			needed[relative] = true
+		}
+		if info.Mode().IsRegular() && project.IsSource(path) {
+			unread = append(unread, path)
+		}
+	}
+
+	need(p.Root, file, false)
+	for _, command := range commands {
+		words, err := shellquote.Split(command)
+		if err != nil {
+			words = strings.Fields(command)
+		}
+		if args = append(args, words...); slices.Contains(words, "make") {
+			args = append(args, "Makefile", "makefile", "GNUmakefile")
+		}
+	}
+	for _, word := range args {
+		need(p.Root, word, true)
+		need(p.Root, glued.ReplaceAllString(word, ""), true)
+	}
+	for ; len(unread) > 0 && ctx.Err() == nil; unread = unread[1:] {
+		text, err := os.ReadFile(unread[0])
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range quoted.FindAllSubmatch(text, -1) {
+			name := string(match[1]) + string(match[2])
+			need(filepath.Dir(unread[0]), name, false)
+			need(p.Root, name, false)
+		}
+	}
+	return slices.Sorted(maps.Keys(needed)), ctx.Err()
+}

@@ -1,0 +1,91 @@
+package tune
+
+import (
+	"slices"
+)
+
+// A run counts as faster than another only by both margins, so that a gain too small to
+// matter, or made of process start-up, is none.
+const (
+	relativeMargin = 0.02
+	absoluteMargin = 0.001
+	// clearGain is a gap that noise does not produce run after run.
+	clearGain = 0.25
+)
+
+// standard is how much evidence a comparison needs.
+type standard struct {
+	// rounds is the fewest pairs of runs, enough for a clear gain, and maxRounds the most.
+	rounds, maxRounds int
+	// hasty lets one clearly slower run settle it.
+	hasty bool
+	// chance is the highest accepted probability of the lead arising between equal programs.
+	chance float64
+}
+
+var (
+	// A step of the search may be wrong now and then, since the winner is measured again.
+	searching  = standard{rounds: 2, maxRounds: 5, hasty: true, chance: 0.05}
+	hurrying   = standard{rounds: 2, maxRounds: 3, hasty: true, chance: 0.05}
+	confirming = standard{rounds: 3, maxRounds: 7, chance: 0.005}
+)
+
+type ruling int
+
+const (
+	undecided ruling = iota
+	faster
+	notFaster
+)
+
+// judge compares equally many interleaved times of a challenger and an incumbent.
+func (s standard) judge(challenger, incumbent []float64) ruling {
+	n := len(challenger)
+	if s.hasty && slices.Min(challenger) > slices.Max(incumbent)*(1+clearGain) {
+		return notFaster
+	}
+	if n < s.rounds {
+		return undecided
+	}
+	if slices.Max(challenger) < slices.Min(incumbent)*(1-clearGain)-absoluteMargin {
+		return faster
+	}
+	losses := 0
+	for _, c := range challenger {
+		for _, i := range incumbent {
+			if c >= i*(1-relativeMargin)-absoluteMargin {
+				losses++
+			}
+		}
+	}
+	switch {
+	case chanceOfLosses(n, losses) <= s.chance:
+		return faster
+	case n >= s.maxRounds, losses == n*n, n > s.rounds && median(challenger) >= median(incumbent):
+		return notFaster
+	default:
+		return undecided
+	}
+}
+
+// chanceOfLosses is the one-sided Mann-Whitney test: the probability that one of two equal
+// programs, with n runs each, loses at most so many of the n*n comparisons.
+func chanceOfLosses(n, losses int) float64 {
+	var orders func(a, b, budget int) float64
+	orders = func(a, b, budget int) float64 {
+		switch {
+		case budget < 0:
+			return 0
+		case a == 0 || b == 0:
+			return 1
+		default: // The slowest run is either the first program's, and loses b times, or the second's.
+			return orders(a-1, b, budget-b) + orders(a, b-1, budget)
+		}
+	}
+	return orders(n, n, losses) / orders(n, n, n*n)
+}
+
+// median returns the lower median, so that it is a time that was measured.
+func median(times []float64) float64 {
+	return slices.Sorted(slices.Values(times))[(len(times)-1)/2]
+}
