@@ -20,7 +20,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 .PHONY: build deps demo generate lint lint-proto test test-long bench clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X lathe/internal/frontend/rpc.release=$(VERSION)' -o bin/lathe ./cmd/lathe
+	CGO_ENABLED=0 go build -ldflags '-X lathe/internal/base/version.release=$(VERSION)' -o bin/lathe ./cmd/lathe
 
 # The script reads PREFIX and DESTDIR from the environment, where make puts its arguments.
 install: build

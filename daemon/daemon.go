@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/rpc"
 	"lathe/internal/frontend/tools"
 	lathev1 "lathe/proto/lathe/v1"
@@ -82,7 +83,7 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 	s := &service{Options: o, stopping: ctx, cache: store, host: tools.NewHost(o.Tools, store), started: time.Now()}
 	lathev1.RegisterDaemonServiceServer(server, s)
 
-	o.Log.Printf("lathe %s is listening on %s; Ctrl+C stops it", rpc.Build(), listener.Addr())
+	o.Log.Printf("lathe %s is listening on %s; Ctrl+C stops it", version.Build(), listener.Addr())
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	if o.Ready != nil {
@@ -105,7 +106,7 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 
 func (s *service) Status(context.Context, *lathev1.StatusRequest) (*lathev1.StatusResponse, error) {
 	return &lathev1.StatusResponse{
-		Build: rpc.Build(), ProcessId: int64(os.Getpid()), UptimeSeconds: int64(time.Since(s.started).Seconds()),
+		Build: version.Build(), ProcessId: int64(os.Getpid()), UptimeSeconds: int64(time.Since(s.started).Seconds()),
 		Sessions: s.sessionsOpen.Load(), CallsServed: s.callsServed.Load(), RunningJobs: s.host.RunningJobs(),
 		Cache: CacheStats(s.cache),
 	}, nil

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"lathe/internal/base/progress"
-	"lathe/internal/frontend/rpc"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/tools"
 	lathev1 "lathe/proto/lathe/v1"
 )
@@ -37,8 +37,8 @@ func (s *service) Session(stream lathev1.DaemonService_SessionServer) error {
 		return err
 	}
 	hello := first.GetHello()
-	if hello.GetBuild() != rpc.Build() {
-		return status.Error(codes.FailedPrecondition, rpc.Build())
+	if hello.GetBuild() != version.Build() {
+		return status.Error(codes.FailedPrecondition, version.Build())
 	}
 	one := &session{service: s, number: s.sessionsOpened.Add(1), stream: stream}
 	one.caller = tools.Call{Dir: string(hello.Directory), Set: tools.Set(hello.ToolSet)}

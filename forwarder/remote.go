@@ -13,10 +13,11 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"lathe/internal/base/home"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/rpc"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/tesseron/apps"
-	"lathe/internal/workspace/project"
 	lathev1 "lathe/proto/lathe/v1"
 )
 
@@ -49,11 +50,11 @@ type pendingCall struct {
 
 // connect opens a session that lasts as long as ctx. The error is rpc.ErrNoDaemon, or one to show.
 func connect(ctx context.Context, o Options) (*remote, error) {
-	home, err := project.Home(o.Env)
+	state, err := home.Dir(o.Env)
 	if err != nil {
 		return nil, rpc.ErrNoDaemon // Without a state folder there is no key.
 	}
-	client, err := rpc.Dial(ctx, home, o.DaemonPort, probeTimeout)
+	client, err := rpc.Dial(ctx, state, o.DaemonPort, probeTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func connect(ctx context.Context, o Options) (*remote, error) {
 	}
 	client.Close()
 	if refusal := status.Convert(err); refusal.Code() == codes.FailedPrecondition {
-		return nil, fmt.Errorf("the daemon on %s is lathe %s and this is %s: restart the older one", rpc.Address(o.DaemonPort), refusal.Message(), rpc.Build())
+		return nil, fmt.Errorf("the daemon on %s is lathe %s and this is %s: restart the older one", rpc.Address(o.DaemonPort), refusal.Message(), version.Build())
 	}
 	return nil, rpc.Unanswered(o.DaemonPort)
 }
@@ -75,7 +76,7 @@ func (r *remote) greet(ctx context.Context, o Options) (err error) {
 	if r.stream, err = r.client.Session(ctx); err != nil {
 		return err
 	}
-	hello := &lathev1.Hello{Build: rpc.Build(), Directory: []byte(o.Dir), ToolSet: string(o.Set), ProcessId: int64(os.Getpid())}
+	hello := &lathev1.Hello{Build: version.Build(), Directory: []byte(o.Dir), ToolSet: string(o.Set), ProcessId: int64(os.Getpid())}
 	for _, variable := range o.Env {
 		hello.Environment = append(hello.Environment, []byte(variable))
 	}

@@ -7,13 +7,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lathe/internal/frontend/rpc"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/tesseron/apps"
 )
 
 func (s *session) newServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "lathe", Version: rpc.Version()}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{Name: "lathe", Version: version.Name()}, &mcp.ServerOptions{
 		Instructions: s.Set.Instructions(), SubscribeHandler: s.subscribe, UnsubscribeHandler: s.unsubscribe,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})

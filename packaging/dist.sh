@@ -22,7 +22,7 @@ for platform in "$@"; do
   echo "Building dist/$name.tar.gz"
   mkdir "$stage/$name"
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
-    go build -trimpath -ldflags "-s -w -X lathe/internal/frontend/rpc.release=$version" -o "$stage/$name/lathe" ./cmd/lathe
+    go build -trimpath -ldflags "-s -w -X lathe/internal/base/version.release=$version" -o "$stage/$name/lathe" ./cmd/lathe
   cp -R packaging/install.sh packaging/lathe.service LICENSE README.md docs examples "$stage/$name"
   tar -C "$stage" "${owner[@]}" --numeric-owner --exclude .discopop -czf "dist/$name.tar.gz" "$name"
   archives+=("$name.tar.gz")

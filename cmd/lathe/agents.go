@@ -7,8 +7,8 @@ import (
 	"io"
 	"os"
 
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/agents"
-	"lathe/internal/frontend/rpc"
 )
 
 func (c caller) user() agents.User {
@@ -96,7 +96,7 @@ func (o *rootOptions) verifyEntry(ctx context.Context, c caller, agent agents.Ag
 
 func (o *rootOptions) showStatus(ctx context.Context, c caller, out io.Writer) {
 	executable, _ := os.Executable() // Only shown.
-	fmt.Fprintf(out, "lathe %s at %s\n", rpc.Build(), executable)
+	fmt.Fprintf(out, "lathe %s at %s\n", version.Build(), executable)
 	showDaemon(ctx, c, out)
 	fmt.Fprintln(out, "Agents:")
 	for _, agent := range agents.All() {

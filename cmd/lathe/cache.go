@@ -15,7 +15,7 @@ import (
 
 	"lathe/cache"
 	"lathe/daemon"
-	"lathe/internal/workspace/project"
+	"lathe/internal/base/home"
 	lathev1 "lathe/proto/lathe/v1"
 )
 
@@ -52,11 +52,11 @@ func manageCache(command *cobra.Command, c caller, empty bool) error {
 		return err
 	}
 
-	home, err := project.Home(c.env)
+	state, err := home.Dir(c.env)
 	if err != nil {
 		return err
 	}
-	dir := daemon.CacheDir(home)
+	dir := daemon.CacheDir(state)
 	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 		fmt.Fprintln(out, cleared)
 		return nil

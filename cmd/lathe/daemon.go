@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"lathe/daemon"
+	"lathe/internal/base/home"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/rpc"
-	"lathe/internal/workspace/project"
 	lathev1 "lathe/proto/lathe/v1"
 )
 
 func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer, ready func()) error {
-	home, err := project.Home(c.env)
+	state, err := home.Dir(c.env)
 	if err != nil {
 		return err
 	}
@@ -26,17 +27,17 @@ func (o *rootOptions) runDaemon(ctx context.Context, c caller, stderr io.Writer,
 	}
 	o.port = uint16(listener.Addr().(*net.TCPAddr).Port) // For --http, if any free port was asked for.
 	return daemon.Serve(ctx, listener, daemon.Options{
-		Home: home, CacheSize: int64(o.cacheSize), Tools: registry(), Log: log.New(stderr, "", log.Ltime), Debug: o.debug, Ready: ready,
+		Home: state, CacheSize: int64(o.cacheSize), Tools: registry(), Log: log.New(stderr, "", log.Ltime), Debug: o.debug, Ready: ready,
 	})
 }
 
 // askDaemon returns the daemon's status and a client to close. The error may be rpc.ErrNoDaemon.
 func askDaemon(ctx context.Context, c caller) (*lathev1.StatusResponse, *rpc.Client, error) {
-	home, err := project.Home(c.env)
+	state, err := home.Dir(c.env)
 	if err != nil {
 		return nil, nil, err
 	}
-	return rpc.Ask(ctx, home, c.port)
+	return rpc.Ask(ctx, state, c.port)
 }
 
 func showDaemon(ctx context.Context, c caller, out io.Writer) {
@@ -51,7 +52,7 @@ func showDaemon(ctx context.Context, c caller, out io.Writer) {
 	client.Close()
 	fmt.Fprintf(out, "Daemon: ✓ running on %s as process %d for %v\n", rpc.Address(c.port), status.ProcessId, time.Duration(status.UptimeSeconds)*time.Second)
 	fmt.Fprintf(out, "  sessions: %d, running jobs: %d, calls served: %d\n", status.Sessions, status.RunningJobs, status.CallsServed)
-	if status.Build != rpc.Build() {
+	if status.Build != version.Build() {
 		fmt.Fprintf(out, "  ⚠ It is lathe %s, which this one will not use: restart it.\n", status.Build)
 	}
 	showCache(out, status.Cache, true)

@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lathe/forwarder"
+	"lathe/internal/base/home"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/frontend/web"
-	"lathe/internal/workspace/project"
 )
 
 // runHTTP is one more client of the daemon, even of one in this process.
 func (o *rootOptions) runHTTP(ctx context.Context, c caller, stderr io.Writer) error {
-	home, err := project.Home(c.env)
+	state, err := home.Dir(c.env)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (o *rootOptions) runHTTP(ctx context.Context, c caller, stderr io.Writer) e
 			f := forwarder.New(ctx, o.forwarding(c, log.New(stderr, "", log.Ltime)))
 			defer f.Close()
 			offered := slices.DeleteFunc(slices.Clone(f.Tools), func(tool tools.Tool) bool { return !o.set.Offers(tool) })
-			return web.Serve(ctx, listener, web.Options{Home: home, Tools: offered, MCP: f.MCP, Call: f.Call, Log: f.Log, NewSession: f.NewSession})
+			return web.Serve(ctx, listener, web.Options{Home: state, Tools: offered, MCP: f.MCP, Call: f.Call, Log: f.Log, NewSession: f.NewSession})
 		})
 	}
 	if o.daemon {

@@ -17,6 +17,7 @@ import (
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/instrument"
 	"lathe/internal/frontend/terminal"
+	"lathe/internal/workspace/wrapper"
 )
 
 const (
@@ -66,9 +67,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", s) }
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
-		os.Exit(instrument.RunWrapper(os.Args[2:]))
-	}
+	wrapper.RunIfCalled(instrument.Rewrite)
 	os.Exit(run())
 }
 

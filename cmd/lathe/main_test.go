@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"lathe/internal/base/proc"
-	"lathe/internal/engine/instrument"
 	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/wrapper"
 )
 
 // asLathe makes the test binary act as lathe itself.
@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(withTestTools) != "" {
 		registry = testTools
 	}
-	if os.Getenv(asLathe) != "" || len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
+	if os.Getenv(asLathe) != "" || len(os.Args) > 1 && os.Args[1] == wrapper.Command {
 		main()
 	}
 	os.Exit(m.Run())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/frontend/html"
 	"lathe/internal/workspace/project"
 )
@@ -56,6 +57,6 @@ func savePage(path string, page []byte) error {
 	case err == nil && info.Size() > 0 && !isPage:
 		return fmt.Errorf("%q exists and is not named .html, so it was left alone: choose another name", path)
 	default:
-		return project.WriteFile(path, page)
+		return disk.WriteFile(path, page)
 	}
 }

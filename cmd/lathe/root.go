@@ -16,6 +16,7 @@ import (
 	"lathe/cache"
 	"lathe/forwarder"
 	"lathe/internal/asm"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/agents"
 	"lathe/internal/frontend/rpc"
 	"lathe/internal/frontend/tools"
@@ -58,7 +59,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		RunE: func(command *cobra.Command, args []string) error {
 			if o.readShortV(os.Args); o.version {
-				fmt.Fprintln(command.OutOrStdout(), "lathe version", rpc.Version())
+				fmt.Fprintln(command.OutOrStdout(), "lathe version", version.Name())
 				return nil
 			} else if err := o.check(); err != nil {
 				return err

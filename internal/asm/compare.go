@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 // diff returns a unified diff, or nothing if only the numbering of labels differs.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"lathe/cache"
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const (

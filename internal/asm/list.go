@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const maxListed = 25

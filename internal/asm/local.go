@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 const (

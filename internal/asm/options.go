@@ -9,8 +9,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 // option is a flag, followed by its value if that is a word of its own.

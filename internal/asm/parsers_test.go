@@ -10,7 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 	pt "lathe/internal/testutil/projecttest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const (

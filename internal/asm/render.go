@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const (

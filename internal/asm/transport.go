@@ -21,7 +21,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"lathe/cache"
-	"lathe/internal/build/buildlog"
+	"lathe/internal/base/buildlog"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 // maxCommandLine is how much of a command a result or a progress update repeats.

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 // testRule matches the rule of a Makefile or of build.ninja that runs the tests.

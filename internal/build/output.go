@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
+	"lathe/internal/base/buildlog"
+	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
-	"lathe/internal/workspace/project"
 )
 
 const (
@@ -52,11 +52,11 @@ type stream struct {
 }
 
 func newOutput(env proc.Env, limit int64) (*output, error) {
-	home, err := project.Home(env)
+	state, err := home.Dir(env)
 	if err != nil {
 		return nil, err
 	}
-	base := filepath.Join(home, "builds")
+	base := filepath.Join(state, "builds")
 	o := &output{limit: cmp.Or(limit, maxOutput)}
 	if err = os.MkdirAll(base, 0o700); err == nil {
 		sweep(base, time.Now())

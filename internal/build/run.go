@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
 	"lathe/internal/base/progress"
-	"lathe/internal/build/buildlog"
 )
 
 // Exit statuses as a shell gives them, for commands that have none of their own.

@@ -13,15 +13,14 @@ import (
 	"lathe/internal/engine/profile"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/workspace/toolchain"
+	"lathe/internal/workspace/wrapper"
 )
 
 // home is shared by all tests, so that the runtime is compiled once.
 var home string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
-		os.Exit(instrument.RunWrapper(os.Args[2:]))
-	}
+	wrapper.RunIfCalled(instrument.Rewrite)
 	var err error
 	if home, err = os.MkdirTemp("", "lathe-engine-"); err != nil {
 		panic(err)

@@ -16,15 +16,14 @@ import (
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/wrapper"
 )
 
 // state is shared by the tests, so that the runtime is compiled once.
 var state string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
-		os.Exit(instrument.RunWrapper(os.Args[2:]))
-	}
+	wrapper.RunIfCalled(instrument.Rewrite)
 	if len(os.Args) > 1 && os.Args[1] == victimCommand {
 		workUntilKilled(os.Args[2], os.Args[3])
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"lathe/internal/base/disk"
 	pt "lathe/internal/testutil/projecttest"
-	"lathe/internal/workspace/project"
 )
 
 // storedDir has what the release stored: the projects "tuned" and "lone", and "jobs" and the cache from its state folder.
@@ -110,7 +110,7 @@ const (
 
 func TestAStoredProjectOpensWhole(t *testing.T) {
 	u := upgraded(t, "tuned")
-	pt.Check(t, os.CopyFS(u.home+"/state/jobs/"+project.Hash([]byte(u.dir)), os.DirFS(storedDir+"/jobs")))
+	pt.Check(t, os.CopyFS(u.home+"/state/jobs/"+disk.Hash([]byte(u.dir)), os.DirFS(storedDir+"/jobs")))
 	stored := pt.Files(t, u.dir+"/.discopop/lathe")
 	u.expect(status, 0, `"applied_suggestions":["2","1"]`, `"auto_tuning":{`, `"suggestion_ids":["2"]`, `"state":"finished"`, `"loops_found":9`, "another version of lathe")
 	u.expect("patches 2 --json", 0, "reduction(+:mean) schedule(dynamic", `"applied":true`, `"stale":true`)

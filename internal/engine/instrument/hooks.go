@@ -225,7 +225,7 @@ func (h *hooker) hookAfter(in *ir.Instr) {
 func (h *hooker) hookCall(index int, call *ir.Instr) {
 	site := h.site(index)
 	h.emit("store ptr %s, ptr @__lathe_caller", site)
-	if callee := call.Direct(); callee == nil || !probe.HasHooks(callee, h.unit.IsUser(callee)) {
+	if callee := call.Direct(); callee == nil || !probe.HasHooks(callee, h.unit.Owns(callee.Location().File)) {
 		h.emit("store i64 %s, ptr %s", h.value("add i64 %s, 1", h.value("load i64, ptr %s", site)), site)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
-	"lathe/internal/engine/profile"
+	"lathe/internal/workspace/wrapper"
 )
 
 //go:embed runtime/hooks.ll
@@ -39,7 +39,7 @@ func (e edits) apply(out *strings.Builder, lines []string, from, to int) {
 // rewriter adds lines to a module, and passes the others through.
 type rewriter struct {
 	module    *ir.Module
-	unit      *profile.Unit
+	unit      *wrapper.Unit
 	hooksOnly bool
 	plans     map[*ir.Function]*placedPlan
 	// callees holds nil for a function that cannot log its steps.
@@ -49,13 +49,18 @@ type rewriter struct {
 	additions strings.Builder
 }
 
-// rewrite returns the module's text with hooks. With hooksOnly, no loop is logged.
-func rewrite(module *ir.Module, unit *profile.Unit, hooksOnly bool) string {
+// Rewrite is the wrapper.Rewriter.
+func Rewrite(text string, unit *wrapper.Unit, root string, hooksOnly bool) (string, error) {
+	module, err := ir.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	unit.SetFiles(module.Files(), root)
 	r := &rewriter{module: module, unit: unit, hooksOnly: hooksOnly,
 		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}}
 	changes := newEdits()
 	for _, f := range module.Functions {
-		if isUser := unit.IsUser(f); probe.HasHooks(f, isUser) && len(f.Body().Blocks) > 0 {
+		if isUser := unit.Owns(f.Location().File); probe.HasHooks(f, isUser) && len(f.Body().Blocks) > 0 {
 			r.hookFunction(f, isUser, changes)
 			if f.AvailableExternally {
 				changes.replaced[f.Line] = strings.Replace(module.Lines[f.Line], "available_externally", "linkonce_odr", 1)
@@ -76,7 +81,7 @@ func rewrite(module *ir.Module, unit *profile.Unit, hooksOnly bool) string {
 	}
 	var out strings.Builder
 	changes.apply(&out, module.Lines, 0, len(module.Lines))
-	return out.String() + r.additions.String() + hookDeclarations
+	return out.String() + r.additions.String() + hookDeclarations, nil
 }
 
 func descriptorOf(f *ir.Function) string { return fmt.Sprintf("@__lathe_function.%d", f.Line) }

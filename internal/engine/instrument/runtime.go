@@ -14,49 +14,11 @@ import (
 	"slices"
 
 	"lathe/internal/base/proc"
+	"lathe/internal/workspace/wrapper"
 )
 
 //go:embed runtime/*.c runtime/*.h
 var runtimeSources embed.FS
-
-// runtimeFiles is the compiled runtime. A program gets the object and exports it, so that its
-// shared libraries use that copy; theirs serves a host that lathe did not build.
-// Sampler takes their place in a build that is only timed.
-type runtimeFiles struct{ Object, Library, Sampler string }
-
-func (r runtimeFiles) linkFlags(shared bool) []string {
-	isELF := runtime.GOOS != "darwin"
-	switch {
-	case r.Sampler != "" && !shared:
-		return []string{r.Sampler, "-pthread", "-lrt"}
-	case r.Object == "":
-		return nil
-	}
-	if !shared && isELF {
-		return []string{r.Object, "-pthread", "-Wl,--export-dynamic-symbol=__lathe_*"}
-	}
-	flags := []string{r.Library, "-Xlinker", "-rpath", "-Xlinker", filepath.Dir(r.Library)}
-	if isELF {
-		// The runtime reads the library's function descriptors at exit, after any dlclose.
-		flags = append(flags, "-Wl,-z,nodelete")
-	}
-	return flags
-}
-
-// addTo adds the runtime to the arguments of ld, for a link that some other driver began.
-func (r runtimeFiles) addTo(args []string) []string {
-	libc := slices.Index(args, "-lc")
-	switch {
-	case slices.Contains(args, "-shared") && r.Library != "":
-		return slices.Concat(args, []string{r.Library, "-rpath", filepath.Dir(r.Library), "-z", "nodelete"})
-	case libc < 0 || slices.Contains(args, "-shared") || slices.Contains(args, "-r"):
-		return args
-	case r.Sampler != "":
-		return slices.Insert(args, libc, r.Sampler, "-lpthread", "-lrt")
-	default:
-		return slices.Insert(args, libc, r.Object, "-lpthread", "--export-dynamic-symbol=__lathe_*")
-	}
-}
 
 func runtimeFolder(o Options) (string, error) {
 	digest := sha256.New()
@@ -73,7 +35,7 @@ func runtimeFolder(o Options) (string, error) {
 }
 
 // buildRuntime compiles the runtime once for each clang. Sessions may race for it.
-func buildRuntime(ctx context.Context, o Options) (files runtimeFiles, err error) {
+func buildRuntime(ctx context.Context, o Options) (files wrapper.Runtime, err error) {
 	folder, err := runtimeFolder(o)
 	if err != nil {
 		return files, err
@@ -84,10 +46,10 @@ func buildRuntime(ctx context.Context, o Options) (files runtimeFiles, err error
 		nameFlag = "-Wl,-install_name,@rpath/" + library
 	}
 	if o.Sampled {
-		return runtimeFiles{Sampler: filepath.Join(folder, sampler)},
+		return wrapper.Runtime{Sampler: filepath.Join(folder, sampler)},
 			compileOnce(ctx, o, folder, []string{"-O2", "-fPIC", "-c", "runtime/sampler.c", "-o", sampler})
 	}
-	return runtimeFiles{Object: filepath.Join(folder, object), Library: filepath.Join(folder, library)},
+	return wrapper.Runtime{Object: filepath.Join(folder, object), Library: filepath.Join(folder, library)},
 		compileOnce(ctx, o, folder,
 			[]string{"-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object},
 			[]string{"-shared", "-pthread", nameFlag, object, "-o", library})

@@ -2,10 +2,14 @@ package instrument
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"lathe/internal/base/proc"
+	"lathe/internal/workspace/toolchain"
 )
 
 // testdata/model.c drives the hooks with seeded random loop nests, and compares what the
@@ -30,4 +34,13 @@ func TestRuntimeAgreesWithTheSlowModel(t *testing.T) {
 			t.Log(string(output))
 		})
 	}
+}
+
+func testClang(t *testing.T) toolchain.Clang {
+	t.Helper()
+	clang, err := toolchain.FindClang(t.Context(), proc.Env(os.Environ()).With("HOME", t.TempDir()), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return clang
 }

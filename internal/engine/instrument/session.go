@@ -1,33 +1,30 @@
 // Package instrument builds a C or C++ program so that running it records a profile.
 //
 // A Session puts a wrapper in place of the compiler. For each source the wrapper has clang
-// write unoptimized IR, adds hooks to it, and has clang optimize the result. Programs are
+// write unoptimized IR, Rewrite adds hooks to it, and clang optimizes the result. Programs are
 // linked with the C runtime in runtime/.
 package instrument
 
 import (
-	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/profile"
-	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/toolchain"
+	"lathe/internal/workspace/wrapper"
 )
 
 // Options configure a Session.
 type Options struct {
 	Clang toolchain.Clang
-	// Executable is a program that passes the arguments after WrapperCommand to RunWrapper.
+	// Executable is a program that calls wrapper.RunIfCalled with Rewrite.
 	Executable string
 	// Root is the project, with symbolic links resolved. Only sources under it get verdicts.
 	Root string
@@ -43,7 +40,10 @@ type Options struct {
 }
 
 // Session is one instrumented build and its runs.
-type Session struct{ root, dir, runs, cache string }
+type Session struct {
+	root, dir, runs string
+	build           wrapper.Profiling
+}
 
 // shadowHeaders come before the system's own, and keep accesses in the unit, where they get hooks.
 //
@@ -58,12 +58,12 @@ const (
 
 // NewSession writes the wrappers, and compiles the runtime unless it is cached.
 func NewSession(ctx context.Context, o Options) (*Session, error) {
-	s := &Session{root: o.Root, dir: o.Dir, cache: filepath.Join(o.CacheDir, "units")}
+	s, cache := &Session{root: o.Root, dir: o.Dir}, filepath.Join(o.CacheDir, "units")
 	compiled, err := buildRuntime(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the profiling runtime: %w", err)
 	}
-	for _, folder := range []string{s.cache, s.path("units")} {
+	for _, folder := range []string{cache, s.path("units")} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, err
 		}
@@ -76,47 +76,24 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if err := os.CopyFS(s.path("include"), headers); err != nil {
 		return nil, err
 	}
-	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: s.cache, Runtime: compiled, HooksOnly: o.HooksOnly}
-	if o.Sampled {
-		settings.Mode = withSampler
-	}
-	programs := toolchain.Compilers(o.Env)
-	for _, name := range []string{"cc", "gcc", "clang", "c++", "g++", "clang++"} {
-		programs[name] = cmp.Or(programs[name], name)
-	}
-	if path, err := o.Env.LookPath(linkerName); err == nil && runtime.GOOS != "darwin" {
-		programs[linkerName] = path
-	}
-	// CMake archives for clang's -flto with LLVM's tools, which may be missing. The objects here are native.
-	for _, tool := range []string{"ar", "ranlib"} {
-		if err := toolchain.WriteScript(s.path("bin/llvm-"+tool), "exec "+tool+` "$@"`); err != nil {
-			return nil, err
-		}
-	}
-	return s, settings.install(o.Executable, o.Env, programs)
+	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, HooksOnly: o.HooksOnly}
+	return s, s.build.Install(o.Executable, o.Env)
 }
 
 func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
 
-// BuildEnv returns the environment of the build, in which programs run unrecorded. CC and CXX are bare names,
-// since scripts seldom quote them and the session's folder may have a space in its path.
+// BuildEnv returns the environment of the build, in which programs run unrecorded.
 func (s *Session) BuildEnv(base proc.Env) proc.Env {
-	return withStandIns(base, s.dir).With("CC", "clang").With("CXX", "clang++").Without(profileVariable).Without(sampleVariable)
+	return s.build.Env(base).Without(profileVariable).Without(sampleVariable)
 }
 
 // EndBuild keeps the cache within its size. It returns an error if the build reached into the user's tree.
-func (s *Session) EndBuild() error {
-	project.Trim(s.cache, maxCacheBytes)
-	if reach, err := os.ReadFile(s.path(reachFile)); err == nil {
-		return errors.New(string(reach))
-	}
-	return nil
-}
+func (s *Session) EndBuild() error { return s.build.End() }
 
 // Unhooked maps each of the project's files that went into a unit without hooks to that unit's source.
 // Both are relative to the root.
 func (s *Session) Unhooked() (map[string]string, error) {
-	units, err := profile.ReadUnits(s.path("units"))
+	units, err := wrapper.ReadUnits(s.path("units"))
 	files := map[string]string{}
 	for _, unit := range units {
 		if unit.Failure != "" {
@@ -137,9 +114,9 @@ func (s *Session) RunEnv(base proc.Env) proc.Env {
 func (s *Session) RunFolder() string { return s.runs }
 
 // Units returns what the build has compiled with hooks.
-func (s *Session) Units() ([]profile.Unit, error) {
-	units, err := profile.ReadUnits(s.path("units"))
-	return slices.DeleteFunc(units, func(u profile.Unit) bool { return u.Failure != "" }), err
+func (s *Session) Units() ([]wrapper.Unit, error) {
+	units, err := wrapper.ReadUnits(s.path("units"))
+	return slices.DeleteFunc(units, func(u wrapper.Unit) bool { return u.Failure != "" }), err
 }
 
 // Runs counts the processes that have been recorded.

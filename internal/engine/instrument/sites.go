@@ -19,7 +19,7 @@ func (r *rewriter) planOf(f *ir.Function) *placedPlan {
 	if plan := r.plans[f]; plan != nil {
 		return plan
 	}
-	plan := &placedPlan{probe.New(f, r.unit.IsUser(f)), map[*ir.Instr][]int{}}
+	plan := &placedPlan{probe.New(f, r.unit.Owns(f.Location().File)), map[*ir.Instr][]int{}}
 	r.plans[f] = plan
 	for index, site := range plan.Sites {
 		if site.Kind == probe.Local {

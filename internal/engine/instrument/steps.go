@@ -217,7 +217,7 @@ func (r *rewriter) addCall(s *steps, index int, call *ir.Instr) (ok bool) {
 	if callee == nil {
 		return false
 	}
-	if !probe.HasHooks(callee, r.unit.IsUser(callee)) {
+	if !probe.HasHooks(callee, r.unit.Owns(callee.Location().File)) {
 		s.calls = append(s.calls, step{kind: libraryCall, site: index, at: call, witness: len(s.columns)})
 		s.columns = append(s.columns, markAt(call))
 		model := probe.ModelOf(call)

@@ -12,6 +12,7 @@ import (
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
+	"lathe/internal/workspace/wrapper"
 )
 
 // Errors of Load that callers explain to the user.
@@ -51,7 +52,7 @@ func Load(root, unitFolder, runFolder string) (*Profile, error) {
 	if len(runs) == 0 {
 		return nil, ErrNoRun
 	}
-	units, err := ReadUnits(unitFolder)
+	units, err := wrapper.ReadUnits(unitFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func newMerger(root string) *merger {
 	}
 }
 
-func (m *merger) addUnit(folder string, unit Unit) error {
+func (m *merger) addUnit(folder string, unit wrapper.Unit) error {
 	if unit.Failure != "" {
 		m.Uninstrumented = append(m.Uninstrumented, unit)
 		return nil

@@ -9,6 +9,7 @@ package profile
 import (
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
+	"lathe/internal/workspace/wrapper"
 )
 
 // Profile merges all the processes of a run. It is not safe for concurrent use.
@@ -17,7 +18,7 @@ type Profile struct {
 	Root    string
 	Modules []*Module
 	// Uninstrumented are the units that were compiled without hooks.
-	Uninstrumented []Unit
+	Uninstrumented []wrapper.Unit
 	// Contexts lists callers before their callees.
 	Contexts     []*Context
 	Dependencies []Dependency

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/base/proc"
-	"lathe/internal/workspace/project"
 )
 
 // maxConfigSize is far above any real configuration.
@@ -101,7 +101,7 @@ func (a Agent) Register(u User, command []string) (path string, changed bool, er
 	if err := unix.Access(c.path, unix.W_OK); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return c.path, false, fmt.Errorf("%s cannot be written (%w): make it writable and try again", c.path, err)
 	}
-	return c.path, true, project.WriteFile(c.path, slices.Concat(c.mark, edited))
+	return c.path, true, disk.WriteFile(c.path, slices.Concat(c.mark, edited))
 }
 
 type field struct {

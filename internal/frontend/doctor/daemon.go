@@ -5,24 +5,25 @@ import (
 	"fmt"
 	"net"
 
+	"lathe/internal/base/home"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/rpc"
-	"lathe/internal/workspace/project"
 )
 
 func (e *examination) checkDaemon() {
 	const name = "daemon"
-	home, _ := project.Home(e.Env) // checkState has found it.
+	state, _ := home.Dir(e.Env) // checkState has found it.
 	start := "lathe --daemon"
 	if e.DaemonPort != rpc.DefaultPort {
 		start += fmt.Sprintf(" --daemon-port %d", e.DaemonPort)
 	}
-	status, client, err := rpc.Ask(e.ctx, home, e.DaemonPort)
+	status, client, err := rpc.Ask(e.ctx, state, e.DaemonPort)
 	switch {
 	case errors.Is(err, rpc.ErrNoDaemon):
 		e.note(name, Absent, "not running on "+rpc.Address(e.DaemonPort)+"; it is optional, and adds a lasting cache", start)
 	case err != nil:
 		e.note(name, Broken, err.Error(), fmt.Sprintf("lathe --setup-all --daemon-port %[1]d && lathe --daemon --daemon-port %[1]d", freePort()))
-	case status.Build != rpc.Build():
+	case status.Build != version.Build():
 		client.Close()
 		e.note(name, Broken, fmt.Sprintf("it is lathe %s, which this one will not use", status.Build),
 			fmt.Sprintf("kill %[1]d && while kill -0 %[1]d 2>/dev/null; do sleep 1; done; %[2]s", status.ProcessId, start))

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/base/buildlog"
+	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 	"lathe/internal/workspace/project"
 )
 
@@ -93,17 +94,17 @@ func (e *examination) try(input, path string, args ...string) (output, fault str
 
 func (e *examination) checkState() bool {
 	const name = "state folder"
-	home, err := project.Home(e.Env)
+	state, err := home.Dir(e.Env)
 	if err == nil {
-		err = os.MkdirAll(home, 0o700)
+		err = os.MkdirAll(state, 0o700)
 	}
 	var trial string
 	if err == nil {
-		trial, err = os.MkdirTemp(home, "doctor-")
+		trial, err = os.MkdirTemp(state, "doctor-")
 	}
 	if err != nil {
 		return e.note(name, Broken, err.Error(), `export LATHE_HOME="/var/tmp/lathe-$(id -u)"`)
 	}
 	_ = os.Remove(trial) // It is empty.
-	return e.note(name, Works, home+" is writable", "")
+	return e.note(name, Works, state+" is writable", "")
 }

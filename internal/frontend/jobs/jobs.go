@@ -16,6 +16,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lathe/internal/base/disk"
+	"lathe/internal/base/home"
 	"lathe/internal/base/progress"
 	"lathe/internal/workspace/project"
 )
@@ -68,8 +70,8 @@ type Board struct{ dir string }
 
 // Of returns a project's board, without creating anything.
 func Of(p *project.Project) (Board, error) {
-	home, err := project.Home(p.Env)
-	return Board{filepath.Join(home, "jobs", project.Hash([]byte(p.Root)))}, err
+	state, err := home.Dir(p.Env)
+	return Board{filepath.Join(state, "jobs", disk.Hash([]byte(p.Root)))}, err
 }
 
 func (b Board) path(id int, file string) string {
@@ -133,7 +135,7 @@ func (b Board) write(job Job) error {
 	if err != nil {
 		return err
 	}
-	return project.WriteFile(b.path(job.ID, recordFile), content)
+	return disk.WriteFile(b.path(job.ID, recordFile), content)
 }
 
 // Wait returns a job once it has ended, or as it is after limit. It reports the job's progress.

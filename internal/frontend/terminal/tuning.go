@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/tune"
 	"lathe/internal/workspace/project"
@@ -37,7 +38,7 @@ func (v *View) Search(result *tune.Result) error {
 	}
 	v.Warn(result.Warnings...)
 	if len(result.Applied) > 0 {
-		v.printf("Applied; `lathe rollback` undoes it. %s\n", patch.BuildAdvice(v.project, result.Applied))
+		v.printf("Applied; `lathe rollback` undoes it. %s\n", buildadvice.For(v.project, result.Applied))
 	} else if len(result.IDs) > 0 && result.ApplyError == nil {
 		v.printf("The sources are unchanged: add --apply to patch them.\n")
 	}
@@ -52,7 +53,7 @@ func Diff(p *project.Project, patches []patch.Patch) (string, error) {
 	}
 	var all strings.Builder
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		content, err := p.Snapshot(byFile[file][0].Base)
+		content, err := p.Store().Snapshot(byFile[file][0].Base)
 		if err != nil {
 			return "", err
 		}

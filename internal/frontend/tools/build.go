@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/base/buildlog"
 	builder "lathe/internal/build"
-	"lathe/internal/build/buildlog"
 	"lathe/internal/workspace/project"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"lathe/internal/base/buildlog"
 	builder "lathe/internal/build"
-	"lathe/internal/build/buildlog"
 	pt "lathe/internal/testutil/projecttest"
 )
 

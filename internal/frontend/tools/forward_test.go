@@ -15,9 +15,9 @@ import (
 	"lathe/cache"
 	"lathe/daemon"
 	"lathe/forwarder"
+	"lathe/internal/base/home"
 	"lathe/internal/frontend/tools"
 	pt "lathe/internal/testutil/projecttest"
-	"lathe/internal/workspace/project"
 )
 
 func init() { tools.Forward = forward }
@@ -26,7 +26,7 @@ func init() { tools.Forward = forward }
 var ports sync.Map
 
 func daemonFor(t *testing.T, caller tools.Call) uint16 {
-	home := pt.Must(project.Home(caller.Env))
+	home := pt.Must(home.Dir(caller.Env))
 	if port, running := ports.Load(home); running {
 		return port.(uint16)
 	}

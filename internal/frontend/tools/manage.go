@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 )
@@ -70,7 +71,7 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 	if args.Action == "apply" || args.Action == "load" {
 		doneKey, failedKey = "applied_now", "not_applied"
 		if len(change.Done) > 0 {
-			fields["next_step"] = patch.BuildAdvice(r.project, change.Applied)
+			fields["next_step"] = buildadvice.For(r.project, change.Applied)
 			if _, freshness, err := r.openAnalysis(ctx); err == nil {
 				fields.setIf(freshness["warning"] != nil, "warning", freshness["warning"])
 			}

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
-	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 func statusTool() Tool {
@@ -101,7 +102,7 @@ func projectStatus(ctx context.Context, r request) (object, error) {
 
 	switch {
 	case slices.ContainsFunc(applied, func(one patch.Patch) bool { return !tree.IsAbandoned(one.ID) }):
-		fields["next_step"] = "Patches are applied. " + patch.BuildAdvice(p, applied) + " To analyse again, first call manage_patches with action clear."
+		fields["next_step"] = "Patches are applied. " + buildadvice.For(p, applied) + " To analyse again, first call manage_patches with action clear."
 	case freshness.Stale():
 		fields["next_step"] = gatherAgain
 	case len(a.Suggestions) == 0:
@@ -128,7 +129,7 @@ const (
 )
 
 func isNewer(err error) bool {
-	_, newer := errors.AsType[*project.NewerError](err)
+	_, newer := errors.AsType[*store.NewerError](err)
 	return newer
 }
 

@@ -14,12 +14,11 @@ import (
 
 	"lathe/internal/engine/instrument"
 	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/wrapper"
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == instrument.WrapperCommand {
-		os.Exit(instrument.RunWrapper(os.Args[2:]))
-	}
+	wrapper.RunIfCalled(instrument.Rewrite)
 	os.Exit(runInBothModes(m))
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"lathe/internal/transform/patch"
+	"lathe/internal/transform/buildadvice"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
 	"lathe/internal/workspace/project"
@@ -87,7 +87,7 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 		fields["status"], fields["not_applied"], fields["next_step"] = "partial", ids, gatherThenTune
 		warnings = append(warnings, "Nothing was applied: "+result.ApplyError.Error())
 	case len(result.Applied) > 0:
-		fields["applied"], fields["next_step"] = ids, patch.BuildAdvice(r.project, result.Applied)
+		fields["applied"], fields["next_step"] = ids, buildadvice.For(r.project, result.Applied)
 	case len(result.Cleared) > 0:
 		warnings = append(warnings, "The patches applied earlier are still in the sources: manage_patches with action clear removes them.")
 	}

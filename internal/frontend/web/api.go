@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"slices"
 
-	"lathe/internal/frontend/rpc"
+	"lathe/internal/base/version"
 	"lathe/internal/frontend/tools"
 )
 
@@ -34,7 +34,7 @@ func (a api) capabilities(w http.ResponseWriter, _ *http.Request) {
 	for _, tool := range a.Tools {
 		described = append(described, map[string]any{"name": tool.Name, "description": tool.Description, "inputSchema": tool.Schema})
 	}
-	reply(w, http.StatusOK, map[string]any{"name": "lathe", "version": rpc.Version(), "tools": described})
+	reply(w, http.StatusOK, map[string]any{"name": "lathe", "version": version.Name(), "tools": described})
 }
 
 // find answers the request itself if the tool is not on offer.

@@ -24,10 +24,10 @@ import (
 
 	"lathe/forwarder"
 	"lathe/internal/asm"
+	"lathe/internal/base/home"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/testutil/explorertest"
 	pt "lathe/internal/testutil/projecttest"
-	"lathe/internal/workspace/project"
 )
 
 const square = "int square(int n) { return n * n; }"
@@ -41,7 +41,7 @@ type site struct {
 // start serves the real tools, with a service at the given address. user needs no token.
 func start(t *testing.T, service string, user int) site {
 	env, logger := pt.Env(t).With(asm.URLVariable, service), log.New(t.Output(), "", 0)
-	home, listener, stopped := pt.Must(project.Home(env)), pt.Must(Listen(0)), make(chan error)
+	home, listener, stopped := pt.Must(home.Dir(env)), pt.Must(Listen(0)), make(chan error)
 	token := pt.Must(ensureToken(home, logger))
 	// No daemon can listen on port zero.
 	backEnd := forwarder.New(t.Context(), forwarder.Options{Env: env, Dir: t.TempDir(), Tools: tools.All(), Log: logger})

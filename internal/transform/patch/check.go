@@ -16,7 +16,7 @@ import (
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/verdict"
-	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/toolchain"
 )
 
@@ -32,7 +32,7 @@ type Unit struct {
 type Checker struct {
 	// Unprofiled maps each file that was compiled without hooks to the source that it went into.
 	Unprofiled map[string]string
-	Scratch    *project.Scratch
+	Scratch    *scratch.Copy
 	Clang      toolchain.Clang
 	Env        proc.Env
 	Timeout    time.Duration

@@ -11,6 +11,7 @@ import (
 
 	"lathe/internal/engine/verdict"
 	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/toolchain"
 )
 
@@ -22,7 +23,7 @@ func checkAll(t *testing.T, text string, clauses map[int]string, flags ...string
 	}
 	patches := patchesOf(t, source, loops)
 	p := pt.New(t, map[string]string{"a.c": string(source.Bytes())}, "true", "true")
-	scratch := pt.Must(p.NewScratch(t.Context(), "run", nil))
+	scratch := pt.Must(scratch.New(t.Context(), p, "run", nil))
 	defer scratch.Remove()
 	checker := Checker{Scratch: scratch, Clang: pt.Must(toolchain.FindClang(t.Context(), p.Env, "")), Env: p.Env, Sources: map[string]*Source{"a.c": source}}
 	refusals := pt.Must(checker.Check(t.Context(), []Unit{{Source: scratch.Root + "/a.c", Dir: scratch.Root, Flags: flags, Patches: patches}}))

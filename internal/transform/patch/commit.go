@@ -7,7 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"lathe/internal/workspace/project"
+	"lathe/internal/base/disk"
+	"lathe/internal/workspace/store"
 )
 
 // pendingWrite lets the next call finish a Commit that was cut short.
@@ -58,11 +59,11 @@ func (t *Tree) IsOutdated() bool {
 
 // Commit writes all changes, or none. The caller holds the project's lock, and has done so since OpenTree.
 func (t *Tree) Commit() error {
-	if len(t.ledger.Patches) == 0 && !t.project.Has(project.Ledger) {
+	if len(t.ledger.Patches) == 0 && !t.project.Store().Has(store.Ledger) {
 		return nil
 	}
 	for name := range t.files {
-		project.RemoveStaged(t.project.Path(name))
+		disk.RemoveStaged(t.project.Path(name))
 	}
 	for _, found := range t.present {
 		for _, p := range found {
@@ -87,9 +88,9 @@ func (t *Tree) Commit() error {
 func (t *Tree) write(overlay map[string][]byte) error {
 	names := slices.Sorted(maps.Keys(overlay))
 	var pending []pendingWrite
-	var replacements []*project.Replacement
+	var replacements []*disk.Replacement
 	for _, name := range names {
-		r, err := project.NewReplacement(t.project.Path(name), overlay[name])
+		r, err := disk.NewReplacement(t.project.Path(name), overlay[name])
 		if err != nil {
 			return fmt.Errorf("%s cannot be patched: %w", name, err)
 		}
@@ -117,9 +118,9 @@ func (t *Tree) write(overlay map[string][]byte) error {
 }
 
 // install returns the files that may have changed before an error.
-func (t *Tree) install(names []string, replacements []*project.Replacement) (touched []string, err error) {
+func (t *Tree) install(names []string, replacements []*disk.Replacement) (touched []string, err error) {
 	for i, name := range names {
-		defer project.RemoveStaged(t.project.Path(name))
+		defer disk.RemoveStaged(t.project.Path(name))
 		if err := replacements[i].Stage(); err != nil {
 			return nil, fmt.Errorf("writing %s failed, so nothing was changed: %w", name, err)
 		}
@@ -144,14 +145,14 @@ func (t *Tree) restore(names []string) error {
 		if now, err := os.ReadFile(path); err == nil && string(now) == old {
 			continue
 		}
-		r, err := project.NewReplacement(path, []byte(old))
+		r, err := disk.NewReplacement(path, []byte(old))
 		if err == nil {
 			err = r.Stage()
 		}
 		if err == nil {
 			err = r.Install()
 		}
-		if project.RemoveStaged(path); err != nil {
+		if disk.RemoveStaged(path); err != nil {
 			return fmt.Errorf("restoring %s: %w", name, err)
 		}
 	}
@@ -176,7 +177,7 @@ func (t *Tree) storeLedger(also []*record, pending []pendingWrite) error {
 	t.ledger.Pending = pending
 	stored := *t.ledger
 	stored.trim()
-	return t.project.Store(project.Ledger, stored)
+	return t.project.Store().Save(store.Ledger, stored)
 }
 
 // followMoves records the files in which a patch's hunks were found.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 // keptVersions is for how many texts of one file the ledger remembers patches that are no longer there.
@@ -57,7 +58,7 @@ type base struct {
 
 func loadLedger(p *project.Project) (*ledger, error) {
 	l := &ledger{}
-	if _, err := p.Load(project.Ledger, l, fromVersion1); err != nil {
+	if _, err := p.Store().Load(store.Ledger, l, fromVersion1); err != nil {
 		return nil, err
 	}
 	if l.Bases == nil {
@@ -65,7 +66,7 @@ func loadLedger(p *project.Project) (*ledger, error) {
 	}
 	l.anchor(p)
 	if err := l.validate(); err != nil {
-		return nil, project.Damaged("the record of applied patches", err)
+		return nil, store.Damaged("the record of applied patches", err)
 	}
 	return l, nil
 }
@@ -99,7 +100,7 @@ func (l *ledger) anchor(p *project.Project) {
 	sources := map[string]*Source{}
 	for _, old := range l.Unanchored {
 		if sources[old.Base] == nil {
-			content, err := p.Snapshot(old.Base)
+			content, err := p.Store().Snapshot(old.Base)
 			if err != nil {
 				content = l.withoutUnanchored(p, old.File)
 			}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/engine/verdict"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workspace/project"
@@ -135,7 +136,7 @@ func (l *life) render(offers map[int]offer) map[string]string {
 			break
 		}
 		for i, h := range all {
-			all[i].Base = project.Hash([]byte(files[h.File]))
+			all[i].Base = disk.Hash([]byte(files[h.File]))
 		}
 		text := files[all[0].File]
 		if offset, isPragma := loops[id]; isPragma {
@@ -218,9 +219,9 @@ func (l *life) clear() {
 // analyse keeps only the newest snapshots, as an analysis does.
 func (l *life) analyse() {
 	l.clear()
-	l.PruneSnapshots(nil)
+	l.Store().PruneSnapshots(nil)
 	for _, text := range l.render(l.offers) {
-		pt.Check(l.T, l.StoreSnapshot([]byte(text)))
+		pt.Check(l.T, l.Store().SaveSnapshot([]byte(text)))
 	}
 	for i := range l.functions {
 		l.functions[i].analysed = l.functions[i].line == ""

@@ -6,6 +6,7 @@ import (
 
 	"lathe/internal/engine/verdict"
 	pt "lathe/internal/testutil/projecttest"
+	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/toolchain"
 )
 
@@ -97,7 +98,7 @@ func TestCheckBlamesOnlyTheFaultyPatch(t *testing.T) {
 	patches := patchesOf(t, source, loops)
 
 	p := pt.New(t, map[string]string{"a.c": source.text}, "true", "true")
-	scratch := pt.Must(p.NewScratch(t.Context(), "run", nil))
+	scratch := pt.Must(scratch.New(t.Context(), p, "run", nil))
 	defer scratch.Remove()
 	checker := Checker{Scratch: scratch, Clang: pt.Must(toolchain.FindClang(t.Context(), p.Env, "")), Env: p.Env, Sources: map[string]*Source{"a.c": source}}
 	unit := Unit{Source: scratch.Root + "/a.c", Dir: scratch.Root, Patches: patches}
@@ -111,28 +112,6 @@ func TestCheckBlamesOnlyTheFaultyPatch(t *testing.T) {
 	unit.Flags = []string{"-fblocks"}
 	if refusals := pt.Must(checker.Check(t.Context(), []Unit{unit})); len(refusals) != 1 || refusals[patches[1]] == nil {
 		t.Errorf("with a flag that gcc lacks: got %+v", refusals)
-	}
-}
-
-func TestBuildAdviceNamesCommandsThatTheFlagsMiss(t *testing.T) {
-	const makefile = "p: a.o b.o\n\t$(CC) a.o b.o -o p\na.o:\n\t$(CC) -c a.c \\\n\t$(CFLAGS)\nb.o:\n\t@gcc -c b.c\nclean:\n\trm p\n"
-	got := BuildAdvice(pt.New(t, map[string]string{"Makefile": makefile}, "true", "true"), []Patch{{File: "a.c"}})
-	if !strings.Contains(got, "reaches line 2, 7.") {
-		t.Error(got)
-	}
-}
-
-func TestBuildAdviceFitsTheBuild(t *testing.T) {
-	for want, files := range map[string]map[string]string{
-		"target_link_libraries(sim PRIVATE OpenMP::OpenMP_C)": {"CMakeLists.txt": "add_executable(sim a.c)"},
-		"`CFLAGS += -fopenmp`":                                {"Makefile": ""},
-		"Makefile names OpenMP already":                       {"Makefile": "CFLAGS += -fopenmp"},
-		"CMakeLists.txt names OpenMP already":                 {"CMakeLists.txt": "add_compile_options(-fopenmp)"},
-		"needs -fopenmp":                                      nil,
-	} {
-		if got := BuildAdvice(pt.New(t, files, "true", "true"), []Patch{{File: "a.c"}}); !strings.Contains(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
 	}
 }
 

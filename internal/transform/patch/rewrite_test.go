@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"lathe/internal/base/disk"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workspace/project"
 )
@@ -37,8 +38,8 @@ func rewrite(t *testing.T, marked map[string]string) (p *project.Project, hunks 
 	}
 	p = pt.New(t, plain, "true", "true")
 	for i, h := range hunks {
-		hunks[i].Base = project.Hash([]byte(plain[h.File]))
-		if pt.Check(t, p.StoreSnapshot([]byte(plain[h.File]))); strings.Contains(h.After, openMP) {
+		hunks[i].Base = disk.Hash([]byte(plain[h.File]))
+		if pt.Check(t, p.Store().SaveSnapshot([]byte(plain[h.File]))); strings.Contains(h.After, openMP) {
 			hunks[i].Subject = strings.Index(plain[h.File][h.Start:], "}") + 1
 		}
 	}
@@ -84,7 +85,7 @@ func TestARewriteComesOffAroundEdits(t *testing.T) {
 			p, hunks, plain, patched := rewrite(t, rewritable)
 			pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Rewrite(1, hunks) }))
 			wantFiles(t, p, patched, 1)
-			p.PruneSnapshots(nil)
+			p.Store().PruneSnapshots(nil)
 			save(t, p, edited(patched, edits...))
 			pt.Check(t, rollBack(t, p))
 			wantFiles(t, p, edited(plain, edits...))

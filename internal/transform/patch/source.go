@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/workspace/project"
 )
 
@@ -34,7 +35,7 @@ func sourceOf(name, text string) *Source {
 }
 
 func newSource(text string, lex func(string) []token) *Source {
-	s := &Source{text: text, hash: project.Hash([]byte(text)), tokens: lex(text), lineStarts: []int{0}, lex: lex}
+	s := &Source{text: text, hash: disk.Hash([]byte(text)), tokens: lex(text), lineStarts: []int{0}, lex: lex}
 	s.code = sync.OnceValue(func() *code { return newCode(s.tokens) })
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
@@ -102,5 +103,5 @@ func (s *Source) Digest(line, column, endLine int) string {
 	for _, t := range s.tokens[first:max(first, last)] {
 		code = append(append(code, strings.TrimSpace(t.text)...), ' ')
 	}
-	return project.Hash(code)
+	return disk.Hash(code)
 }

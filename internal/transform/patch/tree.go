@@ -101,7 +101,7 @@ func (t *Tree) Base(p Patch) (*Source, error) {
 
 func (t *Tree) snapshot(name, hash string) (*Source, error) {
 	if t.bases[hash] == nil {
-		content, err := t.project.Snapshot(hash)
+		content, err := t.project.Store().Snapshot(hash)
 		if err != nil {
 			return nil, err
 		}

@@ -29,7 +29,7 @@ void g(void) {
 func analysed(t *testing.T, marked string) (*project.Project, []Patch) {
 	source, loops := parse(marked, verdict.Pragma{})
 	p := pt.New(t, map[string]string{"a.c": source.text}, "true", "true")
-	pt.Check(t, p.StoreSnapshot(source.Bytes()))
+	pt.Check(t, p.Store().SaveSnapshot(source.Bytes()))
 	return p, patchesOf(t, source, loops)
 }
 
@@ -161,7 +161,7 @@ func TestPatchesCommuteWithUnrelatedEdits(t *testing.T) {
 		}
 		base, patches, text := render(nil)
 		p := pt.New(t, map[string]string{"a.c": text}, "true", "true")
-		pt.Check(t, p.StoreSnapshot(base.Bytes()))
+		pt.Check(t, p.Store().SaveSnapshot(base.Bytes()))
 
 		var applied []int
 		for range 8 {
@@ -226,7 +226,7 @@ func TestTheLedgerStaysSmall(t *testing.T) {
 	for version := range 2 * keptVersions {
 		source, loops := parse(fmt.Sprintf("int v%d;\n", version)+twins, verdict.Pragma{Clauses: []string{fmt.Sprintf("if(v%d)", version)}})
 		pt.Write(t, p.Path("a.c"), source.text)
-		pt.Check(t, p.StoreSnapshot(source.Bytes()))
+		pt.Check(t, p.Store().SaveSnapshot(source.Bytes()))
 		for range 2 {
 			pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patchesOf(t, source, loops)[0]) }))
 			pt.Check(t, rollBack(t, p))

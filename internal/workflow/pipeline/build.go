@@ -9,9 +9,11 @@ import (
 	"regexp"
 	"slices"
 
+	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/instrument"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
 )
 
 // build is a scratch copy whose compilers lathe has replaced, for profiling or for timing.
@@ -19,7 +21,7 @@ type build struct {
 	*gathering
 	// kind is the settings under which runs are recorded.
 	kind    project.SettingsKind
-	scratch *project.Scratch
+	scratch *scratch.Copy
 	session *instrument.Session
 	env     proc.Env
 	// built is the script that made the program now in the copy.
@@ -39,7 +41,7 @@ func (g *gathering) newBuild(ctx context.Context, kind project.SettingsKind) (*b
 	if err != nil {
 		return nil, err
 	}
-	home, err := project.Home(g.project.Env)
+	state, err := home.Dir(g.project.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -48,13 +50,13 @@ func (g *gathering) newBuild(ctx context.Context, kind project.SettingsKind) (*b
 		return nil, err
 	}
 	b := &build{gathering: g, kind: kind, passed: map[string]proc.Result{}}
-	if b.scratch, err = g.project.NewScratch(ctx, g.Config, nil); err != nil {
+	if b.scratch, err = scratch.New(ctx, g.project, g.Config, nil); err != nil {
 		return nil, err
 	}
 	b.env = b.scratch.Env(settings, 1)
 	b.session, err = instrument.NewSession(ctx, instrument.Options{
 		Clang: g.clang, Executable: executable, Root: b.scratch.Root, Dir: b.scratch.Spare,
-		CacheDir: filepath.Join(home, "runtime"), Env: g.project.Env, Sampled: kind == project.Hotspot,
+		CacheDir: filepath.Join(state, "runtime"), Env: g.project.Env, Sampled: kind == project.Hotspot,
 	})
 	if err != nil {
 		b.scratch.Remove()

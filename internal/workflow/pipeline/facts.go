@@ -8,6 +8,7 @@ import (
 	"lathe/internal/engine/facts"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 var indexes = cache.Kind[*Facts]{Name: "side-effects", Version: 1}
@@ -51,7 +52,7 @@ func newFacts(a *Analysis, index *facts.Index, ids []int) *Facts {
 
 // Facts returns the analysis's dependencies and side effects. They are shared, and must not be changed.
 func (a *Analysis) Facts(p *project.Project) (*Facts, error) {
-	return project.LoadIndex(p, indexes, a.Index)
+	return store.LoadIndex(p.Store(), indexes, a.Index)
 }
 
 // PreviousFacts is Facts for the analysis before this one, or ErrNoPrevious.
@@ -59,7 +60,7 @@ func (a *Analysis) PreviousFacts(p *project.Project) (*Facts, error) {
 	if a.PreviousIndex == "" {
 		return nil, ErrNoPrevious
 	}
-	return project.LoadIndex(p, indexes, a.PreviousIndex)
+	return store.LoadIndex(p.Store(), indexes, a.PreviousIndex)
 }
 
 // LoopChange is a loop whose verdict changed. After is nil for a parallel loop that is gone.

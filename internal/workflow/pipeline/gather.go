@@ -17,6 +17,7 @@ import (
 	"lathe/internal/engine/verdict"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 	"lathe/internal/workspace/toolchain"
 )
 
@@ -94,7 +95,7 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	}
 	defer unlock()
 
-	if err := p.RefuseNewer(project.Analysis, project.IDs); err != nil {
+	if err := p.Store().RefuseNewer(store.Analysis, store.IDs); err != nil {
 		return Gathered{}, err
 	}
 	tree, err := patch.OpenTree(p)
@@ -122,15 +123,15 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	if err != nil || len(g.steps) == 0 {
 		return Gathered{Steps: g.steps, Analysis: a}, err
 	}
-	if err := p.Store(project.Analysis, a); err != nil {
+	if err := p.Store().Save(store.Analysis, a); err != nil {
 		return Gathered{Steps: g.steps}, err
 	}
 	needed := map[string]bool{}
 	for _, hash := range a.Inputs {
 		needed[hash] = true
 	}
-	p.PruneSnapshots(needed)
-	p.PruneIndexes(a.Index, a.PreviousIndex)
+	p.Store().PruneSnapshots(needed)
+	p.Store().PruneIndexes(a.Index, a.PreviousIndex)
 	freshness, err := a.Freshness(ctx, p)
 	return Gathered{Steps: g.steps, Analysis: a, Edited: freshness.Changed}, err
 }
@@ -328,6 +329,6 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 		return err
 	}
 	a.At, a.Hotspots = time.Now(), rankByWork(a, index)
-	a.Index, err = b.project.StoreIndex(newFacts(a, index, ids))
+	a.Index, err = b.project.Store().SaveIndex(newFacts(a, index, ids))
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/engine/facts"
 	"lathe/internal/engine/hotspot"
 	"lathe/internal/engine/verdict"
@@ -84,7 +85,7 @@ func (g *gathering) hotspotScripts() string {
 			all = fmt.Appendf(all, "%q %q\n", config.Name, *script)
 		}
 	}
-	return project.Hash(all)
+	return disk.Hash(all)
 }
 
 // measure times the hotspot configurations on a plain build. A failure is recorded in the steps,

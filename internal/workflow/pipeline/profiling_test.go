@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workspace/project"
@@ -76,7 +77,7 @@ func (s *subject) measure(prefix, args string) {
 	s.best.note(prefix+"plain", s.timed(s.project.Env, s.plain, s.script(args)))
 	s.best.note(prefix+"plain memory", s.peakMiB())
 
-	pt.Check(s.b, os.RemoveAll(filepath.Join(pt.Must(project.Home(s.project.Env)), "runtime", "units")))
+	pt.Check(s.b, os.RemoveAll(filepath.Join(pt.Must(home.Dir(s.project.Env)), "runtime", "units")))
 	pt.Must(s.project.SetScript("run", project.ExecuteScript, s.script(args)))
 	start := time.Now()
 	done := pt.Must(Gather(s.b.Context(), s.project, Options{Config: "run", Timeout: time.Hour, Force: true}))

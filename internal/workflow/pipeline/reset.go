@@ -7,6 +7,7 @@ import (
 	"lathe/internal/base/progress"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 // ResetResult says what Reset did to the sources.
@@ -25,7 +26,7 @@ func Reset(ctx context.Context, p *project.Project, report progress.Func) (Reset
 		return ResetResult{}, err
 	}
 	defer unlock()
-	if err := p.RefuseNewer(project.Ledger, project.IDs, project.Scopes, project.Analysis, project.Search); err != nil {
+	if err := p.Store().RefuseNewer(store.Ledger, store.IDs, store.Scopes, store.Analysis, store.Search); err != nil {
 		return ResetResult{}, err
 	}
 	// This comes first, since on a full disk it makes room for the rest.
@@ -33,14 +34,14 @@ func Reset(ctx context.Context, p *project.Project, report progress.Func) (Reset
 		return ResetResult{}, err
 	}
 	var result ResetResult
-	if _, err := p.Scope(""); errors.Is(err, project.ErrDamaged) {
-		if err := result.setAside(p, project.Scopes, "Name a lone source file to lathe again, or its whole folder is copied."); err != nil {
+	if _, err := p.Scope(""); errors.Is(err, store.ErrDamaged) {
+		if err := result.setAside(p, store.Scopes, "Name a lone source file to lathe again, or its whole folder is copied."); err != nil {
 			return result, err
 		}
 	}
 	tree, err := patch.OpenTree(p)
-	if errors.Is(err, project.ErrDamaged) {
-		return result, errors.Join(result.setAside(p, project.Ledger, "Any patches in the sources must be taken out by hand."), p.Remove(project.IDs))
+	if errors.Is(err, store.ErrDamaged) {
+		return result, errors.Join(result.setAside(p, store.Ledger, "Any patches in the sources must be taken out by hand."), p.Store().Remove(store.IDs))
 	} else if err != nil {
 		result.Stuck = err
 		return result, nil
@@ -50,10 +51,10 @@ func Reset(ctx context.Context, p *project.Project, report progress.Func) (Reset
 		tree.Abandon(stuck.ID)
 	}
 	if tree.Save(nil); result.commit(tree) {
-		p.PruneSnapshots(nil)
+		p.Store().PruneSnapshots(nil)
 	}
-	if _, err := p.Load(project.IDs, &idRegistry{}); tree.LastID() == 0 || errors.Is(err, project.ErrDamaged) {
-		return result, p.Remove(project.IDs)
+	if _, err := p.Store().Load(store.IDs, &idRegistry{}); tree.LastID() == 0 || errors.Is(err, store.ErrDamaged) {
+		return result, p.Store().Remove(store.IDs)
 	}
 	return result, nil
 }
@@ -66,8 +67,8 @@ func (r *ResetResult) commit(tree *patch.Tree) bool {
 	return err == nil
 }
 
-func (r *ResetResult) setAside(p *project.Project, f project.Format, advice string) error {
-	path, err := p.SetAside(f)
+func (r *ResetResult) setAside(p *project.Project, f store.Format, advice string) error {
+	path, err := p.Store().SetAside(f)
 	r.Warnings = append(r.Warnings, "A damaged file was kept as "+path+". "+advice)
 	return err
 }

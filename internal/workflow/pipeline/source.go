@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 )
@@ -18,11 +19,11 @@ func (a *Analysis) Source(p *project.Project, file string) *patch.Source {
 	if !known {
 		return nil
 	}
-	content, err := p.Snapshot(hash)
+	content, err := p.Store().Snapshot(hash)
 	if err != nil { // Only files with loops have one.
 		content, err = os.ReadFile(p.Path(file))
 	}
-	if err != nil || project.Hash(content) != hash {
+	if err != nil || disk.Hash(content) != hash {
 		return nil
 	}
 	return patch.NewSource(content)

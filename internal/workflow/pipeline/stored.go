@@ -16,6 +16,7 @@ import (
 	"lathe/internal/engine/verdict"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 var analyses = cache.Kind[*Analysis]{Name: "detection", Version: 1}
@@ -73,12 +74,12 @@ func (a *Analysis) StoreTuned(p *project.Project, variants []Suggestion) error {
 	if slices.Equal(tuned.Suggestions, a.Suggestions) {
 		return nil
 	}
-	return p.Store(project.Analysis, &tuned)
+	return p.Store().Save(store.Analysis, &tuned)
 }
 
 // Load returns the project's last analysis, or ErrNoAnalysis. Other calls may share it, so it must not be changed.
 func Load(p *project.Project) (*Analysis, error) {
-	a, err := project.LoadShared(p, analyses, project.Analysis)
+	a, err := store.LoadShared(p.Store(), analyses, store.Analysis)
 	if err == nil && a == nil {
 		return nil, ErrNoAnalysis
 	}

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lathe/internal/base/disk"
 	"lathe/internal/engine/profile"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/store"
 )
 
 // readSources returns the text of each file with loops, as it was compiled. A file is patchable
@@ -30,7 +32,7 @@ func (b *build) readSources(a *Analysis) (sources map[string]*patch.Source, patc
 			continue
 		}
 		b.watch(a, loop.File, compiled)
-		patchable[loop.File] = a.Inputs[loop.File] == project.Hash(compiled)
+		patchable[loop.File] = a.Inputs[loop.File] == disk.Hash(compiled)
 	}
 	return sources, patchable
 }
@@ -39,7 +41,7 @@ func (b *build) readSources(a *Analysis) (sources map[string]*patch.Source, patc
 func (b *build) watch(a *Analysis, file string, compiled []byte) {
 	if a.Inputs[file] == "" {
 		if own, err := os.ReadFile(b.project.Path(file)); err == nil && bytes.Equal(own, compiled) {
-			a.Inputs[file] = project.Hash(own)
+			a.Inputs[file] = disk.Hash(own)
 		}
 	}
 }
@@ -103,7 +105,7 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 	}
 
 	var registry idRegistry
-	if _, err := b.project.Load(project.IDs, &registry); err != nil {
+	if _, err := b.project.Store().Load(store.IDs, &registry); err != nil {
 		return nil, err
 	}
 	registry.Last = max(registry.Last, b.lastPatched)
@@ -120,13 +122,13 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 	}
 	for file, source := range sources {
 		if patchable[file] {
-			if err := b.project.StoreSnapshot(source.Bytes()); err != nil {
+			if err := b.project.Store().SaveSnapshot(source.Bytes()); err != nil {
 				return nil, err
 			}
 		}
 	}
 	slices.SortFunc(a.Suggestions, func(x, y Suggestion) int { return cmp.Compare(x.ID, y.ID) })
-	return ids, b.project.Store(project.IDs, registry)
+	return ids, b.project.Store().Save(store.IDs, registry)
 }
 
 // place returns each loop's patch, and refuses the loops whose pragma has no place.

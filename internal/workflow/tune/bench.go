@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"lathe/internal/base/proc"
-	"lathe/internal/engine/instrument"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
+	"lathe/internal/workspace/wrapper"
 )
 
 const (
@@ -69,11 +70,11 @@ type variant struct {
 	suggestions set
 	// rounds is set when a patch may change last digits.
 	rounds  bool
-	scratch *project.Scratch
+	scratch *scratch.Copy
 	env     proc.Env
 	runs    []proc.Result
 	// compiled is what its build did.
-	compiled []instrument.Compilation
+	compiled []wrapper.Compilation
 	// checked is set once verify is through. The next two are what it says of ThreadSanitizer and of the other compiler.
 	checked                  bool
 	raceCheck, compilerCheck string
@@ -135,7 +136,7 @@ func (b *bench) compile(ctx context.Context, v *variant, script string) error {
 
 // buildCopy runs a build script in a fresh copy, so that only objects of equal text come from another variant.
 // The caller discards the variant, also after an error.
-func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, build instrument.OpenMP) (proc.Result, error) {
+func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, build wrapper.OpenMP) (proc.Result, error) {
 	tree, err := b.patched(v.suggestions)
 	if conflict := (*patch.Conflict)(nil); errors.As(err, &conflict) {
 		v.reject(NotApplied, -1, err)
@@ -143,7 +144,7 @@ func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string
 	} else if err != nil {
 		return proc.Result{}, err
 	}
-	if v.scratch, err = b.project.NewScratch(ctx, config, tree.Overlay()); err != nil {
+	if v.scratch, err = scratch.New(ctx, b.project, config, tree.Overlay()); err != nil {
 		return proc.Result{}, err
 	}
 	if b.objects == "" {
@@ -159,7 +160,7 @@ func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string
 }
 
 // prepare does what needs the first copy, which is the baseline's and lasts to the end.
-func (b *bench) prepare(ctx context.Context, first *project.Scratch) (err error) {
+func (b *bench) prepare(ctx context.Context, first *scratch.Copy) (err error) {
 	if len(b.launcher) > 0 {
 		if b.cpus, err = b.launcher.countCPUs(ctx, first, b.project.Env); err != nil {
 			return err

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"lathe/internal/base/proc"
-	"lathe/internal/engine/instrument"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/toolchain"
+	"lathe/internal/workspace/wrapper"
 )
 
 // compilers are those that a build may call. Stand-ins for them add -fopenmp, because many builds
@@ -56,8 +56,8 @@ const (
 )
 
 // standIns describes a build with the compilers that the project calls, or with one family instead.
-func (c compilers) standIns(instead family) instrument.OpenMP {
-	build := instrument.OpenMP{Compilers: c.byName, OnlyGCC: instead == gccFamily}
+func (c compilers) standIns(instead family) wrapper.OpenMP {
+	build := wrapper.OpenMP{Compilers: c.byName, OnlyGCC: instead == gccFamily}
 	if instead == clangFamily {
 		build.Clang = *c.clang
 	}
@@ -66,7 +66,7 @@ func (c compilers) standIns(instead family) instrument.OpenMP {
 
 // checkSwaps rejects a variant with a source that clang compiles unpatched, but now left to gcc.
 func (b *bench) checkSwaps(v *variant) (err error) {
-	v.compiled, err = instrument.Compilations(v.scratch.Spare)
+	v.compiled, err = wrapper.Compilations(v.scratch.Spare)
 	for _, c := range v.compiled {
 		switch {
 		case c.Swapped == "" || b.swaps[c.Source] != "":

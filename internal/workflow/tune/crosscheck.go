@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/engine/instrument"
 	"lathe/internal/workspace/toolchain"
+	"lathe/internal/workspace/wrapper"
 )
 
 // checkWithOtherCompiler builds a variant with the one of gcc and clang that the project does not call, and runs it once.
@@ -18,7 +18,7 @@ import (
 func (b *bench) checkWithOtherCompiler(ctx context.Context, v *variant) error {
 	var accounts []string
 	for _, other := range []family{gccFamily, clangFamily} {
-		if !slices.ContainsFunc(b.baseline.compiled, func(c instrument.Compilation) bool { return c.Clang != (other == clangFamily) }) {
+		if !slices.ContainsFunc(b.baseline.compiled, func(c wrapper.Compilation) bool { return c.Clang != (other == clangFamily) }) {
 			continue
 		}
 		account, err := b.checkWith(ctx, v, other)
@@ -98,7 +98,7 @@ func (b *bench) serialWith(ctx context.Context, compiler family) (serialResults,
 	defer other.discardAll()
 	err := other.measureBaseline(ctx, checkSlowdown*b.baseline.limit())
 	results, unpatched := serialResults{reference: other.reference}, other.baseline
-	swap := slices.IndexFunc(unpatched.compiled, func(c instrument.Compilation) bool { return c.Swapped != "" && b.swaps[c.Source] == "" })
+	swap := slices.IndexFunc(unpatched.compiled, func(c wrapper.Compilation) bool { return c.Swapped != "" && b.swaps[c.Source] == "" })
 	switch {
 	case ctx.Err() != nil:
 		return results, ctx.Err()

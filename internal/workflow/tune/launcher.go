@@ -16,6 +16,7 @@ import (
 
 	"lathe/internal/base/proc"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
 )
 
 // launcher is a command, such as `srun -c 64`, that runs its arguments somewhere else. It may be empty.
@@ -51,7 +52,7 @@ func parseLauncher(text string, env proc.Env) (launcher, error) {
 }
 
 // run runs a configuration's script. Own is the caller's environment.
-func (l launcher) run(ctx context.Context, scratch *project.Scratch, script string, command proc.Command, own proc.Env) (proc.Result, error) {
+func (l launcher) run(ctx context.Context, scratch *scratch.Copy, script string, command proc.Command, own proc.Env) (proc.Result, error) {
 	if len(l) == 0 {
 		return scratch.Run(ctx, script, command)
 	}
@@ -79,7 +80,7 @@ func (l launcher) run(ctx context.Context, scratch *project.Scratch, script stri
 }
 
 // countCPUs also shows that the launcher works, starts one task, and sees the scratch copy.
-func (l launcher) countCPUs(ctx context.Context, scratch *project.Scratch, env proc.Env) (int, error) {
+func (l launcher) countCPUs(ctx context.Context, scratch *scratch.Copy, env proc.Env) (int, error) {
 	result, err := l.runText(ctx, scratch, proc.Command{Env: env},
 		"unset OMP_NUM_THREADS OMP_THREAD_LIMIT\necho \"cpus $(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)\"\n")
 	if err != nil {
@@ -96,7 +97,7 @@ func (l launcher) countCPUs(ctx context.Context, scratch *project.Scratch, env p
 	}
 }
 
-func (l launcher) runText(ctx context.Context, scratch *project.Scratch, command proc.Command, text string) (proc.Result, error) {
+func (l launcher) runText(ctx context.Context, scratch *scratch.Copy, command proc.Command, text string) (proc.Result, error) {
 	// A new name each time, since a network file system may serve an old file's content.
 	file, err := os.CreateTemp(scratch.Spare, "launched-*.sh")
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"lathe/internal/base/proc"
-	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
 )
 
 // The names of a run's streams. Files go by their path.
@@ -56,7 +56,7 @@ func stampFiles(root string) map[string]stamp {
 }
 
 // addFiles adds the files of a scratch copy that were written since the stamps were taken.
-func (o output) addFiles(scratch *project.Scratch, before map[string]stamp) error {
+func (o output) addFiles(scratch *scratch.Copy, before map[string]stamp) error {
 	for path, now := range stampFiles(scratch.Root) {
 		if before[path] == now {
 			continue

@@ -14,6 +14,8 @@ import (
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/scratch"
+	"lathe/internal/workspace/store"
 )
 
 const (
@@ -131,7 +133,7 @@ func (r *Result) Speedup() float64 {
 // LastSearch returns the stored result of the last search, or nil.
 func LastSearch(p *project.Project) (*Result, error) {
 	var result Result
-	if found, err := p.Load(project.Search, &result); !found {
+	if found, err := p.Store().Load(store.Search, &result); !found {
 		return nil, err
 	}
 	return &result, nil
@@ -147,7 +149,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 	if o.ScratchDir != "" {
-		if p, err = p.WithScratchDir(o.ScratchDir); err != nil {
+		if p, err = scratch.Relocate(p, o.ScratchDir); err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +158,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := p.RefuseNewer(project.Search); err != nil {
+	if err := p.Store().RefuseNewer(store.Search); err != nil {
 		return nil, err
 	}
 	b, err := newBench(p, config)
@@ -192,7 +194,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	}
 	result.Patches = pipeline.Patches(chosen)
 	if selection == nil {
-		if err := errors.Join(b.analysis.StoreTuned(p, chosen), p.Store(project.Search, result)); err != nil {
+		if err := errors.Join(b.analysis.StoreTuned(p, chosen), p.Store().Save(store.Search, result)); err != nil {
 			return nil, err
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"lathe/internal/base/proc"
-	"lathe/internal/engine/instrument"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/toolchain"
+	"lathe/internal/workspace/wrapper"
 )
 
 const (
@@ -178,7 +178,7 @@ func (b *bench) runSanitized(ctx context.Context, suggestions set, config projec
 	if build.Code != 0 {
 		return nil, "the build with ThreadSanitizer " + build.Ending(), nil
 	}
-	compiled, err := instrument.Compilations(v.scratch.Spare)
+	compiled, err := wrapper.Compilations(v.scratch.Spare)
 	if err != nil {
 		return nil, "", err
 	}

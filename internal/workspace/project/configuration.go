@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"lathe/internal/base/disk"
 )
 
 // The file names of a project's scripts.
@@ -36,9 +38,9 @@ type Configuration struct {
 // ConfigurationNames lists the folders of all configurations, sorted.
 func (p *Project) ConfigurationNames() []string {
 	names := []string{}
-	entries, _ := os.ReadDir(p.configsDir()) // An uninitialized project has none.
+	entries, _ := os.ReadDir(p.ConfigsDir()) // An uninitialized project has none.
 	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && isDir(filepath.Join(p.configsDir(), name)) {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && disk.IsDir(filepath.Join(p.ConfigsDir(), name)) {
 			names = append(names, name)
 		}
 	}
@@ -52,17 +54,17 @@ func (p *Project) RunnableNames() []string {
 
 // ScriptPath returns where a configuration's script belongs, or the shared one for config "".
 func (p *Project) ScriptPath(config, script string) string {
-	return filepath.Join(p.configsDir(), config, script)
+	return filepath.Join(p.ConfigsDir(), config, script)
 }
 
 // HasScript reports whether the script at ScriptPath exists.
 func (p *Project) HasScript(config, script string) bool {
-	return exists(p.ScriptPath(config, script))
+	return disk.Exists(p.ScriptPath(config, script))
 }
 
 // Script returns the text at ScriptPath, or nil if it cannot be read.
 func (p *Project) Script(config, script string) *string {
-	content, err := ReadText(p.ScriptPath(config, script))
+	content, err := disk.ReadText(p.ScriptPath(config, script))
 	if err != nil {
 		return nil
 	}
@@ -77,7 +79,7 @@ func (p *Project) CanCompile() bool {
 }
 
 func isRealScript(path string) bool {
-	content, err := ReadText(path)
+	content, err := disk.ReadText(path)
 	return err == nil && !strings.Contains(string(content), placeholderMark)
 }
 
@@ -87,7 +89,7 @@ func (p *Project) Configuration(name string) (Configuration, error) {
 		return Configuration{}, err
 	}
 	first := func(paths ...string) string {
-		if i := slices.IndexFunc(paths, exists); i >= 0 {
+		if i := slices.IndexFunc(paths, disk.Exists); i >= 0 {
 			return paths[i]
 		}
 		return ""
@@ -168,7 +170,7 @@ func writeScript(path, body string) error {
 	if !strings.HasSuffix(body, "\n") {
 		body += "\n"
 	}
-	if err := WriteFile(path, []byte(body)); err != nil {
+	if err := disk.WriteFile(path, []byte(body)); err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o755)
@@ -179,7 +181,7 @@ func (p *Project) DeleteConfiguration(name string) (string, error) {
 	if err := p.CheckDefined(name); err != nil {
 		return "", err
 	}
-	dir := filepath.Join(p.configsDir(), name)
+	dir := filepath.Join(p.ConfigsDir(), name)
 	if target, err := os.Readlink(dir); err == nil {
 		return "", fmt.Errorf("configuration %q is a symbolic link to %s: remove the link by hand", name, target)
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
-	"lathe/internal/build/buildlog"
 )
 
 // maxQuote is how much of a script's output a message repeats.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"lathe/internal/base/disk"
 )
 
 // Fingerprint maps each file that an analysis depends on, relative to the root, to its Hash.
@@ -24,7 +26,7 @@ type Inputs struct {
 // Inputs hashes the sources, build files, scripts and settings behind a configuration's analysis,
 // and the files in also. Content in overlay is used in place of what is on disk.
 func (p *Project) Inputs(ctx context.Context, config string, also []string, overlay map[string][]byte) (Inputs, error) {
-	entries, _, err := p.list(ctx, config)
+	entries, _, err := p.List(ctx, config)
 	if err != nil {
 		return Inputs{}, err
 	}
@@ -40,13 +42,13 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 	named := wordsOf(scripts)
 	generated := cmakeBuildFolders(entries)
 	for _, e := range entries {
-		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.path, dir+"/") })
-		if e.info.IsDir() || inBuildFolder || !IsSource(e.path) && !IsBuildFile(e.path) && !generatesSource(e.path) && !isHelper(e, named) {
+		inBuildFolder := slices.ContainsFunc(generated, func(dir string) bool { return strings.HasPrefix(e.Path, dir+"/") })
+		if e.Info.IsDir() || inBuildFolder || !IsSource(e.Path) && !IsBuildFile(e.Path) && !generatesSource(e.Path) && !isHelper(e, named) {
 			continue
 		}
-		paths = append(paths, e.path)
-		if IsSource(e.path) && e.info.ModTime().After(inputs.SourcesModified) {
-			inputs.SourcesModified = e.info.ModTime()
+		paths = append(paths, e.Path)
+		if IsSource(e.Path) && e.Info.ModTime().After(inputs.SourcesModified) {
+			inputs.SourcesModified = e.Info.ModTime()
 		}
 	}
 	for _, path := range paths {
@@ -61,7 +63,7 @@ func (p *Project) Inputs(ctx context.Context, config string, also []string, over
 				continue
 			}
 		}
-		inputs.Files[file] = Hash(content)
+		inputs.Files[file] = disk.Hash(content)
 	}
 	return inputs, nil
 }
@@ -84,17 +86,17 @@ func wordsOf(scripts []string) map[string]bool {
 
 // isHelper reports whether a file is a script or a response file that is among those words.
 // Other files that a script names are data or its output, and the program itself.
-func isHelper(e entry, named map[string]bool) bool {
-	name := filepath.Base(e.path)
+func isHelper(e Entry, named map[string]bool) bool {
+	name := filepath.Base(e.Path)
 	switch {
 	case named["@"+name]:
 		return true
-	case !named[name] || !e.info.Mode().IsRegular():
+	case !named[name] || !e.Info.Mode().IsRegular():
 		return false
 	case slices.Contains([]string{".py", ".pl", ".rb", ".awk"}, filepath.Ext(name)):
 		return true
 	}
-	file, err := os.Open(e.path)
+	file, err := os.Open(e.Path)
 	if err != nil {
 		return false
 	}
@@ -131,4 +133,15 @@ func IsBuildFile(path string) bool {
 	// make.c is a source, make.o its object and make.log a build's output, but make.inc holds settings.
 	isOther := IsSource(name) && filepath.Ext(name) != ".inc" || slices.Contains([]string{".o", ".d", ".log", ".out"}, filepath.Ext(name))
 	return !isOther && buildFileName.MatchString(name)
+}
+
+// cmakeBuildFolders returns the folders that hold only what CMake generated.
+func cmakeBuildFolders(entries []Entry) []string {
+	var dirs []string
+	for _, e := range entries {
+		if dir, name := filepath.Split(e.Path); name == CMakeCacheFile && !disk.Exists(dir+"CMakeLists.txt") {
+			dirs = append(dirs, filepath.Clean(dir))
+		}
+	}
+	return dirs
 }

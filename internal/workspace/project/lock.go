@@ -11,6 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lathe/internal/base/disk"
+	"lathe/internal/base/home"
 	"lathe/internal/base/progress"
 )
 
@@ -26,8 +28,8 @@ func (p *Project) Lock(ctx context.Context, report progress.Func) (unlock func()
 	if err := os.MkdirAll(p.dataDir(), 0o777); err != nil {
 		return nil, fmt.Errorf("lathe keeps its results in the project, which must be writable: %w", err)
 	}
-	if path := filepath.Join(p.dataDir(), ignoreFile); !exists(path) {
-		if err := WriteFile(path, []byte("*\n")); err != nil {
+	if path := filepath.Join(p.dataDir(), ignoreFile); !disk.Exists(path) {
+		if err := disk.WriteFile(path, []byte("*\n")); err != nil {
 			return nil, err
 		}
 	}
@@ -37,14 +39,14 @@ func (p *Project) Lock(ctx context.Context, report progress.Func) (unlock func()
 // LockCPUs makes the timed measurements of all the user's projects take turns, since each needs
 // every CPU. A caller that needs Lock too takes that first.
 func (p *Project) LockCPUs(ctx context.Context, report progress.Func) (unlock func(), err error) {
-	home, err := Home(p.Env)
+	state, err := home.Dir(p.Env)
 	if err == nil {
-		err = os.MkdirAll(home, 0o700)
+		err = os.MkdirAll(state, 0o700)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return p.takeTurn(ctx, filepath.Join(home, "measuring.lock"), "timing", report)
+	return p.takeTurn(ctx, filepath.Join(state, "measuring.lock"), "timing", report)
 }
 
 // takeTurn keeps a description of the holder in the lock file, for those who wait to report.

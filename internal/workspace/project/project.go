@@ -1,6 +1,5 @@
-// Package project reads and writes a project's .discopop folder, and runs its scripts in
-// scratch copies. Configurations and recorded runs have DiscoPoP's format; everything else
-// is lathe's own, versioned, and under .discopop/lathe.
+// Package project knows a project: its configurations and recorded runs, which have DiscoPoP's
+// format, the files that belong to it, and its locks.
 package project
 
 import (
@@ -13,7 +12,9 @@ import (
 	"strings"
 
 	"lathe/cache"
+	"lathe/internal/base/disk"
 	"lathe/internal/base/proc"
+	"lathe/internal/workspace/store"
 )
 
 // Folder is the name of the folder that makes a directory a project.
@@ -32,10 +33,10 @@ type Project struct {
 	Cache *cache.Cache
 	// Purpose names the caller's work to those who wait for its locks. It may be empty.
 	Purpose string
-	// scratchDir, if set, holds the scratch copies.
-	scratchDir string
-	// spelling is the absolute path by which the caller named Root.
-	spelling string
+	// ScratchDir, if set, holds the scratch copies.
+	ScratchDir string
+	// Spelling is the absolute path by which the caller named Root.
+	Spelling string
 }
 
 // Open finds the directory at path, which may be relative to dir or start with "~/".
@@ -50,13 +51,13 @@ func Open(env proc.Env, dir, path string) (*Project, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if !isDir(root) {
+	if !disk.IsDir(root) {
 		return nil, fmt.Errorf("%s is not a directory: give the folder that holds it, %s", spelling, filepath.Dir(spelling))
 	}
 	if root == "/" {
 		return nil, errors.New("the root directory cannot be a project: move the sources into a folder")
 	}
-	return &Project{Root: root, Env: env, spelling: spelling}, nil
+	return &Project{Root: root, Env: env, Spelling: spelling}, nil
 }
 
 // Absolute resolves a path that a caller typed in dir.
@@ -74,7 +75,7 @@ func AsInJSON(name string) string { return string([]rune(name)) }
 
 // withLostBytes undoes AsInJSON, where just one file fits.
 func withLostBytes(path string) string {
-	if !strings.Contains(path, "\ufffd") || exists(path) {
+	if !strings.Contains(path, "\ufffd") || disk.Exists(path) {
 		return path
 	}
 	dir, name := withLostBytes(filepath.Dir(path)), filepath.Base(path)
@@ -85,18 +86,6 @@ func withLostBytes(path string) string {
 	return filepath.Join(dir, name)
 }
 
-// Home returns the folder of the caller's own state, without creating it.
-func Home(env proc.Env) (string, error) {
-	home := env.Get("LATHE_HOME")
-	if home == "" && env.Get("HOME") != "" {
-		home = filepath.Join(env.Get("HOME"), ".local", "state", "lathe")
-	}
-	if !filepath.IsAbs(home) {
-		return "", errors.New("lathe has no folder for its state: set LATHE_HOME, or HOME, to an absolute path")
-	}
-	return home, nil
-}
-
 // Path returns the absolute path of a file given relative to the root.
 func (p *Project) Path(file string) string {
 	return filepath.Join(p.Root, filepath.FromSlash(file))
@@ -104,17 +93,21 @@ func (p *Project) Path(file string) string {
 
 // Relative is the inverse of Path. It reports false for a path outside the project.
 func (p *Project) Relative(path string) (string, bool) {
-	return within(p.Root, path)
+	return disk.Within(p.Root, path)
 }
 
 // Initialized reports whether the project has a configurations folder.
 func (p *Project) Initialized() bool {
-	return isDir(p.configsDir())
+	return disk.IsDir(p.ConfigsDir())
 }
 
-func (p *Project) configsDir() string {
+// ConfigsDir is the folder of the shared scripts and settings, and of each configuration's folder.
+func (p *Project) ConfigsDir() string {
 	return filepath.Join(p.Root, Folder, "project", "configs")
 }
+
+// Store returns lathe's own files of the project.
+func (p *Project) Store() store.Store { return store.Store{Dir: p.dataDir(), Cache: p.Cache} }
 
 func (p *Project) dataDir() string {
 	return filepath.Join(p.Root, Folder, "lathe")
@@ -123,14 +116,14 @@ func (p *Project) dataDir() string {
 // Init creates the settings files and the placeholder build script that are missing.
 // It returns the project-relative paths that it created and those that it left.
 func (p *Project) Init(seq Settings) (created, skipped []string, err error) {
-	if exists(p.settingsPath(Sequential)) {
+	if disk.Exists(p.settingsPath(Sequential)) {
 		if seq, err = p.Settings(Sequential); err != nil {
 			return nil, nil, err
 		}
 	}
 	create := func(path string, write func() error) error {
 		name, _ := p.Relative(path)
-		if exists(path) {
+		if disk.Exists(path) {
 			skipped = append(skipped, name)
 			return nil
 		}
@@ -143,7 +136,7 @@ func (p *Project) Init(seq Settings) (created, skipped []string, err error) {
 			return nil, nil, err
 		}
 	}
-	path := filepath.Join(p.configsDir(), CompileScript)
+	path := filepath.Join(p.ConfigsDir(), CompileScript)
 	err = create(path, func() error { return writeScript(path, placeholderScript) })
 	return created, skipped, err
 }

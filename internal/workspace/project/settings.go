@@ -6,6 +6,8 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+
+	"lathe/internal/base/disk"
 )
 
 // SettingsKind is the name of a settings file.
@@ -48,18 +50,18 @@ func (s Settings) derive(kind SettingsKind) Settings {
 }
 
 func (p *Project) settingsPath(kind SettingsKind) string {
-	return filepath.Join(p.configsDir(), string(kind))
+	return filepath.Join(p.ConfigsDir(), string(kind))
 }
 
 // HasSettings reports whether a settings file exists.
 func (p *Project) HasSettings(kind SettingsKind) bool {
-	return exists(p.settingsPath(kind))
+	return disk.Exists(p.settingsPath(kind))
 }
 
 // Settings reads a settings file. One that is missing is derived from the sequential one.
 func (p *Project) Settings(kind SettingsKind) (Settings, error) {
 	path := p.settingsPath(kind)
-	if !exists(path) {
+	if !disk.Exists(path) {
 		if kind == Sequential {
 			return nil, fmt.Errorf("%s is missing: call initialize_discopop_directory", path)
 		}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"lathe/internal/base/disk"
 )
 
 // maxClimb is how many folders above the project a sibling may lie.
@@ -32,9 +34,9 @@ type siblingSearch struct {
 func newSiblingSearch(p *Project) *siblingSearch {
 	s := &siblingSearch{project: p, found: []string{p.Root}, parents: map[string]bool{filepath.Dir(p.Root): false}}
 	for _, config := range append(p.ConfigurationNames(), "") {
-		files, _ := os.ReadDir(filepath.Join(p.configsDir(), config)) // Copying them reports a fault.
+		files, _ := os.ReadDir(filepath.Join(p.ConfigsDir(), config)) // Copying them reports a fault.
 		for _, file := range files {
-			if text, err := ReadText(filepath.Join(p.configsDir(), config, file.Name())); err == nil && len(text) <= maxRedirectedSize {
+			if text, err := disk.ReadText(filepath.Join(p.ConfigsDir(), config, file.Name())); err == nil && len(text) <= MaxTextSize {
 				s.read(p.Root, string(text))
 			}
 		}
@@ -52,7 +54,7 @@ func (s *siblingSearch) read(dir, text string) {
 			parent := dir
 			for range strings.Count(path, "..") {
 				parent = filepath.Dir(parent)
-				if below, ok := within(parent, s.project.Root); ok && below != "." && strings.Count(below, "/") < maxClimb {
+				if below, ok := disk.Within(parent, s.project.Root); ok && below != "." && strings.Count(below, "/") < maxClimb {
 					s.parents[parent] = s.parents[parent] || bare
 				}
 			}
@@ -61,26 +63,26 @@ func (s *siblingSearch) read(dir, text string) {
 }
 
 // next reads more entries, and returns the siblings that it has not returned before.
-func (s *siblingSearch) next(entries []entry) []string {
+func (s *siblingSearch) next(entries []Entry) []string {
 	known := len(s.found)
 	for _, e := range entries {
-		isScript := IsBuildFile(e.path)
-		if e.info.Mode()&fs.ModeSymlink != 0 {
-			if target, err := filepath.EvalSymlinks(e.path); err == nil && isBuildFolder(target) {
+		isScript := IsBuildFile(e.Path)
+		if e.Info.Mode()&fs.ModeSymlink != 0 {
+			if target, err := filepath.EvalSymlinks(e.Path); err == nil && isBuildFolder(target) {
 				s.add(target)
 			}
-		} else if e.info.Mode().IsRegular() && e.info.Size() <= maxRedirectedSize && (isScript || IsSource(e.path)) {
-			content, _ := os.ReadFile(e.path) // The build cannot read it either.
+		} else if e.Info.Mode().IsRegular() && e.Info.Size() <= MaxTextSize && (isScript || IsSource(e.Path)) {
+			content, _ := os.ReadFile(e.Path) // The build cannot read it either.
 			text := string(content)
 			if !isScript {
 				text = strings.Join(includeLine.FindAllString(text, -1), "\n")
 			}
-			s.read(filepath.Dir(e.path), text)
+			s.read(filepath.Dir(e.Path), text)
 		}
 	}
 	text := s.text.String()
 	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && !isNameByte(byte(r)) }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && !IsNameByte(byte(r)) }) {
 		words[word] = true
 	}
 	for parent, bare := range s.parents {
@@ -91,7 +93,7 @@ func (s *siblingSearch) next(entries []entry) []string {
 		for _, neighbour := range neighbours {
 			name, path := neighbour.Name(), filepath.Join(parent, neighbour.Name())
 			// A crowded parent must not cost a search of the text for each of its names.
-			if !words[name] && !strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && !isNameByte(byte(r)) }) {
+			if !words[name] && !strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && !IsNameByte(byte(r)) }) {
 				continue
 			}
 			usedBelow := bare && (mentions(text, ")/"+name) || mentions(text, "}/"+name) ||
@@ -106,7 +108,7 @@ func (s *siblingSearch) next(entries []entry) []string {
 }
 
 func (s *siblingSearch) add(path string) {
-	if _, holdsProject := within(path, s.project.Root); !holdsProject && !withinAny(s.found, path) {
+	if _, holdsProject := disk.Within(path, s.project.Root); !holdsProject && !disk.WithinAny(s.found, path) {
 		s.found = append(s.found, path)
 	}
 }
@@ -115,7 +117,7 @@ func (s *siblingSearch) add(path string) {
 func mentions(text, path string) bool {
 	for _, spelling := range []string{path, strings.ReplaceAll(path, " ", `\ `)} {
 		for _, rest := range strings.Split(text, spelling)[1:] {
-			if rest == "" || !isNameByte(rest[0]) {
+			if rest == "" || !IsNameByte(rest[0]) {
 				return true
 			}
 		}
@@ -125,13 +127,11 @@ func mentions(text, path string) bool {
 
 // isBuildFolder reports whether a build may run in a folder, and so write there.
 func isBuildFolder(dir string) bool {
-	return isDir(dir) && slices.ContainsFunc([]string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", cmakeCacheFile},
-		func(name string) bool { return exists(filepath.Join(dir, name)) })
+	return disk.IsDir(dir) && slices.ContainsFunc([]string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", CMakeCacheFile},
+		func(name string) bool { return disk.Exists(filepath.Join(dir, name)) })
 }
 
-func withinAny(roots []string, path string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool {
-		_, inside := within(root, path)
-		return inside
-	})
+// IsNameByte reports whether a byte may continue a file's name in a script.
+func IsNameByte(b byte) bool {
+	return b >= 0x80 || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || strings.IndexByte("_-.+", b) >= 0
 }

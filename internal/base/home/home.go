@@ -1,0 +1,43 @@
+// Package home finds the folder of a user's own state, and bounds the caches in it.
+package home
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"lathe/internal/base/proc"
+)
+
+const maxUnusedAge = 14 * 24 * time.Hour
+
+// Dir returns the folder of the caller's own state, without creating it.
+func Dir(env proc.Env) (string, error) {
+	home := env.Get("LATHE_HOME")
+	if home == "" && env.Get("HOME") != "" {
+		home = filepath.Join(env.Get("HOME"), ".local", "state", "lathe")
+	}
+	if !filepath.IsAbs(home) {
+		return "", errors.New("lathe has no folder for its state: set LATHE_HOME, or HOME, to an absolute path")
+	}
+	return home, nil
+}
+
+// Trim deletes the files of a cache folder that were modified longest ago, until it fits a size and none is two weeks old.
+func Trim(dir string, maxBytes int64) {
+	entries, _ := os.ReadDir(dir) // A missing cache is an empty one.
+	var files []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if maxBytes -= file.Size(); maxBytes < 0 || time.Since(file.ModTime()) > maxUnusedAge {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}
