@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lathe/internal/engine/ir"
+	"lathe/internal/engine/ssa"
 )
 
 // Function is the pointer flow of one function, regardless of the order of its instructions.
@@ -24,6 +25,7 @@ type Function struct {
 	holders map[Root]Origins
 	names   map[Origin]Name
 	paths   *paths
+	ssa     *ssa.Function
 	// listed and touched remember answers by instruction.
 	listed  []Origins
 	touched []*[2]Origins
@@ -91,6 +93,14 @@ func iterate(group []*Function, widened bool) {
 	for _, f := range group {
 		f.lifted = map[liftKey]set{} // most functions are never asked about again
 	}
+}
+
+// SSA returns the definitions of the function's registers.
+func (f *Function) SSA() *ssa.Function {
+	if f.ssa == nil {
+		f.ssa = ssa.Lift(f.Function)
+	}
+	return f.ssa
 }
 
 // Origins returns where a value may point. Callers must not change the result.

@@ -86,7 +86,7 @@ func (f *Function) readInstrs() (labels [][]string) {
 			continue
 		}
 		in := &Instr{Block: block, Index: len(body.Instrs), Line: first, EndLine: i,
-			attributeGroup: -1, location: -1, loopMetadata: -1}
+			attributeGroup: -1, location: -1, loopMetadata: -1, typeTag: -1}
 		parser := instrParser{Module: m, in: in}
 		parser.parse(c)
 		if in.CallsIntrinsic("llvm.dbg.declare") && len(in.Args) >= 2 {

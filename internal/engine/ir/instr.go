@@ -76,8 +76,8 @@ type Instr struct {
 	// Register marks the alloca of a scalar that is only loaded and stored, so that no pointer reaches it.
 	Register bool
 
-	attributeGroup, location, loopMetadata int
-	at                                     *Location
+	attributeGroup, location, loopMetadata, typeTag int
+	at                                              *Location
 }
 
 // Copy is a struct that is passed by value, straight from where it is stored.
@@ -220,6 +220,8 @@ func (p *instrParser) cutAttachments(c *cursor) {
 		switch id := numberAfterSigil(c.tokens[n-1].text); c.tokens[n-2].text {
 		case "!dbg":
 			p.in.location = id
+		case "!tbaa":
+			p.in.typeTag = id
 		case "!llvm.loop":
 			p.in.loopMetadata = id
 		}
@@ -416,20 +418,33 @@ type Step struct {
 	Stride int64
 	// Field marks a step into a struct, whose Index is its byte offset.
 	Field bool
+	// Len is that of the array which the step stays within, or 0. It is also 0 for a struct's short last member, which programs let run on.
+	Len int64
 }
+
+func (v Value) isLastMember() bool {
+	return v.Is(GEP) && len(v.Instr.Args) == 3 && v.Instr.Elem.Kind == StructType && v.Instr.Args[2].Int == int64(len(v.Instr.Elem.Fields))-1 &&
+		v.Instr.Elem.Fields[len(v.Instr.Elem.Fields)-1].Len <= longestOpenMember
+}
+
+// longestOpenMember is the most elements of a last member that stands for more.
+const longestOpenMember = 8
 
 // Steps decodes a GEP's indexes.
 func (in *Instr) Steps() []Step {
 	var steps []Step
-	t := &Type{Elem: in.Elem}
+	t, isLast := &Type{Elem: in.Elem}, len(in.Args) > 2 && in.Args[0].isLastMember()
 	for _, index := range in.Args[1:] {
 		switch {
 		case t.Elem != nil:
-			t = t.Elem
-			steps = append(steps, Step{Index: index, Stride: t.Size})
+			step := Step{Index: index, Stride: t.Elem.Size}
+			if !isLast {
+				step.Len = t.Len
+			}
+			steps, t, isLast = append(steps, step), t.Elem, isLast && len(steps) == 0
 		case index.IsInt && index.Int >= 0 && index.Int < int64(len(t.Fields)):
-			steps = append(steps, Step{Value{Type: index.Type, Int: t.Offsets[index.Int], IsInt: true}, 1, true})
-			t = t.Fields[index.Int]
+			steps = append(steps, Step{Value{Type: index.Type, Int: t.Offsets[index.Int], IsInt: true}, 1, true, 0})
+			t, isLast = t.Fields[index.Int], index.Int == int64(len(t.Fields))-1 && t.Fields[index.Int].Len <= longestOpenMember
 		}
 	}
 	return steps

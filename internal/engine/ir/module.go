@@ -205,6 +205,8 @@ type Param struct {
 	// Result marks the hidden pointer through which a struct is returned.
 	Result bool
 	IsRest bool
+	// Restrict marks a pointer through which alone its memory is used.
+	Restrict bool
 	// Bytes is the size of what a reference or the hidden pointer refers to, or 0.
 	Bytes int64
 }
@@ -252,6 +254,7 @@ func (m *Module) addParam(f *Function, c cursor) {
 	p := &Param{Index: len(f.Params), Type: m.parseType(&c, 0)}
 	for !c.done() {
 		t := c.next()
+		p.Restrict = p.Restrict || t.text == "noalias"
 		if t.kind == tokenLocal {
 			p.Name = t.text
 		}

@@ -329,3 +329,11 @@ func (m *Model) AlwaysWrites(arg int) bool {
 func (m *Model) IsPure() bool {
 	return m != nil && m.Traits&^(Errno|Constant) == 0 && !m.TouchesMemory()
 }
+
+// IsText reports whether an access ends with a string's terminator.
+func (s Size) IsText() bool { return s.Measure == String || s.Measure == UpToResult && s.Arg == None }
+
+// AlwaysWritesText reports whether the strings that the function writes are complete whatever its input.
+func (m *Model) AlwaysWritesText() bool {
+	return m != nil && m.scans == None && m.Stream == None && !m.Has(IO) && !m.mayFail
+}

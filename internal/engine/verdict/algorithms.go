@@ -78,10 +78,9 @@ func (l *instance) measureRange(acc *access, callee *flow.Function, first *ir.Pa
 	if acc.behind || !l.IsStandard(callee.Function) || v == nil || v.Artificial || v.Type.Kind != ir.Pointer {
 		return
 	}
-	acc.isRun, acc.element = true, v.Type.Elem().Size
-	if next := first.Index + 1; next < len(acc.in.Args) {
-		if length := l.eval(acc.frame, acc.in.Args[next]).plus(-1, l.addressOf(*acc)); len(length.terms) == 0 && length.constant > 0 {
-			acc.isRun, acc.size = false, length.constant
-		}
+	acc.element = v.Type.Elem().Size
+	if next := first.Index + 1; next < len(acc.in.Args) && acc.in.Args[next].Type.Kind == ir.PointerType &&
+		acc.frame.fn.Origins(acc.in.Args[next]).Overlaps(acc.frame.fn.Origins(acc.address)) && first.Index == 0 {
+		acc.end = acc.in.Args[next]
 	}
 }

@@ -1,74 +1,80 @@
 package verdict
 
 import (
+	"fmt"
 	"slices"
 
+	"lathe/internal/engine/depend"
 	"lathe/internal/engine/flow"
-	"lathe/internal/engine/ir"
 	"lathe/internal/engine/profile"
 )
 
-// meetsThroughAlias reports whether an access that did not run may meet one that goes through another pointer to the same memory.
-func (l *instance) meetsThroughAlias(acc access, address expr, other access, otherAddress expr) bool {
-	from, to := address.base(), otherAddress.base()
-	if len(from.terms) != 1 || len(to.terms) != 1 || from.equals(to) || from.change() != invariant || to.change() != invariant {
-		return false
-	}
-	key := [2]string{from.key(), to.key()}
-	shift, known := l.aliases[key]
+func (l *instance) aliasOf(a, b flow.Origins) flow.Aliasing {
+	key := fmt.Sprint(l.numberOrigins(a), l.numberOrigins(b))
+	answer, known := l.aliases[key]
 	if !known {
-		shift = l.observedShift(from, to)
-		// The run says nothing of a pointer that it never used. Two that it did use may be buffers that take turns.
-		alike := flow.Origins.Overlaps
-		if l.ranThrough(from) && l.ranThrough(to) {
-			alike = l.isOneArray
-		}
-		if shift == nil && l.wasPassed(alike, acc.shared, other.shared) {
-			shift = new(to.plus(-1, from))
-		}
-		l.aliases[key] = shift
+		answer = l.fn.Alias(a, b)
+		l.aliases[key] = answer
 	}
-	return shift != nil && mayCollide(address.plus(1, *shift), acc.size, otherAddress, other.size)
+	return answer
 }
 
-func (l *instance) ranThrough(base expr) bool {
-	return slices.ContainsFunc(l.accesses, func(acc access) bool { return acc.ran && l.addressOf(acc).base().equals(base) })
+func (l *instance) numberOrigins(origins flow.Origins) (numbers []int) {
+	for _, o := range origins {
+		if l.originNumbers[o] == 0 {
+			l.originNumbers[o] = len(l.originNumbers) + 1
+		}
+		numbers = append(numbers, l.originNumbers[o])
+	}
+	return numbers
 }
 
-// observedShift returns what restates an address in terms of another base, if one iteration reached a place by both.
-func (l *instance) observedShift(from, to expr) *expr {
-	if l.shifts == nil {
-		l.shifts = map[[2]string]*expr{}
+// meetThroughAlias judges two accesses through different pointers, which may lead into one object.
+func (l *instance) meetThroughAlias(a, b access, aliasing flow.Aliasing) meeting {
+	from, to := l.addressOf(a).base, l.addressOf(b).base
+	if from == nil || to == nil || !from.term.Invariant() || !to.term.Invariant() {
+		m := meeting{assumption: l.assumeApart(a, b, false), needsRun: l.wasPassed(a.shared, b.shared) && !a.behind && !b.behind}
+		if from == to {
+			m.assumption, m.needsRun = l.assumeOwnElements(a, b), true
+		}
+		return m
+	}
+	mayBeEqual := l.tester.Test(a.subscript, b.subscript).Verdict == depend.Independent
+	m := meeting{assumption: l.assumeApart(a, b, mayBeEqual)}
+	// Two pointers that the run used both, and never for one place, may be buffers that take turns.
+	m.needsRun = aliasing == flow.MustAlias || l.metInRun(from, to) || (!l.ranThrough(from) || !l.ranThrough(to)) && l.wasPassed(a.shared, b.shared)
+	if aliasing == flow.MustAlias || m.needsRun && (!a.isVouchedFor || !b.isVouchedFor) {
+		if guard := l.guardRanges(a, b, mayBeEqual); guard != nil {
+			return meeting{guard: guard}
+		}
+	}
+	m.needsRun = m.needsRun && !mayBeEqual
+	return m
+}
+
+func (l *instance) ranThrough(pointer *base) bool {
+	return slices.ContainsFunc(l.accesses, func(acc access) bool { return acc.ran && l.addressOf(acc).base == pointer })
+}
+
+// metInRun reports whether one iteration was seen to reach a place through both of two pointers.
+func (l *instance) metInRun(a, b *base) bool {
+	if l.met == nil {
+		l.met = map[[2]*base]bool{}
 		for _, d := range l.dependenciesFrom() {
-			if d.Carrier != nil || d.Source.IsBirth() || d.Sink.IsBirth() || !l.staysInOneRun(d) {
-				continue
-			}
-			source, sink := l.eval(l.locate(d.Source), d.Source.Address), l.eval(l.locate(d.Sink), d.Sink.Address)
-			if shift := sink.plus(-1, source); shift.change() == invariant {
-				l.shifts[[2]string{source.base().key(), sink.base().key()}] = &shift
-				l.shifts[[2]string{sink.base().key(), source.base().key()}] = new(expr{}.plus(-1, shift))
+			if d.Carrier == nil && !d.Source.IsBirth() && l.staysInOneRun(d) {
+				source, sink := l.eval(l.locate(d.Source), d.Source.Address).base, l.eval(l.locate(d.Sink), d.Sink.Address).base
+				l.met[[2]*base{source, sink}], l.met[[2]*base{sink, source}] = true, true
 			}
 		}
 	}
-	return l.shifts[[2]string{from.key(), to.key()}]
+	return l.met[[2]*base{a, b}]
 }
 
-// isOneArray reports whether two pointers can only be into one and the same variable or allocation.
-func (l *instance) isOneArray(a, b flow.Origins) bool {
-	root, ok := slices.Concat(a, b).Only()
-	return ok && a.Overlaps(b) && root.Param == nil && !l.isMadeByCallee(a[0])
-}
-
-// isMadeByCallee reports whether an origin stands for all that one of the project's functions allocates.
-func (l *instance) isMadeByCallee(o flow.Origin) bool {
-	return o.Instr != nil && o.Instr.Op == ir.Call && l.Target(o.Instr).Model == nil
-}
-
-// wasPassed follows two pointers up through the calls that led to the loop, until their origins are alike.
-func (l *instance) wasPassed(alike func(a, b flow.Origins) bool, a, b flow.Origins) bool {
-	return slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool {
+// wasPassed follows two pointers up through the calls that led to the loop, until they have an origin in common.
+func (l *instance) wasPassed(a, b flow.Origins) bool {
+	return a.Overlaps(b) || slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool {
 		a, b := a, b
-		for c := run.Context; !alike(a, b); c = c.Parent {
+		for c := run.Context; !a.Overlaps(b); c = c.Parent {
 			if c.Parent == nil || c.Call == nil {
 				return false
 			}
@@ -91,7 +97,8 @@ func (l *instance) inCaller(c *profile.Context, origins flow.Origins) (all flow.
 		}
 		for _, outer := range lifted {
 			// The arrays that one constructor allocates would all seem the same.
-			if o.Depth == 0 || !l.isMadeByCallee(outer) && (outer.Depth == 0 || outer.Offset != flow.AnyOffset) {
+			isMadeByCallee := outer.Instr != nil && !outer.IsLocal() && l.Target(outer.Instr).Model == nil
+			if o.Depth == 0 || !isMadeByCallee && (outer.Depth == 0 || outer.Offset != flow.AnyOffset) {
 				all = appendNew(all, outer)
 			}
 		}

@@ -160,19 +160,26 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 	}
 	anyRepeated := slices.Contains(slices.Collect(maps.Values(repeated)), true)
 	var verdicts []verdict
+	isProved, judged := true, map[string]bool{}
 	for _, instance := range source.instances {
 		// Another unit's copy of a function adds nothing unless it ran. A template instance that
 		// hardly ran gets the pragma too, so it must pass on its code alone.
 		isWitnessed := repeated[instance.Header.Function.Name]
-		if len(a.runs[instance]) > 0 || anyRepeated && !isWitnessed {
-			v := a.judgeInstance(instance, isWitnessed || !anyRepeated)
+		if name := instance.Header.Function.Name; len(a.runs[instance]) > 0 || !isWitnessed && !judged[name] {
+			v := a.judgeInstance(instance, isWitnessed || !anyRepeated, !anyRepeated && len(a.runs[instance]) == 0)
+			if judged[name] = true; !anyRepeated && len(v.reasons)+len(v.assumes)+len(v.guard) > 0 {
+				isProved = false
+			}
+			if !anyRepeated && len(a.runs[instance]) == 0 {
+				v.reasons = nil // it was not checked to the end
+			}
 			verdicts = append(verdicts, v)
 			source.copiedArrays = append(source.copiedArrays, v.copiedArrays...)
 			source.privateRoots = append(source.privateRoots, v.privateRoots...)
 			source.clauses = append(source.clauses, v.clauses...)
 		}
 	}
-	if !anyRepeated {
+	if !anyRepeated && !isProved {
 		loop.Reasons = append(loop.Reasons, tooFewIterations(loop.Evidence))
 	}
 	if source.key.ordinal > 0 {

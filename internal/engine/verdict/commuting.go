@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,11 +90,11 @@ func (l *instance) looksOn(acc, updating access) bool {
 	case ownCall.Op == ir.Call: // only the methods of its class reach the object
 		return call.Op == ir.Call && slices.ContainsFunc(call.Args, func(arg ir.Value) bool {
 			object := l.eval(ownFrame, objectOf(ownCall))
-			return l.eval(f, arg).equals(object) || object.change() != invariant && l.eval(f, arg).base().equals(object.base())
+			return l.eval(f, arg).equals(object) || !object.isInvariant() && l.eval(f, arg).base == object.base
 		})
 	default:
-		gap := l.addressOf(acc).plus(-1, l.addressOf(updating))
-		return len(gap.terms) > 0 || acc.size == 0 || gap.constant < updating.size && -gap.constant < acc.size
+		gap, isConstant := l.addressOf(acc).distanceFrom(l.addressOf(updating))
+		return !isConstant || acc.size == 0 || gap < updating.size && -gap < acc.size
 	}
 }
 
@@ -104,6 +105,8 @@ func objectOf(call *ir.Instr) ir.Value {
 	}
 	return call.Args[0]
 }
+
+func (l *instance) safeUpdateOf(acc access) safeUpdate { return l.safeUpdateAt(acc.place()) }
 
 func (l *instance) safeUpdateAt(at located) safeUpdate {
 	if at.frame == nil || at.in == nil {
@@ -164,8 +167,8 @@ func (l *instance) atomicOperator(f *frame, in *ir.Instr) (operator string) {
 
 // settingOperator stands for storing a value that is the same in all iterations. For any other value it is "".
 func (l *instance) settingOperator(f *frame, stored ir.Value) string {
-	if value := l.eval(f, stored); value.change() == invariant {
-		return "=" + value.String()
+	if v := l.eval(f, stored); v.isInvariant() {
+		return fmt.Sprint("=", v.whole().Key())
 	}
 	return ""
 }

@@ -90,7 +90,7 @@ func (l *instance) checkIdleWrites(f *frame, call *ir.Instr) {
 			continue
 		}
 		target := l.containerOf(f, call.Args[o.Param.Index])
-		if l.eval(f, target).change() == invariant && !l.wroteInRun(f, call) &&
+		if l.eval(f, target).isInvariant() && !l.wroteInRun(f, call) &&
 			!l.isPerThread(acc.shared) && !l.isCovered(acc) && !l.isForOneIteration(acc) {
 			l.refuseChange(f, call, target)
 			return
@@ -135,10 +135,10 @@ func (l *instance) wroteInRun(f *frame, call *ir.Instr) bool {
 // isSharedContainer trusts the run for a container that an index picks, if the call was seen to write.
 func (l *instance) isSharedContainer(f *frame, call *ir.Instr, container ir.Value) bool {
 	memory, address := l.sharedPart(f.lift(f.fn.Origins(container))), l.eval(f, container)
-	if len(memory) == 0 || l.isPerThread(memory) || address.isOwn() {
+	if len(memory) == 0 || l.isPerThread(memory) || l.isOwn(address) {
 		return false
 	}
-	return address.change() <= inner || address.fromData() && !l.wroteInRun(f, call)
+	return l.isAlike(address) || !l.wroteInRun(f, call)
 }
 
 func (l *instance) changesContents(f *frame, container ir.Value) bool {

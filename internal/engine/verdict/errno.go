@@ -32,7 +32,7 @@ func (l *instance) checkErrno() {
 	for _, read := range l.errnoReads {
 		inLoop := read.Function() == l.fn.Function && l.contains(read) ||
 			slices.ContainsFunc(l.frames[1:], func(f *frame) bool { return f.fn.Function == read.Function() })
-		if at < 0 && !inLoop || !l.mayGetErrnoFromElsewhere(read, inLoop) {
+		if at < 0 && !inLoop || !l.isTentative && !l.mayGetErrnoFromElsewhere(read, inLoop) {
 			continue
 		}
 		const hint = "set `errno = 0` and test it within each iteration"

@@ -92,13 +92,13 @@ func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
 	case name.name != "" && (method == "push_back" || method == "emplace_back"):
 		return "resize `" + name.name + "` before the loop, and assign its elements by index"
 	case strings.Contains(sink.call, "_distribution::") || strings.Contains(sink.call, "_engine::") || sink.call == "rand_r",
-		d.Type == profile.RAW && address.change() == invariant && isGeneratorStep(d.Source.Instr):
+		d.Type == profile.RAW && address.isInvariant() && isGeneratorStep(d.Source.Instr):
 		return generatorHint
-	case d.Type != profile.RAW && !address.isOwn() && l.isScratch(d.Sink):
+	case d.Type != profile.RAW && !l.isOwn(address) && l.isScratch(d.Sink):
 		return label{name: name.name}.String() + " is only scratch space: allocate it inside the loop's body"
-	case d.Type == profile.WAR && address.isOwn():
+	case d.Type == profile.WAR && l.isOwn(address):
 		return secondArrayHint
-	case d.Type == profile.RAW && f == l.root && address.change() == invariant && d.Source.Instr.Op == ir.Store && d.Sink.Instr.Op == ir.Load &&
+	case d.Type == profile.RAW && f == l.root && address.isInvariant() && d.Source.Instr.Op == ir.Store && d.Sink.Instr.Op == ir.Load &&
 		isComputedFrom(d.Source.Instr, d.Sink.Instr):
 		return "if it is a sum, accumulate in a local variable and store that after the loop"
 	default:
@@ -165,34 +165,33 @@ func (l *instance) reportRegister(v *variable) {
 		Dependency{Type: "RAW", Source: written, Sink: l.lineOf(read)})
 }
 
-func (l *instance) reportUnobserved(acc, other access, v *variable) {
-	name := l.nameAccess(acc.frame, acc.in, acc.address)
-	if acc.address.Type == nil {
-		name = label{name: originName(l.fn, acc.shared[0])}
-	}
-	here, there := l.describe(acc.frame, acc.in), l.describe(other.frame, other.in)
+// reportConflict explains why the code lets two accesses of different iterations meet, although the run showed nothing.
+func (l *instance) reportConflict(write, other access, v *variable) {
+	name := l.labelOf(write)
+	here, there := l.describe(write.frame, write.in), l.describe(other.frame, other.in)
 	dependency := Dependency{Type: "WAW", Source: here.at, Sink: there.at}
-	var message, hint string
-	switch {
-	case acc.ran && l.addressOf(acc).change() != invariant:
-		message = fmt.Sprintf("%s is written at %s, at a place that neighbouring iterations share (WAW)", name, here.text)
-	case acc.ran:
-		message = fmt.Sprintf("%s is written at %s, at the same place whatever the iteration (WAW)", name, here.text)
-	case acc.in == other.in && acc.writes:
-		message = fmt.Sprintf("%s may be written by several iterations at %s, which did not run (WAW)", name, here.text)
-	default:
-		if !acc.writes {
-			dependency = Dependency{Type: "RAW", Source: there.at, Sink: here.at}
-		} else if !other.writes {
-			dependency.Type = "RAW"
-		}
-		message = fmt.Sprintf("the access to %s at %s did not run, and may meet that of another iteration at %s (%s)",
-			name, here.text, there.text, dependency.Type)
+	if !other.writes {
+		dependency.Type = "RAW"
 	}
-	if !acc.ran {
+	var message, hint string
+	switch address := l.addressOf(write); {
+	case write.in == other.in && other.writes && !write.ran:
+		message = fmt.Sprintf("%s may be written by several iterations at %s, which did not run", name, here.text)
+	case write.in == other.in && other.writes && address.isInvariant():
+		message = fmt.Sprintf("%s is written at %s, at the same place whatever the iteration", name, here.text)
+	case write.in == other.in && other.writes:
+		message = fmt.Sprintf("%s is written at %s, at an index that other iterations get too on some inputs", name, here.text)
+	case !other.ran:
+		message = fmt.Sprintf("the access to %s at %s did not run, and may meet that of another iteration at %s", name, there.text, here.text)
+	case !write.ran:
+		message = fmt.Sprintf("the access to %s at %s did not run, and may meet that of another iteration at %s", name, here.text, there.text)
+	default:
+		message = fmt.Sprintf("%s is written at %s, and on some inputs another iteration uses the same element at %s", name, here.text, there.text)
+	}
+	if m := l.meet(write, other); !m.collides && m.needsRun {
 		hint = "profile an input on which that line runs"
 	}
-	l.reportDependency(StaticDependency, name, v, hint, message, dependency)
+	l.reportDependency(StaticDependency, name, v, hint, message+" ("+dependency.Type+")", dependency)
 }
 
 func preferredHint(ofDependency, ofVariable string) string {

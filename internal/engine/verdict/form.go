@@ -20,7 +20,16 @@ type form struct {
 	// assignment gives a scalar counter its first value, and update advances any counter.
 	assignment, update *ir.Instr
 	// runsAlways is set when the bounds are constants that give at least one iteration.
-	runsAlways bool
+	runsAlways  bool
+	isCanonical bool
+}
+
+// test returns the comparison of a canonical loop's condition, or nil.
+func (f form) test() *ir.Instr {
+	if !f.isCanonical {
+		return nil
+	}
+	return f.exit.Args[0].Instr
 }
 
 const canonicalHint = "write it as `for (i = first; i < end; i += step)`, with nothing else in the header"
@@ -42,6 +51,8 @@ func (l *instance) readForm() {
 	l.splitHeader()
 	if problem := l.readCounter(); problem != "" {
 		l.refuse(NotCanonical, canonicalHint, "OpenMP cannot count the iterations in advance: %s", problem)
+	} else {
+		l.form.isCanonical = true
 	}
 }
 
@@ -255,7 +266,7 @@ func (l *instance) checkInit(in *ir.Instr) {
 	for _, acc := range l.accesses {
 		if in.Op == ir.Load && acc.writes && acc.address.Type != nil && !acc.shared.Includes(l.form.counter) &&
 			read.Overlaps(acc.shared) &&
-			l.eval(l.root, in.Args[0]).base().equals(l.addressOf(acc).base()) {
+			l.eval(l.root, in.Args[0]).base == l.addressOf(acc).base {
 			l.refuse(StaticDependency, "compute the first value before the loop",
 				"the counter's first value is read from %s, which the loop changes", l.nameAccess(l.root, in, in.Args[0]))
 			return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lathe/internal/engine/affine"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
@@ -21,14 +22,21 @@ type instance struct {
 	// instrs are those of the loop itself, without its callees.
 	instrs []*ir.Instr
 	form   form
-	symbols
+	evaluator
+	// isTentative is set for a loop that gets a pragma only if it is proved, since the run shows nothing of it.
+	isTentative bool
+	// required and apart are the guards: facts about numbers, and ranges that must not overlap.
+	required []affine.Fact
+	apart    []*guard
 
 	// root is the frame of the loop's function. The scan adds those of the callees.
-	root     *frame
-	frameOf  map[*profile.Context]*frame
-	frames   []*frame
-	accesses []access
-	written  map[flow.Root]flow.Origins
+	root             *frame
+	frameOf          map[*profile.Context]*frame
+	frames           []*frame
+	accesses, writes []access
+	// idle are the instructions on the standard library's paths that did not run.
+	idle    []located
+	written map[flow.Root]flow.Origins
 	// thrower is a call of the loop in which an exception was seen to be thrown.
 	thrower *ir.Instr
 	// noisyInitializer is that of a static, and does I/O or uses hidden state.
@@ -39,12 +47,16 @@ type instance struct {
 	safeUpdates map[located]safeUpdate
 
 	variables []*variable
-	// outgoing, called, aliases, shifts, memory and threadScratch remember answers.
-	called          map[string]bool
-	aliases, shifts map[[2]string]*expr
-	outgoing        []*profile.Dependency
-	memory          map[locatedSite]flow.Origins
-	threadScratch   map[flow.Root]bool
+	// These remember answers.
+	called        map[string]bool
+	aliases       map[string]flow.Aliasing
+	originNumbers map[flow.Origin]int
+	met           map[[2]*base]bool
+	localWrites   map[located][]localWrite
+	conditions    map[located][]affine.Fact
+	outgoing      []*profile.Dependency
+	memory        map[locatedSite]flow.Origins
+	threadScratch map[flow.Root]bool
 	// explained holds the names for which a dependency has been reported.
 	explained map[string]bool
 }
@@ -58,10 +70,11 @@ type locatedSite struct {
 }
 
 // judgeInstance judges from the code alone unless useRuns is set.
-func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
+func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns, isTentative bool) verdict {
 	function := loop.Header.Function
 	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
-		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, aliases: map[[2]string]*expr{}, symbols: newSymbols(),
+		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, evaluator: newEvaluator(), isTentative: isTentative,
+		aliases: map[string]flow.Aliasing{}, originNumbers: map[flow.Origin]int{}, localWrites: map[located][]localWrite{}, conditions: map[located][]affine.Fact{},
 		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
 		reliedOn: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
 	for _, block := range loop.Blocks {
@@ -87,25 +100,24 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns bool) verdict {
 
 func (l *instance) check() {
 	l.readForm()
-	l.forms[l.loop] = l.form
-	l.scan()
-	l.checkExits()
-	l.checkErrno()
-	l.checkThreadContext()
-	l.checkLocks()
-	l.checkStack()
-	l.checkRegisters()
-	l.checkObserved()
-	l.checkUnobserved()
-	l.checkUnseen()
-	l.checkAliases()
-	l.checkInitializers()
-	l.checkThreadLocals()
-	l.checkContainers()
-	l.checkSafeUpdates()
-	l.checkFailures()
-	l.checkHeader()
-	l.collectClauses()
+	if l.forms[l.loop] = l.form; l.isTentative && !l.form.isCanonical {
+		return
+	}
+	for _, step := range []func(){
+		l.scan, l.startCounting, l.checkExits, l.checkErrno, l.checkThreadContext, l.checkLocks, l.checkStack, l.checkRegisters,
+		l.checkObserved, l.checkConflicts, l.checkUnseen, l.checkAliases, l.checkInitializers, l.checkThreadLocals, l.checkContainers,
+		l.checkSafeUpdates, l.checkFailures, l.checkHeader, l.checkIdlePaths, l.collectClauses,
+	} {
+		if !l.isTentative || !l.isSettled() {
+			step()
+		}
+	}
+	l.guard = l.condition()
+}
+
+// isSettled reports whether further checks could change nothing that is reported.
+func (l *instance) isSettled() bool {
+	return l.hasEnoughReasons() || l.isTentative && len(l.reasons)+len(l.assumes)+len(l.required)+len(l.apart) > 0
 }
 
 func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {

@@ -36,7 +36,7 @@ func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
 		latitude.Length = a.length(loop, source)
 		latitude.Longest = source.longest
 		if inner, ok := a.onlyInnerLoop(source, index); ok && result.Loops[inner].Pragma != nil && source.canAbsorb(loops[inner]) &&
-			a.spellsOnly(source.instances[0]) {
+			addsNoCondition(result.Loops[inner], *loop) && a.spellsOnly(source.instances[0]) {
 			latitude.Collapse = 2
 			if deeper := result.Loops[inner].Pragma.Latitude.Collapse; deeper > 0 && a.nestIgnoresCounter(source, deeper) {
 				latitude.Collapse = 1 + deeper
@@ -44,6 +44,12 @@ func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
 		}
 	}
 	a.markUneven(result, loops)
+}
+
+// addsNoCondition reports whether an inner loop is parallel whenever the outer one is.
+func addsNoCondition(inner, outer Loop) bool {
+	return (inner.Pragma.Guard == "" || inner.Pragma.Guard == outer.Pragma.Guard) &&
+		!slices.ContainsFunc(inner.Evidence.Assumes, func(sentence string) bool { return !slices.Contains(outer.Evidence.Assumes, sentence) })
 }
 
 // markUneven looks for inner loops that vary in length, or that only some iterations enter.

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"slices"
 
 	"lathe/internal/engine/flow"
@@ -60,7 +61,7 @@ func (l *instance) lockProblem(f *frame, call *ir.Instr) (problem string) {
 		}
 		return ""
 	}
-	if l.isLockedAround() {
+	if len(l.root.contexts) == 0 || l.isLockedAround() {
 		return "is taken while the code around the loop may hold one, for which a worker thread would wait forever"
 	}
 	search(call, func(in *ir.Instr) bool {
@@ -121,8 +122,8 @@ func (l *instance) mutexAround(f *frame, in *ir.Instr) string {
 			continue
 		}
 		if locks, onAllPaths := l.lastLocks(f, in); len(locks) == 1 && onAllPaths {
-			if mutex := l.eval(f, locks[0].Args[len(locks[0].Args)-1]); mutex.change() == invariant {
-				return mutex.String()
+			if mutex := l.eval(f, locks[0].Args[len(locks[0].Args)-1]); mutex.isInvariant() {
+				return fmt.Sprint(mutex.whole().Key())
 			}
 		}
 	}

@@ -246,6 +246,7 @@ func (l *instance) checkThreadLocals() {
 		o := acc.shared[at]
 		name := originName(l.fn, o)
 		if l.explained[name] || acc.ran && o.Depth == 0 && l.isThreadScratch(o.Root) {
+			l.assumeThat("each iteration writes `%s` before it reads it, and nothing reads it afterwards", name)
 			continue
 		}
 		l.explained[name] = true

@@ -83,8 +83,8 @@ func (v *variable) memberReadBeforeWrite() *ir.Instr {
 		}
 		at, isWritten, writers := read.frame.outermost(read.in), false, map[*ir.Instr]bool{}
 		for _, write := range own {
-			gap := l.addressOf(read).plus(-1, l.addressOf(write))
-			if !write.writes || len(gap.terms) == 0 && (gap.constant >= write.size || -gap.constant >= read.size) {
+			gap, isConstant := l.addressOf(read).distanceFrom(l.addressOf(write))
+			if !write.writes || isConstant && (gap >= write.size || -gap >= read.size) {
 				continue
 			}
 			// Within one call, the run vouches for a read that it made.
@@ -101,7 +101,7 @@ func (v *variable) memberReadBeforeWrite() *ir.Instr {
 
 // isFixed reports whether an access is to the same bytes in every iteration.
 func (l *instance) isFixed(acc access) bool {
-	return acc.size > 0 && l.addressOf(acc).change() == invariant
+	return acc.size > 0 && l.addressOf(acc).isInvariant()
 }
 
 func (l *instance) writesAnywhere(acc access) bool { return acc.writes && !l.isFixed(acc) }
@@ -156,9 +156,15 @@ func (v *variable) decidePrivate() {
 		return
 	}
 	v.clause = &clause{first: !v.isScalar() && v.mayHoldOlderValues()}
+	if !v.isRegister() && len(v.uncoveredReads()) > 0 {
+		v.assumes = append(v.assumes, "no iteration reads a part of `"+v.name+"` that only an earlier one has written")
+	}
 	later := v.laterRead()
 	switch {
 	case later == "":
+		if v.mayBeReadLater() {
+			v.assumes = append(v.assumes, "what the loop leaves in `"+v.name+"` is not read after it")
+		}
 	case l.onEveryPath(v.isOverwrittenBy) || !v.isScalar() && v.isWrittenAlike():
 		// After zero iterations lastprivate alone would leave garbage.
 		v.clause.last = true
@@ -172,7 +178,7 @@ func (v *variable) decidePrivate() {
 func (v *variable) mixesOldAndNew() bool {
 	l := v.loop
 	if v.isScalar() || !slices.ContainsFunc(l.accesses, func(acc access) bool {
-		return acc.writes && v.overlaps(acc.shared) && l.addressOf(acc).change() > inner
+		return acc.writes && v.overlaps(acc.shared) && !l.isAlike(l.addressOf(acc))
 	}) {
 		return false
 	}
@@ -188,30 +194,11 @@ func (v *variable) mayReadLeftovers() bool {
 		return false
 	}
 	own := v.accesses()
-	if slices.ContainsFunc(own, v.isFilledBy) || !slices.ContainsFunc(own, l.writesAnywhere) {
-		return false
-	}
-	return slices.ContainsFunc(own, func(read access) bool {
-		return !read.writes && !read.ran && read.size > 0 && !slices.ContainsFunc(own, func(twin access) bool {
-			vouches := twin.ran && !twin.writes || twin.writes && twin.frame == read.frame && twin.in.Dominates(read.in)
-			return vouches && l.addressOf(twin).equals(l.addressOf(read))
+	return slices.ContainsFunc(own, l.writesAnywhere) && slices.ContainsFunc(v.uncoveredReads(), func(read access) bool {
+		return !read.ran && read.size > 0 && !slices.ContainsFunc(own, func(twin access) bool {
+			return twin.ran && !twin.writes && l.addressOf(twin).equals(l.addressOf(read))
 		})
 	})
-}
-
-// isFilledBy reports whether a write covers all of the variable in each iteration.
-func (v *variable) isFilledBy(acc access) bool {
-	l := v.loop
-	if !acc.writes || acc.frame != l.root || !l.runsAlike(acc.in.Block) {
-		return false
-	}
-	covered := acc.size
-	for t := range l.eval(l.root, acc.address).part(inner).terms {
-		if span := l.spans[t.key]; len(span.terms) == 0 {
-			covered *= span.constant + 1
-		}
-	}
-	return covered >= v.bytes
 }
 
 func (v *variable) decideCounter() {
@@ -285,6 +272,15 @@ func (v *variable) laterRead() string {
 	}
 }
 
+// mayBeReadLater is laterRead without the run's word for anything.
+func (v *variable) mayBeReadLater() bool {
+	if v.isRegister() || v.loop.form.exit == nil {
+		return false
+	}
+	return v.readAfterLoop(func(*ir.Instr) bool { return true }, v.isOverwrittenBy) != nil ||
+		v.kind == globalVariable && (!v.isScalar() && len(v.loop.UsersOf(v.root.Global)) > 1 || len(v.loop.fn.Holders(v.root)) > 0)
+}
+
 // readAfterLoop returns a read that counts and that can be reached from the loop's end before a write, or nil.
 func (v *variable) readAfterLoop(counts, writes func(*ir.Instr) bool) (found *ir.Instr) {
 	l := v.loop
@@ -333,7 +329,7 @@ func (v *variable) isWrittenAlike() bool {
 		if !acc.writes || !v.overlaps(acc.shared) {
 			continue
 		}
-		if acc.frame != l.root || acc.size == 0 || l.eval(l.root, acc.address).change() > inner || !l.runsAlike(acc.in.Block) {
+		if acc.frame != l.root || acc.size == 0 || !l.isAlike(l.addressOf(acc)) || !l.runsAlike(acc.in.Block) {
 			return false
 		}
 	}
@@ -352,7 +348,7 @@ func (l *instance) runsAlike(block *ir.Block) bool {
 		for _, b := range loop.Blocks {
 			last := b.Terminator()
 			leaves := slices.ContainsFunc(b.Succs, func(succ *ir.Block) bool { return !loop.Contains(succ) })
-			if leaves && last.Op != ir.Call && (b != loop.Header || len(last.Args) == 0 || l.eval(l.root, last.Args[0]).change() > inner) {
+			if leaves && last.Op != ir.Call && (b != loop.Header || len(last.Args) == 0 || !l.isAlike(l.eval(l.root, last.Args[0]))) {
 				return false
 			}
 		}

@@ -257,6 +257,11 @@ func (a accumulation) deriveLogical(phi *ir.Instr) *update {
 		u := a.truthOf(branch.Args[0])
 		rest := a.loop.fn.Body().Instrs[branch.Index:max(phi.Index, branch.Index)]
 		if u != nil && a.loop.allPure(rest) && (!slices.ContainsFunc(rest, mayTrap) || a.startsAs(1-shortcut&1)) {
+			if slices.ContainsFunc(rest, func(in *ir.Instr) bool {
+				return mayTrap(in) && (in.Op != ir.Load || !a.loop.isOwn(a.loop.eval(a.loop.root, in.Args[0])))
+			}) {
+				a.assumes = appendNew(a.assumes, "the test for `"+a.name+"` is safe to make in iterations after the one that decides it")
+			}
 			return u.then(operator, branch, phi)
 		}
 	}
@@ -287,15 +292,16 @@ func (v *variable) startValues() (values []int64, ok bool) {
 	if !v.isRegister() {
 		return nil, false
 	}
-	ok = true
-	reachedEntry := searchBack(v.loop.loop.Header.Instrs[0], func(in *ir.Instr) bool {
-		if !v.isOverwrittenBy(in) || v.loop.contains(in) {
-			return true
+	lifted := v.loop.fn.SSA()
+	for _, entry := range slices.DeleteFunc(slices.Clone(v.loop.loop.Header.Preds), v.loop.loop.Contains) {
+		stores, mayBeUnset := lifted.Stores(lifted.AtExit(v.root.Instr, entry))
+		for _, store := range slices.DeleteFunc(stores, v.loop.contains) {
+			if values = append(values, store.Args[0].Int); mayBeUnset || !store.Args[0].IsInt {
+				return nil, false
+			}
 		}
-		values, ok = append(values, in.Args[0].Int), ok && in.Args[0].IsInt
-		return false
-	})
-	return values, ok && !reachedEntry
+	}
+	return values, len(values) > 0
 }
 
 func (v *variable) startsAsTruthValue() bool { return v.startsAs(0, 1) }

@@ -35,8 +35,24 @@ type Loop struct {
 	Reasons []Reason `json:"reasons,omitempty"`
 }
 
+// Basis says why a loop's iterations are independent.
+type Basis string
+
+// The bases, from the strongest to the weakest.
+const (
+	// Proved holds on every input for which the serial program is defined and does not fail.
+	Proved Basis = "proved"
+	// Guarded is proved under a condition that the pragma tests when the loop starts.
+	Guarded Basis = "guarded"
+	// Observed held in the profiled runs, and holds elsewhere if the assumptions do.
+	Observed Basis = "observed"
+)
+
 // Evidence is what a verdict rests on.
 type Evidence struct {
+	// Basis is empty for a loop that is refused. Assumes holds the sentences that an observed one rests on.
+	Basis   Basis    `json:"basis,omitempty"`
+	Assumes []string `json:"assumes,omitempty"`
 	// Entries counts how often the loop started, and Iterations adds up all those runs.
 	Entries    uint64 `json:"entries"`
 	Iterations uint64 `json:"iterations"`
@@ -50,6 +66,8 @@ type Evidence struct {
 type Pragma struct {
 	// Clauses are spelled in full, such as "private(j, k)" or "reduction(+:sum)".
 	Clauses []string `json:"clauses,omitempty"`
+	// Guard is the condition for the pragma's if clause, or empty.
+	Guard string `json:"guard,omitempty"`
 	// Reduces is set when a clause is a reduction.
 	Reduces bool `json:"reduces,omitempty"`
 	// Rounds is set when a floating-point sum or product is reordered, so that last digits may change.

@@ -3,6 +3,7 @@ package verdict
 import (
 	"slices"
 
+	"lathe/internal/engine/depend"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
@@ -34,10 +35,11 @@ type access struct {
 	address ir.Value
 	// size is 0 when unknown.
 	size int64
-	// isRun marks a library call's access to a length that varies.
-	isRun bool
-	// element is the size of what such a run is made of, or 0 when unknown.
+	// measure says how a library call's size is found. A standard algorithm's range has an end, and elements of a size.
+	measure libmodel.Size
+	end     ir.Value
 	element int64
+	tag     ir.Tag
 	writes  bool
 	ran     bool
 	// shared is the memory, as the loop's function sees it.
@@ -46,6 +48,17 @@ type access struct {
 	behind bool
 	// unseen marks a library call's access of unknown extent, which counts as not run.
 	unseen bool
+	// idle marks an access on a path of the standard library that did not run.
+	idle bool
+
+	// checkConflicts sets these. An access is vouched for if it ran, or another at its address did.
+	subscript    depend.Access
+	isVouchedFor bool
+}
+
+// isWhole reports whether a write is sure to cover all of its size.
+func (acc access) isWhole() bool {
+	return acc.in.Op == ir.Store || acc.in.CallsIntrinsic("llvm.memcpy") || acc.in.CallsIntrinsic("llvm.memset") || acc.in.CallsIntrinsic("llvm.memmove")
 }
 
 func (acc access) place() located { return located{acc.frame, acc.in} }
@@ -92,7 +105,7 @@ func (l *instance) sharedPart(origins flow.Origins) flow.Origins {
 // scan collects the accesses and hazards of the loop and all that it calls.
 func (l *instance) scan() {
 	l.enter(l.root)
-	for i := 0; i < len(l.frames); i++ {
+	for i := 0; i < len(l.frames) && (!l.isTentative || !l.isSettled()); i++ {
 		f, blocks := l.frames[i], l.loop.Blocks
 		if f != l.root {
 			blocks = f.fn.Body().Blocks
@@ -111,6 +124,7 @@ func (l *instance) scan() {
 
 func (l *instance) enter(f *frame) {
 	l.frames = append(l.frames, f)
+	l.callees[calleeKey{located{f.parent, f.call}, f.fn.Function}] = f
 	f.covered = f != l.root && (f.parent.covered || l.Target(f.call).Model != nil) && l.IsStandard(f.fn.Function)
 	if f.fn.Widened {
 		l.refuseWidened(f.fn.Function)
@@ -130,6 +144,9 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 	}
 	// The standard library's own paths, such as growth, count only where they ran.
 	if !ran && f != l.root && l.IsStandard(f.fn.Function) && in.Op != ir.InlineAsm {
+		if in.Op == ir.Call || (in.Op == ir.Load || in.Op == ir.Store) && !in.Address().IsRegister() {
+			l.idle = append(l.idle, located{f, in})
+		}
 		l.scanSkippedCallback(f, in)
 		return
 	}
@@ -151,7 +168,11 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 		} else if site.Size.Measure == libmodel.Counted && site.Size.Times == libmodel.None {
 			acc.size = in.Args[site.Size.Arg].Int * max(site.Size.Unit, 1)
 		}
-		acc.isRun = acc.size == 0 && site.Kind != probe.Free
+		if acc.measure = site.Size; site.Size.Measure == libmodel.UpToArg {
+			acc.end = in.Args[site.Size.Arg]
+		} else if in.Op != ir.Call {
+			acc.tag = in.Tag()
+		}
 		l.addAccess(acc, f.fn.Reach(site))
 	}
 	if in.Op != ir.Call {
@@ -166,6 +187,9 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 	}
 	if target.Model == nil && hazard == nil && len(in.Args) > 0 {
 		l.addAccess(access{frame: f, in: in, address: in.Args[len(in.Args)-1], writes: true, unseen: true}, f.fn.UnseenWrites(in))
+	}
+	if in.Direct() == nil && target.Model == nil && !target.Unknown {
+		l.assumeTargets(f, in)
 	}
 	entered := l.enterCallees(f, in)
 	for _, callee := range target.Functions {
@@ -189,7 +213,9 @@ func (l *instance) addAccess(acc access, origins flow.Origins) {
 		return
 	}
 	if acc.shared = l.sharedPart(acc.frame.lift(origins)); len(acc.shared) > 0 {
-		l.accesses = append(l.accesses, acc)
+		if l.accesses = append(l.accesses, acc); acc.writes {
+			l.writes = append(l.writes, acc)
+		}
 	}
 	for _, o := range acc.shared {
 		if acc.writes {

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
+	"lathe/internal/engine/affine"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
-	"lathe/internal/engine/probe"
 )
 
 // findSection works out which elements a reduction must name.
@@ -41,7 +40,7 @@ func (v *variable) findSection() bool {
 func (l *instance) isOptional(in *ir.Instr) bool {
 	for block := in.Block; l.loop.Contains(block) && block != l.loop.Header; block = block.Dominator() {
 		branch := block.Preds[0].Terminator()
-		if len(block.Preds) == 1 && branch.Op != ir.Call && len(branch.Args) > 0 && l.eval(l.root, branch.Args[0]).change() == invariant {
+		if len(block.Preds) == 1 && branch.Op != ir.Call && len(branch.Args) > 0 && l.eval(l.root, branch.Args[0]).isInvariant() {
 			return true
 		}
 	}
@@ -149,23 +148,15 @@ func (a *analyzer) sizeInAllCallers(callee *ir.Function, param *ir.Param, depth 
 // sweptElements returns N for an access to p[k] that `for (k = 0; k < N; k++)` makes in each of its iterations, or 0.
 func (l *instance) sweptElements(access *ir.Instr) int64 {
 	sweep := access.Block.Loop
-	if access.Op != ir.Load && access.Op != ir.Store || sweep == l.loop || !access.Address().Is(ir.GEP) ||
-		len(sweep.Latches) != 1 || !access.Block.Dominates(sweep.Latches[0]) {
+	if access.Op != ir.Load && access.Op != ir.Store || sweep == l.loop || !access.Address().Is(ir.GEP) || !l.runsWhole(l.root, sweep, access.Block) {
 		return 0
 	}
-	gep, exit := access.Address().Instr, probe.ConditionExit(sweep)
-	if exit == nil || !exit.Args[0].Is(ir.ICmp) || len(gep.Args) != 2 || gep.Args[0].Is(ir.GEP) {
+	gep, number := access.Address().Instr, l.counterOf(l.root, sweep).inBody
+	if len(gep.Args) != 2 || gep.Args[0].Is(ir.GEP) || l.eval(l.root, gep.Args[1]).Expr != number || number.Range().Hi >= affine.Inf {
 		return 0
 	}
-	counter, test := narrowest(gep.Args[1]).LoadedRegister(), exit.Args[0].Instr
-	if counter == nil || narrowest(test.Args[0]).LoadedRegister() != counter || !strings.HasSuffix(test.Predicate, "lt") {
+	if _, isConstant := number.Terms()[0].Args[1].Const(); !isConstant {
 		return 0
 	}
-	index := l.eval(l.root, gep.Args[1])
-	if index.change() != inner || index.constant != 0 || len(index.terms) != 1 || slices.ContainsFunc(counter.Stores(), func(store *ir.Instr) bool {
-		return sweep.Contains(store.Block) && (!isIncrement(store) || store.Args[0].Instr.Op != "add" || store.Args[0].Instr.Args[1].Int != 1)
-	}) {
-		return 0
-	}
-	return max(test.Args[1].Int, 0)
+	return number.Range().Hi + 1
 }

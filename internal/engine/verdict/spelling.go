@@ -97,3 +97,8 @@ func (v *variable) isSpelledBy(name string, files []string, expanded map[string]
 func mentions(text, name string) bool {
 	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
 }
+
+// spellsPlainly reports whether the loop has a name in it, and never with a scope or an object before it.
+func (l *instance) spellsPlainly(name string) bool {
+	return mentions(l.text(), name) && !regexp.MustCompile(`(\.|->|::)\s*`+regexp.QuoteMeta(name)+`\b`).MatchString(l.text())
+}

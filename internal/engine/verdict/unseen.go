@@ -29,14 +29,22 @@ func (l *instance) checkUnseen() {
 
 // mayFeed reports whether an unseen read may get what another iteration writes.
 func (l *instance) mayFeed(write, read access) bool {
-	if l.Spend(1); !write.writes || !l.wasPassed(flow.Origins.Overlaps, write.shared, read.shared) {
+	if l.Spend(1); !write.writes || !l.wasPassed(write.shared, read.shared) {
+		if write.writes && l.aliasOf(write.shared, read.shared) != flow.NoAlias {
+			l.assume(l.assumeApart(write, read, false))
+		}
 		return false
 	}
 	if v := l.variableOf(write.frame, write.address, write.shared); v != nil && v.objection == "" {
-		return !v.isScalar() && !slices.ContainsFunc(v.accesses(), v.isFilledBy)
+		return !v.isScalar() && !l.isFilledBefore(read, v.accesses())
 	}
-	from, to := l.addressOf(write), l.addressOf(read)
-	return !from.base().equals(to.base()) || stepsByElements(to, 0) || mayCollide(from, write.size, to, 0)
+	for _, acc := range []*access{&write, &read} {
+		size, _ := l.sizeOf(*acc)
+		acc.subscript = l.subscriptOf(*acc, l.addressOf(*acc).Expr, size)
+	}
+	m := l.meet(write, read)
+	l.assume(m.assumption)
+	return m.collides || m.needsRun || m.guard != nil
 }
 
 // usesFile reports whether some streams of a frame may be anything but string streams.

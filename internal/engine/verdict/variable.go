@@ -49,6 +49,8 @@ type variable struct {
 	clause    *clause
 	objection string
 	hint      string
+	// assumes is what the clause rests on, where only the run showed it.
+	assumes []string
 }
 
 func (v *variable) isScalar() bool {
@@ -241,6 +243,7 @@ func (v *variable) decide() {
 		if v.decidePrivate(); v.objection == "" {
 			return
 		}
+		v.assumes = nil
 		if c := v.reduction(); c != nil {
 			v.clause, v.objection = c, ""
 		} else if step := v.linearStep(); step != "" {
@@ -329,6 +332,9 @@ func (l *instance) collectClauses() {
 		c.item, total = v.name+v.section, total+v.bytes
 		if slices.ContainsFunc(l.clauses, func(other clause) bool { return other.item == c.item }) {
 			l.refuse(NotPatchable, "rename one of them", "two variables named `%s` would each need a clause", v.name)
+		}
+		for _, sentence := range v.assumes {
+			l.assumeThat("%s", sentence)
 		}
 		l.clauses, l.privateRoots = append(l.clauses, c), append(l.privateRoots, v.root)
 		if !v.isScalar() && v.bytes > v.typ.Innermost().Size && (c.operator != "" || c.first || c.last) {

@@ -17,6 +17,8 @@ type verdict struct {
 	reasons       []Reason
 	clauses       []clause
 	prelude       string
+	guard         string
+	assumes       []string
 	dataDependent []string
 	copiedArrays  []copiedArray
 	privateRoots  []flow.Root
@@ -56,7 +58,7 @@ func mergeVerdicts(loop *Loop, verdicts []verdict) {
 		loop.Reasons = loop.Reasons[:min(len(loop.Reasons), maxReasons)]
 		return
 	}
-	clauses, prelude := slices.Clone(verdicts[0].clauses), ""
+	clauses, prelude, guards := slices.Clone(verdicts[0].clauses), "", []string{}
 	for _, v := range verdicts {
 		if item := unify(clauses, v.clauses); item != "" {
 			loop.Reasons = []Reason{{Kind: NotPatchable,
@@ -64,12 +66,26 @@ func mergeVerdicts(loop *Loop, verdicts []verdict) {
 			return
 		}
 		prelude = cmp.Or(prelude, v.prelude)
+		if v.guard != "" {
+			guards = appendNew(guards, v.guard)
+		}
+		for _, sentence := range v.assumes {
+			loop.Evidence.Assumes = appendNew(loop.Evidence.Assumes, sentence)
+		}
 		for _, name := range v.dataDependent {
 			loop.Evidence.DataDependent = appendNew(loop.Evidence.DataDependent, name)
 		}
 	}
 	loop.Pragma = spell(clauses)
-	loop.Pragma.Prelude = prelude
+	loop.Pragma.Prelude, loop.Pragma.Guard = prelude, Conjunction(guards...)
+	switch {
+	case len(loop.Evidence.Assumes) > 0:
+		loop.Evidence.Basis = Observed
+	case len(guards) > 0:
+		loop.Evidence.Basis = Guarded
+	default:
+		loop.Evidence.Basis = Proved
+	}
 	loop.Pragma.Rounds = loop.Pragma.Rounds || slices.ContainsFunc(verdicts, func(v verdict) bool { return v.rounds })
 }
 
@@ -118,4 +134,15 @@ func spell(clauses []clause) *Pragma {
 		}
 	}
 	return pragma
+}
+
+// Conjunction joins C conditions by &&, leaving out empty ones.
+func Conjunction(conditions ...string) string {
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(condition string) bool { return condition == "" })
+	for i, condition := range conditions {
+		if len(conditions) > 1 && strings.Contains(condition, "||") {
+			conditions[i] = "(" + condition + ")"
+		}
+	}
+	return strings.Join(conditions, " && ")
 }

@@ -30,6 +30,17 @@ type Patch struct {
 	// Directive is the whole #pragma line, and Prelude a statement that goes before it, or empty.
 	Directive string `json:"directive"`
 	Prelude   string `json:"prelude,omitempty"`
+	// Guard is the condition under which the loop is parallel. The Directive ends with it.
+	Guard string `json:"guard,omitempty"`
+}
+
+// Ending returns the end of the Directive with added clauses, of which an `if` is the last. A directive takes only one `if`.
+func (p Patch) Ending(clauses string) string {
+	if p.Guard == "" {
+		return clauses
+	}
+	others, condition, _ := strings.Cut(clauses, "if(")
+	return strings.TrimSpace(strings.TrimSpace(others) + " if(" + verdict.Conjunction(p.Guard, strings.TrimSuffix(condition, ")")) + ")")
 }
 
 // IDs returns the ids of patches, in their order.
@@ -47,8 +58,9 @@ func (s *Source) Patch(loop verdict.Loop) (Patch, *verdict.Reason) {
 	p := Patch{
 		File: loop.File, Base: s.hash, Line: loop.Line, Column: loop.Column, EndLine: max(loop.Line, loop.EndLine),
 		Directive: strings.Join(append([]string{directiveStart}, loop.Pragma.Clauses...), " "),
-		Prelude:   strings.TrimSpace(loop.Pragma.Prelude),
+		Prelude:   strings.TrimSpace(loop.Pragma.Prelude), Guard: loop.Pragma.Guard,
 	}
+	p.Directive = strings.TrimSpace(p.Directive + " " + p.Ending(""))
 	index, found := s.tokenAt(p.Line, p.Column)
 	// A line break after a stray backslash would be spliced away.
 	if !found || !isWordByte(s.tokens[index].text[0]) || index > 0 && s.tokens[index-1].text == `\` {

@@ -53,8 +53,8 @@ type Suggestion struct {
 
 // Tuned returns the suggestion with other added clauses, or with none for "".
 func (s Suggestion) Tuned(clauses string) Suggestion {
-	untuned := strings.TrimSpace(strings.TrimSuffix(s.Directive, s.Tuning))
-	s.Directive, s.Tuning = strings.TrimSpace(untuned+" "+clauses), clauses
+	untuned := strings.TrimSpace(strings.TrimSuffix(s.Directive, s.Ending(s.Tuning)))
+	s.Directive, s.Tuning = strings.TrimSpace(untuned+" "+s.Ending(clauses)), clauses
 	return s
 }
 
