@@ -28,10 +28,10 @@ type change struct {
 
 func newChange(h Hunk, base *Source) *change {
 	c := &change{after: wordsOf(base.lex(h.After))}
-	c.start, _ = base.tokenFrom(h.Start)
-	c.end, _ = base.tokenFrom(h.end())
-	if c.subjectEnd, _ = base.tokenFrom(h.end() + h.Subject); h.Subject == 0 {
-		c.subjectEnd = min(c.end+contextWords, len(base.tokens))
+	c.start, _ = base.TokenFrom(h.Start)
+	c.end, _ = base.TokenFrom(h.end())
+	if c.subjectEnd, _ = base.TokenFrom(h.end() + h.Subject); h.Subject == 0 {
+		c.subjectEnd = min(c.end+contextWords, len(base.Tokens))
 	}
 	c.leadStart = max(0, c.start-contextWords)
 	c.leadStart += max(0, slices.Index(base.code().words[c.leadStart:c.start], base.code().function(c.start)))

@@ -75,7 +75,7 @@ func (t *Tree) add(id int, hunks []Hunk, spell func(h *Hunk, current *Source, in
 	}
 	for _, h := range hunks {
 		if _, known := t.ledger.Bases[h.Base]; !known {
-			t.ledger.Bases[h.Base] = base{Text: t.bases[h.Base].text}
+			t.ledger.Bases[h.Base] = base{Text: t.bases[h.Base].Text}
 			t.newBases = append(t.newBases, h.Base)
 		}
 	}
@@ -92,7 +92,7 @@ func (t *Tree) locate(id int, h *Hunk, placed *presence) (*finding, error) {
 		return nil, err
 	}
 	f := &finding{hunk: h, remnant: -1}
-	if h.fits(base.text) && base.isBetweenTokens(h.Start) && base.isBetweenTokens(h.end()) {
+	if h.fits(base.Text) && base.IsBetweenTokens(h.Start) && base.IsBetweenTokens(h.end()) {
 		f.change = newChange(*h, base)
 	}
 	if f.change == nil || slices.Equal(f.after, base.code().words[f.start:f.end]) {
@@ -110,8 +110,8 @@ func (t *Tree) locate(id int, h *Hunk, placed *presence) (*finding, error) {
 	if found {
 		return f, nil
 	}
-	_, offset := base.gap(f.start)
-	conflict := &Conflict{id, h.File, base.line(offset), editedSinceAnalysis}
+	_, offset := base.Gap(f.start)
+	conflict := &Conflict{id, h.File, base.Line(offset), editedSinceAnalysis}
 	if near := a.sightings(f.change); len(near) > 0 {
 		conflict.Line = f.file.lineOf(near[0].at)
 	}
@@ -143,7 +143,7 @@ func (t *Tree) Rollback(id int) error {
 func (t *Tree) reverse(p *presence, edits []placedEdit) ([]placedEdit, error) {
 	for _, f := range p.findings {
 		base := t.base(f.hunk.File, f.hunk.Base)
-		conflict := &Conflict{p.ID, f.file.name, base.line(f.hunk.Start), "the patch was edited here; undo the edit, or take the patch out by hand"}
+		conflict := &Conflict{p.ID, f.file.name, base.Line(f.hunk.Start), "the patch was edited here; undo the edit, or take the patch out by hand"}
 		switch {
 		case f.patched:
 			edit, fits := f.file.source().splice(*f.hunk, base, f.at, f.hunk.After, f.hunk.Before)

@@ -3,6 +3,8 @@ package patch
 import (
 	"slices"
 	"strings"
+
+	"lathe/internal/source"
 )
 
 // code is a source's tokens as words, which read the same whatever the spacing and the comments.
@@ -16,7 +18,7 @@ type code struct {
 	functions []string
 }
 
-func newCode(tokens []token) *code {
+func newCode(tokens source.Tokens) *code {
 	c := &code{words: wordsOf(tokens), index: map[string][]int{}}
 	for i, word := range c.words {
 		if c.index[word] = append(c.index[word], i); isOpenMP(word) {
@@ -75,11 +77,11 @@ func (c *code) blockEnd(word int) int {
 	return word
 }
 
-func wordsOf(tokens []token) []string {
+func wordsOf(tokens source.Tokens) []string {
 	words := make([]string, len(tokens))
 	for i, t := range tokens {
-		if words[i] = t.text; t.directive {
-			words[i] = "#" + strings.Join(strings.Fields(t.text[1:]), " ")
+		if words[i] = t.Text; t.Kind == source.Directive {
+			words[i] = "#" + strings.Join(strings.Fields(t.Text[1:]), " ")
 		}
 	}
 	return words

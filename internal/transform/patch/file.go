@@ -62,8 +62,8 @@ func (f *file) isFree(word int) bool { return !f.claimed[word] }
 
 // lineOf returns the line of a word, or the last one.
 func (f *file) lineOf(word int) int {
-	_, offset := f.source().gap(word)
-	return f.source().line(offset)
+	_, offset := f.source().Gap(word)
+	return f.source().Line(offset)
 }
 
 func (f *file) overlaps(edit udiff.Edit) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"lathe/internal/source"
 )
 
 // Hunk replaces some bytes of a file. It starts and ends between tokens, and changes at least one.
@@ -49,85 +51,83 @@ func (s *Source) hunk(p Patch) (Hunk, error) {
 		return Hunk{}, err
 	}
 	start := edits[0].Start
-	return Hunk{File: p.File, Base: p.Base, Start: start, After: edits[0].New, Subject: max(0, s.lineStart(p.EndLine+1)-start)}, nil
+	return Hunk{File: p.File, Base: p.Base, Start: start, After: edits[0].New, Subject: max(0, s.LineStart(p.EndLine+1)-start)}, nil
 }
-
-const blanks = " \t\r\n\f\v"
 
 // splice returns the edit that turns one side of a hunk, whose tokens start at an index, into the other side.
 // Spacing may have changed, as by a formatter. It fails if a comment has, since that is the user's.
 func (s *Source) splice(h Hunk, base *Source, index int, old, replacement string) (udiff.Edit, bool) {
 	tokens := s.lex(old)
-	newline := cmp.Or(lineBreak(s.text), "\n")
-	if lineBreak(base.text) != newline {
+	newline := cmp.Or(source.LineBreak(s.Text), "\n")
+	if source.LineBreak(base.Text) != newline {
 		replacement = withLineBreak(replacement, newline)
 	}
 	if len(tokens) == 0 {
 		start, found := s.spot(h, base, index, old, replacement)
 		return udiff.Edit{Start: start, End: start + len(old), New: replacement}, found
 	}
-	first, last := s.tokens[index], s.tokens[index+len(tokens)-1]
+	first, last := s.Tokens[index], s.Tokens[index+len(tokens)-1]
 	for _, spelling := range []string{old, withLineBreak(old, newline)} {
-		start := first.start - s.lex(spelling)[0].start
-		if start >= 0 && strings.HasPrefix(s.text[start:], spelling) && s.joinsAt(start, spelling) {
+		start := first.Start - s.lex(spelling)[0].Start
+		if start >= 0 && strings.HasPrefix(s.Text[start:], spelling) && s.joinsAt(start, spelling) {
 			return udiff.Edit{Start: start, End: start + len(spelling), New: replacement}, true
 		}
 	}
-	start := s.skip(first.start, -len(squeeze(old[:tokens[0].start])))
-	end := s.skip(last.start+len(strings.TrimRight(last.text, blanks)), len(squeeze(old[tokens[len(tokens)-1].end():])))
-	if squeeze(s.text[start:end]) != squeeze(old) {
+	start := s.skip(first.Start, -len(squeeze(old[:tokens[0].Start])))
+	end := s.skip(last.Start+len(strings.TrimRight(last.Text, source.Blanks)), len(squeeze(old[tokens[len(tokens)-1].End():])))
+	if squeeze(s.Text[start:end]) != squeeze(old) {
 		return udiff.Edit{}, false
 	}
-	top, bottom := s.lineStart(s.line(start)), s.lineStart(s.line(end-1)+1)
-	if squeeze(s.text[top:start]+s.text[end:bottom]) == "" && (replacement == "" || endsLine(replacement)) {
+	top, bottom := s.LineStart(s.Line(start)), s.LineStart(s.Line(end-1)+1)
+	if squeeze(s.Text[top:start]+s.Text[end:bottom]) == "" && (replacement == "" || endsLine(replacement)) {
 		return udiff.Edit{Start: top, End: bottom, New: replacement}, true
 	}
-	core := strings.Trim(replacement, blanks)
+	core := strings.Trim(replacement, source.Blanks)
 	// A directive or a // comment needs the line breaks around it.
 	return udiff.Edit{Start: start, End: end, New: core}, !strings.Contains(core, "#") && !strings.Contains(core, "//")
 }
 
 // spot returns where a side without tokens stands in the gap before a token.
 func (s *Source) spot(h Hunk, base *Source, index int, old, replacement string) (int, bool) {
-	first, _ := base.tokenFrom(h.Start)
-	next, _ := base.tokenFrom(h.end())
-	leadStart, _ := base.gap(first)
-	_, trailEnd := base.gap(next)
-	lead, trail := base.text[min(leadStart, h.Start):h.Start], base.text[h.end():trailEnd]
-	start, end := s.gap(index)
-	switch gap := s.text[start:end]; {
+	first, _ := base.TokenFrom(h.Start)
+	next, _ := base.TokenFrom(h.end())
+	leadStart, _ := base.Gap(first)
+	_, trailEnd := base.Gap(next)
+	lead, trail := base.Text[min(leadStart, h.Start):h.Start], base.Text[h.end():trailEnd]
+	start, end := s.Gap(index)
+	switch gap := s.Text[start:end]; {
 	case strings.HasPrefix(gap, lead+old) && (gap == lead+old+trail || endsLine(lead)):
 		return start + len(lead), true
 	case strings.HasSuffix(gap, old+trail) && !endsLine(lead):
 		return end - len(trail) - len(old), true
 	default:
-		top := s.lineStart(s.line(end))
-		return top, old == "" && top >= start && endsLine(replacement) && squeeze(s.text[top:end]) == ""
+		top := s.LineStart(s.Line(end))
+		return top, old == "" && top >= start && endsLine(replacement) && squeeze(s.Text[top:end]) == ""
 	}
 }
 
 // joinsAt reports whether text can be cut out at an offset, without leaving indentation behind
 // or pulling the next line into a comment.
 func (s *Source) joinsAt(start int, text string) bool {
-	lead := s.text[s.lineStart(s.line(start)):start]
-	if !isLineEnd(text[0]) {
+	lead := s.Text[s.LineStart(s.Line(start)):start]
+	if !source.IsLineEnd(text[0]) {
 		return lead == "" || squeeze(lead) != "" || !endsLine(text)
 	}
-	next, _ := s.tokenFrom(start)
-	gapStart, _ := s.gap(next)
-	probe := s.lex(s.text[min(gapStart, start):start] + " x")
-	return len(probe) > 0 && (next == 0 || !s.tokens[next-1].directive || gapStart < start)
+	next, _ := s.TokenFrom(start)
+	gapStart, _ := s.Gap(next)
+	probe := s.lex(s.Text[min(gapStart, start):start] + " x")
+	return len(probe) > 0 && (next == 0 || s.Tokens[next-1].Kind != source.Directive || gapStart < start)
 }
 
 // skip moves an offset over a number of bytes that are no spacing, backwards for a negative one.
 func (s *Source) skip(offset, count int) int {
 	for ; count < 0 && offset > 0; offset-- {
-		if strings.IndexByte(blanks, s.text[offset-1]) < 0 {
+		if strings.IndexByte(source.Blanks, s.Text[offset-1]) < 0 {
 			count++
 		}
 	}
-	for ; count > 0 && offset < len(s.text); offset++ {
-		if strings.IndexByte(blanks, s.text[offset]) < 0 {
+	for ; count > 0 && offset < len(s.Text); offset++ {
+		if strings.IndexByte(source.Blanks, s.Text[offset]) < 0 {
 			count--
 		}
 	}
@@ -138,10 +138,10 @@ var spacing = strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "\f", "
 
 func squeeze(text string) string { return spacing.Replace(text) }
 
-func endsLine(text string) bool { return text != "" && isLineEnd(text[len(text)-1]) }
+func endsLine(text string) bool { return text != "" && source.IsLineEnd(text[len(text)-1]) }
 
 func withLineBreak(text, newline string) string {
-	if own := lineBreak(text); own != "" {
+	if own := source.LineBreak(text); own != "" {
 		return strings.ReplaceAll(text, own, newline)
 	}
 	return text

@@ -46,7 +46,7 @@ type record struct {
 
 // newRecord takes the base of the first hunk.
 func newRecord(id int, hunks []Hunk, base *Source) *record {
-	word, _ := base.tokenFrom(hunks[0].Start)
+	word, _ := base.TokenFrom(hunks[0].Start)
 	return &record{ID: id, Hunks: hunks, Function: base.code().function(word), Expected: true}
 }
 
@@ -110,7 +110,7 @@ func (l *ledger) anchor(p *project.Project) {
 	l.Unanchored = slices.DeleteFunc(l.Unanchored, func(old Patch) bool {
 		h, err := sources[old.Base].hunk(old)
 		if err == nil {
-			l.Bases[h.Base] = base{Text: sources[old.Base].text}
+			l.Bases[h.Base] = base{Text: sources[old.Base].Text}
 			l.Patches = append(l.Patches, newRecord(old.ID, []Hunk{h}, sources[old.Base]))
 		}
 		return err == nil

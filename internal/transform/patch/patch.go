@@ -3,15 +3,14 @@
 package patch
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"lathe/internal/engine/verdict"
+	"lathe/internal/source"
 )
 
 const directiveStart = "#pragma omp parallel for"
@@ -61,9 +60,9 @@ func (s *Source) Patch(loop verdict.Loop) (Patch, *verdict.Reason) {
 		Prelude:   strings.TrimSpace(loop.Pragma.Prelude), Guard: loop.Pragma.Guard,
 	}
 	p.Directive = strings.TrimSpace(p.Directive + " " + p.Ending(""))
-	index, found := s.tokenAt(p.Line, p.Column)
+	index, found := s.TokenAt(p.Line, p.Column)
 	// A line break after a stray backslash would be spliced away.
-	if !found || !isWordByte(s.tokens[index].text[0]) || index > 0 && s.tokens[index-1].text == `\` {
+	if !found || s.Tokens[index].Kind != source.Word || index > 0 && s.Tokens[index-1].Text == `\` {
 		return Patch{}, Refusal(fmt.Sprintf("line %d does not spell the loop out, so a pragma has no place", p.Line),
 			"write the loop outside the macro or #line directive")
 	}
@@ -75,34 +74,26 @@ func Refusal(message, hint string) *verdict.Reason {
 	return &verdict.Reason{Kind: verdict.NotPatchable, Message: message, Hint: hint}
 }
 
-var (
-	// loopPragma matches the pragmas that must stand directly before their loop.
-	loopPragma = regexp.MustCompile(`^(?:#\s*pragma\s+|")(omp|acc|(no)?unroll\w*|ivdep|simd|(no)?vector|loop_count|GCC\s+(ivdep|unroll|novector)|clang\s+loop)\b`)
-	// parallelFor matches the directives that lathe writes, also after the user has tuned them.
-	parallelFor = regexp.MustCompile(`^#\s*pragma\s+omp\s+parallel\s+for\b`)
-)
+// bindsToLoop reports whether a pragma must stand directly before its loop.
+func bindsToLoop(p source.Pragma) bool {
+	name := p.Words.At(0)
+	return name.Is("omp", "acc", "ivdep", "simd", "vector", "novector", "loop_count") || strings.HasPrefix(strings.TrimPrefix(name.Text, "no"), "unroll") ||
+		name.Is("GCC") && p.Words.At(1).Is("ivdep", "unroll", "novector") || p.Words.Has(0, "clang", "loop")
+}
 
 // obstacle says why p cannot go before the token at index, or returns nil.
 func (s *Source) obstacle(index int, p Patch) *verdict.Reason {
-	before := index - 1
-	for ; before >= 0; before-- {
-		t := s.tokens[before]
-		if before >= 3 && s.tokens[before-3].text == "_Pragma" {
-			t, before = s.tokens[before-1], before-3
-		} else if !t.directive {
-			break
-		}
-		if !loopPragma.MatchString(t.text) {
-			continue
-		}
-		message := fmt.Sprintf("line %d already gives the loop `%s`", s.line(t.start), strings.TrimSpace(t.text))
-		if parallelFor.MatchString(t.text) {
+	_, pragmas := s.Tokens.Before(index)
+	if at := slices.IndexFunc(pragmas, bindsToLoop); at >= 0 {
+		t := pragmas[at].Token
+		message := fmt.Sprintf("line %d already gives the loop `%s`", s.Line(t.Start), strings.TrimSpace(t.Text))
+		// lathe writes these, and the user may have tuned them.
+		if t.Kind == source.Directive && pragmas[at].Words.Has(0, "omp", "parallel", "for") {
 			return &verdict.Reason{Kind: verdict.AlreadyParallel, Message: message}
 		}
 		return Refusal(message+", and only one pragma can stand next to it", "remove that pragma")
 	}
-	// A statement before the sole body of an if or a loop would take the body's place.
-	if p.Prelude != "" && (before < 0 || !slices.Contains([]string{";", "{", "}"}, s.tokens[before].text)) {
+	if p.Prelude != "" && !s.Tokens.StartsStatement(index) {
 		return Refusal(fmt.Sprintf("the pragma needs `%s` before it, where no statement can be added", p.Prelude),
 			"put braces around the loop")
 	}
@@ -112,21 +103,17 @@ func (s *Source) obstacle(index int, p Patch) *verdict.Reason {
 // insertion returns the edit that puts p before the token at index. The new lines take the
 // indentation and the line break of the loop's own line, which is split if the loop does not start it.
 func (s *Source) insertion(index int, p Patch) udiff.Edit {
-	offset := s.tokens[index].start
-	line := s.line(offset)
-	start := s.lineStart(line)
-	lead := s.text[start:offset]
-	indent := lead[:len(lead)-len(strings.TrimLeft(lead, " \t"))]
-	newline := cmp.Or(lineBreak(s.text[offset:]), lineBreak(s.text), "\n")
-	if strings.HasSuffix(s.text[:offset], "\r") {
-		newline = "\r" // A "\n" would merge with that one.
-	}
+	offset := s.Tokens[index].Start
+	line := s.Line(offset)
+	start := s.LineStart(line)
+	lead := s.Text[start:offset]
+	indent, newline := s.Indent(line), s.Newline(offset)
 
 	text := indent + p.Directive + newline
 	if p.Prelude != "" {
 		text = indent + p.Prelude + newline + text
 	}
-	continued := line > 1 && strings.HasSuffix(strings.TrimRight(s.lineText(line-1), " \t\r\n"), `\`)
+	continued := line > 1 && strings.HasSuffix(strings.TrimRight(s.LineText(line-1), " \t\r\n"), `\`)
 	if lead == indent && !continued {
 		return udiff.Edit{Start: start, End: start, New: text}
 	}
@@ -137,7 +124,7 @@ func (s *Source) insertion(index int, p Patch) udiff.Edit {
 func (s *Source) edits(patches ...Patch) ([]udiff.Edit, error) {
 	edits := make([]udiff.Edit, len(patches))
 	for i, p := range patches {
-		index, found := s.tokenAt(p.Line, p.Column)
+		index, found := s.TokenAt(p.Line, p.Column)
 		if !found || p.Base != s.hash {
 			return nil, fmt.Errorf("suggestion %d does not fit the analysed %s: call gather_data with force", p.ID, p.File)
 		}
@@ -152,7 +139,7 @@ func (s *Source) Render(patches ...Patch) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := udiff.Apply(s.text, edits)
+	text, err := udiff.Apply(s.Text, edits)
 	return []byte(text), err
 }
 
@@ -166,5 +153,5 @@ func (s *Source) Diff(patches ...Patch) (string, error) {
 	if strings.Contains(file, " ") {
 		file += "\t" // Tells patch where the name ends.
 	}
-	return udiff.ToUnified("a/"+file, "b/"+file, s.text, edits, udiff.DefaultContextLines)
+	return udiff.ToUnified("a/"+file, "b/"+file, s.Text, edits, udiff.DefaultContextLines)
 }

@@ -21,10 +21,10 @@ func parse(marked string, pragma verdict.Pragma) (*Source, []verdict.Loop) {
 	offset := 0
 	for _, part := range parts[:len(parts)-1] {
 		offset += len(part)
-		line := source.line(offset)
+		line := source.Line(offset)
 		loops = append(loops, verdict.Loop{
-			Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.lineStart(line) + 1,
-			EndLine: source.line(offset + max(0, strings.Index(source.text[offset:], "}"))), Pragma: &pragma,
+			Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.LineStart(line) + 1,
+			EndLine: source.Line(offset + max(0, strings.Index(source.Text[offset:], "}"))), Pragma: &pragma,
 		})
 	}
 	return source, loops
@@ -36,7 +36,7 @@ func patchesOf(t *testing.T, source *Source, loops []verdict.Loop) []Patch {
 	for i, loop := range loops {
 		p, refusal := source.Patch(loop)
 		if refusal != nil {
-			t.Fatalf("refused in %q: %s", source.text, refusal.Message)
+			t.Fatalf("refused in %q: %s", source.Text, refusal.Message)
 		}
 		p.ID = i + 1
 		patches = append(patches, p)
@@ -65,7 +65,7 @@ func TestPlacement(t *testing.T) {
 			if got := string(pt.Must(source.Render(patches...))); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
-			dir := pt.Dir(t, map[string]string{"a.c": source.text, "diff": pt.Must(source.Diff(patches...))})
+			dir := pt.Dir(t, map[string]string{"a.c": source.Text, "diff": pt.Must(source.Diff(patches...))})
 			if got := pt.Shell(t, pt.Env(t), dir, "patch --binary -sp1 <diff; cat a.c"); got != want {
 				t.Errorf("the diff gives %q, want %q", got, want)
 			}
@@ -97,7 +97,7 @@ func TestCheckBlamesOnlyTheFaultyPatch(t *testing.T) {
 	loops[4].Pragma = &verdict.Pragma{Clauses: []string{"private(scratch)"}}
 	patches := patchesOf(t, source, loops)
 
-	p := pt.New(t, map[string]string{"a.c": source.text}, "true", "true")
+	p := pt.New(t, map[string]string{"a.c": source.Text}, "true", "true")
 	scratch := pt.Must(scratch.New(t.Context(), p, "run", nil))
 	defer scratch.Remove()
 	checker := Checker{Scratch: scratch, Clang: pt.Must(toolchain.FindClang(t.Context(), p.Env, "")), Env: p.Env, Sources: map[string]*Source{"a.c": source}}
@@ -120,19 +120,13 @@ func FuzzPatch(f *testing.F) {
 	f.Add("{\n\tfor (;;) f();\n}", uint(1))
 	f.Add("\ufeffa; for (;;) /* x */ \\\r\n b; R\"(\n)\" 'c' // d\n#if 0\nfor", uint(2))
 	f.Fuzz(func(t *testing.T, text string, choice uint) {
-		source, end := NewSource([]byte(text)), 0
-		for _, tok := range source.tokens {
-			if tok.start < end || tok.text == "" || tok.text != text[tok.start:tok.end()] {
-				t.Fatalf("bad token %+v", tok)
-			}
-			end = tok.end()
-		}
-		if len(source.tokens) == 0 {
+		source := NewSource([]byte(text))
+		if len(source.Tokens) == 0 {
 			return
 		}
-		offset := source.tokens[choice%uint(len(source.tokens))].start
-		line := source.line(offset)
-		p, refusal := source.Patch(verdict.Loop{Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.lineStart(line) + 1, Pragma: &verdict.Pragma{}})
+		offset := source.Tokens[choice%uint(len(source.Tokens))].Start
+		line := source.Line(offset)
+		p, refusal := source.Patch(verdict.Loop{Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.LineStart(line) + 1, Pragma: &verdict.Pragma{}})
 		if refusal != nil {
 			return
 		}

@@ -28,7 +28,7 @@ void g(void) {
 
 func analysed(t *testing.T, marked string) (*project.Project, []Patch) {
 	source, loops := parse(marked, verdict.Pragma{})
-	p := pt.New(t, map[string]string{"a.c": source.text}, "true", "true")
+	p := pt.New(t, map[string]string{"a.c": source.Text}, "true", "true")
 	pt.Check(t, p.Store().SaveSnapshot(source.Bytes()))
 	return p, patchesOf(t, source, loops)
 }
@@ -225,7 +225,7 @@ func TestTheLedgerStaysSmall(t *testing.T) {
 	p, _ := analysed(t, twins)
 	for version := range 2 * keptVersions {
 		source, loops := parse(fmt.Sprintf("int v%d;\n", version)+twins, verdict.Pragma{Clauses: []string{fmt.Sprintf("if(v%d)", version)}})
-		pt.Write(t, p.Path("a.c"), source.text)
+		pt.Write(t, p.Path("a.c"), source.Text)
 		pt.Check(t, p.Store().SaveSnapshot(source.Bytes()))
 		for range 2 {
 			pt.Check(t, commit(t, p, func(tree *Tree) error { return tree.Apply(patchesOf(t, source, loops)[0]) }))

@@ -11,15 +11,12 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"lathe/internal/source"
 	"lathe/internal/workspace/project"
 )
 
-var (
-	// quoted matches the names in #include lines and string literals alike.
-	quoted = regexp.MustCompile(`"([^"\\\n]{1,255})"|#\s*include\s*<([^>\n]+)>`)
-	// glued matches the start of a word such as -Iinclude, --input=data.txt or <data.txt.
-	glued = regexp.MustCompile(`^(-[IL]|-*\w[\w-]*=|<)`)
-)
+// glued matches the start of a word such as -Iinclude, --input=data.txt or <data.txt.
+var glued = regexp.MustCompile(`^(-[IL]|-*\w[\w-]*=|<)`)
 
 // NeededFiles returns what a lone source needs of its folder, which may be a whole home folder:
 // the files that it includes or names in a string, and those named on the command line.
@@ -63,8 +60,7 @@ func NeededFiles(ctx context.Context, p *project.Project, file string, commands,
 		if err != nil {
 			return nil, err
 		}
-		for _, match := range quoted.FindAllSubmatch(text, -1) {
-			name := string(match[1]) + string(match[2])
+		for _, name := range source.Lex(string(text)).NamedFiles() {
 			need(filepath.Dir(unread[0]), name, false)
 			need(p.Root, name, false)
 		}

@@ -1,0 +1,171 @@
+package source
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Kind is what a token is.
+type Kind uint8
+
+// The kinds of token. A Word is an identifier or a keyword, a Literal a string or a character,
+// Punctuation an operator such as `+=` or a bracket, and a Directive a whole preprocessor line.
+const (
+	Word Kind = iota + 1
+	Number
+	Literal
+	Punctuation
+	Directive
+)
+
+// Token is a piece of code, with its offset in the text.
+type Token struct {
+	Text  string
+	Start int
+	Kind  Kind
+}
+
+// End returns the offset after the token.
+func (t Token) End() int { return t.Start + len(t.Text) }
+
+// Is reports whether the token is one of some texts.
+func (t Token) Is(texts ...string) bool { return slices.Contains(texts, t.Text) }
+
+// Inner returns a directive's tokens after the `#`, or those between a literal's quotes. Other tokens have none.
+func (t Token) Inner() Tokens {
+	var inner Tokens
+	switch t.Kind {
+	case Directive:
+		inner = lex(t.Text, 1, false)
+	case Literal:
+		inner = lex(strings.TrimSuffix(t.Text, t.Text[:1]), 1, false)
+	}
+	for i := range inner {
+		inner[i].Start += t.Start
+	}
+	return inner
+}
+
+// Tokens is a stretch of code.
+type Tokens []Token
+
+// At returns a token, or the zero Token for an index outside the stretch.
+func (ts Tokens) At(index int) Token {
+	if index < 0 || index >= len(ts) {
+		return Token{}
+	}
+	return ts[index]
+}
+
+// Has reports whether some texts stand one after the other from an index on.
+func (ts Tokens) Has(index int, texts ...string) bool {
+	for i, text := range texts {
+		if ts.At(index+i).Text != text {
+			return false
+		}
+	}
+	return true
+}
+
+// Index returns the first token that is one of some texts, or -1.
+func (ts Tokens) Index(texts ...string) int {
+	return slices.IndexFunc(ts, func(t Token) bool { return t.Is(texts...) })
+}
+
+// String spells the code on one line, with one space for each stretch of spacing and comments.
+func (ts Tokens) String() string {
+	var text strings.Builder
+	for i, t := range ts {
+		if i > 0 && ts[i-1].End() != t.Start {
+			text.WriteByte(' ')
+		}
+		text.WriteString(t.Text)
+	}
+	return text.String()
+}
+
+// Words yields every identifier and keyword, also those in directives.
+func (ts Tokens) Words() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i, t := range ts {
+			parts := ts[i : i+1]
+			if t.Kind == Directive {
+				parts = t.Inner()
+			}
+			for _, part := range parts {
+				if part.Kind == Word && !yield(part.Text) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Mentions reports whether a name is among the Words.
+func (ts Tokens) Mentions(name string) bool {
+	for word := range ts.Words() {
+		if word == name {
+			return true
+		}
+	}
+	return false
+}
+
+// nesting is 1 for a bracket that opens, and -1 for one that closes. Angle brackets cannot be told from comparisons.
+func (t Token) nesting() int {
+	switch t.Text {
+	case "(", "[", "{":
+		return 1
+	case ")", "]", "}":
+		return -1
+	default:
+		return 0
+	}
+}
+
+// Closer returns the bracket that closes the one at an index, or -1.
+func (ts Tokens) Closer(open int) int {
+	if ts.At(open).nesting() != 1 {
+		return -1
+	}
+	for i, depth := open, 0; i < len(ts); i++ {
+		if depth += ts[i].nesting(); depth == 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// Split cuts the code at each separator outside brackets.
+func (ts Tokens) Split(separator string) []Tokens {
+	var parts []Tokens
+	start, depth := 0, 0
+	for i, t := range ts {
+		if depth += t.nesting(); depth == 0 && t.Text == separator {
+			parts, start = append(parts, ts[start:i]), i+1
+		}
+	}
+	return append(parts, ts[start:])
+}
+
+// For is a `for` statement with three clauses, which lack their semicolons.
+type For struct {
+	Init, Condition, Step Tokens
+	// Rest is all that follows the header.
+	Rest Tokens
+}
+
+// For takes apart the header with which the code starts. A range-based loop has none, and
+// neither has one with a directive in it, which may read in several ways.
+func (ts Tokens) For() (For, bool) {
+	end := ts.Closer(1)
+	if !ts.Has(0, "for", "(") || end < 0 || slices.ContainsFunc(ts[:end], func(t Token) bool { return t.Kind == Directive }) {
+		return For{}, false
+	}
+	clauses := ts[2:end].Split(";")
+	if len(clauses) != 3 {
+		return For{}, false
+	}
+	return For{Init: clauses[0], Condition: clauses[1], Step: clauses[2], Rest: ts[end+1:]}, true
+}
