@@ -10,7 +10,6 @@ import (
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
-	"lathe/internal/engine/profile"
 )
 
 // Function is one definition in the project, over all its template instances and calling contexts.
@@ -25,8 +24,10 @@ type Function struct {
 	// Calls is 0 for a function that did not run.
 	Calls uint64 `json:"calls"`
 	// Work includes callees, in the unit of analysis.Loop.Work.
-	Work    uint64   `json:"work"`
-	Effects []Effect `json:"effects,omitempty"`
+	Work uint64 `json:"work"`
+	// Recursive is set when the function was called while it was running.
+	Recursive bool     `json:"recursive,omitempty"`
+	Effects   []Effect `json:"effects,omitempty"`
 	// IO is a call that did input or output, or "".
 	IO string `json:"io,omitempty"`
 	// Unprofiled lists the called functions that the project does not define, by name.
@@ -102,7 +103,10 @@ func findFunctions(p *flow.Program) *functionSet {
 			}
 		}
 	}
-	s.addWork()
+	for _, facts := range s.byKey {
+		run := p.Profile.Function(facts.instances...)
+		facts.Calls, facts.Work, facts.Recursive = run.Calls, run.Work, run.Recursive
+	}
 	return s
 }
 
@@ -124,29 +128,6 @@ func (s *functionSet) add(f *ir.Function) {
 
 func signature(f *ir.Function) string {
 	return strings.NewReplacer("(anonymous namespace)::", "", "__cxx11::", "").Replace(demangle.Filter(f.Name, demangle.NoClones))
-}
-
-func (s *functionSet) addWork() {
-	work := map[*profile.Context]uint64{}
-	for _, c := range slices.Backward(s.Contexts) {
-		work[c] += c.Entries * flow.Weight(c.Function, nil)
-		for loop, run := range c.Loops {
-			work[c] += run.Iterations * flow.Weight(c.Function, loop)
-		}
-		work[c.Parent] += work[c]
-		facts := s.of[c.Function]
-		if facts == nil {
-			continue
-		}
-		facts.Calls += c.Entries
-		outer := c.Parent
-		for outer != nil && s.of[outer.Function] != facts {
-			outer = outer.Parent
-		}
-		if outer == nil { // else another instance of the template already counts it
-			facts.Work += work[c]
-		}
-	}
 }
 
 func (s *functionSet) list() []Function {

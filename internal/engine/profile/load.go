@@ -33,6 +33,7 @@ const (
 	recordDependency
 	recordBlock
 	recordOtherThread
+	recordRecursion
 	recordEnd
 )
 
@@ -71,6 +72,7 @@ func Load(root, unitFolder, runFolder string) (*Profile, error) {
 			return nil, err
 		}
 	}
+	m.countWork()
 	return m.Profile, nil
 }
 
@@ -149,6 +151,12 @@ func (m *merger) add(r record) bool {
 		if run != nil {
 			run.Entries, run.Finished = run.Entries+f[1], run.Finished+f[2]
 			run.Iterations, run.Longest = run.Iterations+f[3], max(run.Longest, f[4])
+		}
+		return run != nil
+	case recordRecursion:
+		run := m.loopRun(f[0])
+		if run != nil {
+			run.recursionTicks += f[1]
 		}
 		return run != nil
 	case recordCall:

@@ -26,6 +26,10 @@ type Profile struct {
 	RanBlocks map[*ir.Block]bool
 	// OnOtherThreads holds the functions that ran on a thread that was not recorded.
 	OnOtherThreads map[*ir.Function]bool
+	// Work estimates the instructions of the whole run.
+	Work uint64
+
+	contextsOf map[*ir.Function][]*Context
 }
 
 // Context is a function in one calling context.
@@ -37,8 +41,12 @@ type Context struct {
 	Entries uint64
 	// Recursive marks a context that was also entered from itself or its callees.
 	Recursive bool
-	Calls     map[*ir.Instr]*CallRun
-	Loops     map[*ir.Loop]*LoopRun
+	// Cycle is the outermost context of the recursion that this one takes part in, or nil.
+	Cycle *Context
+	// Work includes callees, also recursive ones.
+	Work  uint64
+	Calls map[*ir.Instr]*CallRun
+	Loops map[*ir.Loop]*LoopRun
 	// Accessed holds the instructions whose own accesses were observed.
 	Accessed map[*ir.Instr]bool
 }
@@ -59,6 +67,11 @@ type LoopRun struct {
 	Entries, Finished uint64
 	// Longest is the most iterations of one entry.
 	Iterations, Longest uint64
+	// Work includes inner loops and callees, and counts what lies under a recursive call once.
+	Work uint64
+
+	// recursionTicks is how far the runtime's clock went within recursive calls under the loop.
+	recursionTicks uint64
 }
 
 // Access is a site in a context. The zero value stands for the program's initial data.

@@ -3,7 +3,6 @@ package verdict
 import (
 	"slices"
 
-	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/profile"
 )
@@ -33,22 +32,39 @@ func (a *analyzer) addWork(result *Result, loops []*sourceLoop) {
 		}
 		return found
 	}
-	charge := func(work uint64, to []int) {
-		result.Work += work
-		for _, i := range to {
-			result.Loops[i].Work += work
+	for _, c := range a.Contexts {
+		if c.Parent != nil {
+			around[c] = enclosing(c.Parent, c.Call.Block.Loop)
+		}
+		for loop, run := range c.Loops {
+			if i, ok := index[loop]; ok && !slices.Contains(around[c], i) {
+				result.Loops[i].Work = min(result.Loops[i].Work+run.Work, a.Work)
+			}
+		}
+	}
+	result.Work = a.Work
+	// A loop around a recursive call is around all of that recursion.
+	recurring := map[*profile.Context][]int{}
+	for _, c := range a.Contexts {
+		for call, run := range c.Calls {
+			if slices.ContainsFunc(run.Callees, func(callee *profile.Context) bool { return callee.Parent != c }) {
+				for _, i := range enclosing(c, call.Block.Loop) {
+					recurring[c.Cycle] = appendNew(recurring[c.Cycle], i)
+				}
+			}
 		}
 	}
 	for _, c := range a.Contexts {
 		if c.Parent != nil {
 			around[c] = enclosing(c.Parent, c.Call.Block.Loop)
 		}
+		for _, i := range recurring[c] {
+			around[c] = appendNew(slices.Clip(around[c]), i)
+		}
 		for _, i := range around[c] {
 			loops[i].recurses = loops[i].recurses || c.Recursive
 		}
-		charge(c.Entries*flow.Weight(c.Function, nil), around[c])
-		for loop, run := range c.Loops {
-			charge(run.Iterations*flow.Weight(c.Function, loop), enclosing(c, loop))
+		for loop := range c.Loops {
 			i, ok := index[loop]
 			for _, outer := range enclosing(c, loop.Parent) {
 				if ok && outer != i {

@@ -50,6 +50,8 @@ typedef struct Site {
         } context;
         struct {
             uint64_t entries, finished, iterations, longest;
+            /* Recursive calls under the loop: how many are active, and the ticks within them. */
+            uint64_t recursions, recursion_ticks;
         } loop;
         struct {
             uint64_t made; /* counted by the caller, where the callee may have no hooks */

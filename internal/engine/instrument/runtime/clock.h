@@ -42,6 +42,8 @@ static const Span no_span[2] = {{.from = NEVER}, {.from = NEVER}};
 static Span *spans;
 static Span *top;
 static Time now;
+/* What renumbering has taken off the clock. */
+static Time time_dropped;
 extern PER_THREAD uint32_t __lathe_depth;
 
 static void renumber_times(void);
@@ -79,11 +81,30 @@ HOT const Span *span_of(Time time)
     return span;
 }
 
+HOT uint64_t ticks_so_far(void) { return (time_dropped + now) / TICK; }
+
+/* These two time a recursive call for the loops around it, whose work the contexts cannot tell. */
+HOT void start_recursion(void)
+{
+    for (const Span *span = top; span->loop; span -= 2)
+        if (span->loop->loop.recursions++ == 0)
+            span->loop->loop.recursion_ticks -= ticks_so_far();
+}
+
+HOT void end_recursion(void)
+{
+    for (const Span *span = top - 2; span->loop; span -= 2)
+        if (--span->loop->loop.recursions == 0)
+            span->loop->loop.recursion_ticks += ticks_so_far();
+}
+
 /* Opens a loop, or with loop == NULL a recursive call. */
 HOT void push_spans(SiteId carrier, Site *loop)
 {
     if (UNLIKELY(top + 3 >= spans + MAX_SPANS))
         fail("more than 8 million loops and recursive calls are active at once");
+    if (!loop)
+        start_recursion();
     Time start = tick();
     uint32_t depth = __lathe_depth;
     uint64_t shape = scramble(top->shape ^ carrier) << SPAN_BITS;
@@ -105,6 +126,8 @@ HOT void pop_spans_to(uint32_t depth)
             loop->loop.iterations += top->trips;
             if (top->trips > loop->loop.longest)
                 loop->loop.longest = top->trips;
+        } else {
+            end_recursion();
         }
         top[0].from = top[-1].from = NEVER;
         top -= 2;

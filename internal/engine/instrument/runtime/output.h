@@ -19,6 +19,7 @@ typedef enum {
     RECORD_DEPENDENCY,   /* type, source, sink, carrier */
     RECORD_BLOCK,        /* unit, function's line, block */
     RECORD_OTHER_THREAD, /* unit, function's line */
+    RECORD_RECURSION,    /* loop, ticks within recursive calls under it */
     RECORD_END,
 } RecordKind;
 
@@ -76,6 +77,16 @@ static void emit(Record record)
         output_flush();
 }
 
+static void emit_loop(const Site *at)
+{
+    emit((Record){
+        RECORD_LOOP,
+        {site_id(at), at->loop.entries, at->loop.finished, at->loop.iterations, at->loop.longest}});
+    uint64_t ticks = at->loop.recursion_ticks + (at->loop.recursions ? ticks_so_far() : 0);
+    if (ticks)
+        emit((Record){RECORD_RECURSION, {site_id(at), ticks}});
+}
+
 static void emit_context(SiteId id)
 {
     const Site *site = &sites[id];
@@ -86,9 +97,7 @@ static void emit_context(SiteId id)
     for (uint32_t i = 1; i <= function->loops + function->calls; i++) {
         const Site *at = &site[i];
         if (i <= function->loops && at->loop.entries)
-            emit((Record){RECORD_LOOP,
-                          {id + i, at->loop.entries, at->loop.finished, at->loop.iterations,
-                           at->loop.longest}});
+            emit_loop(at);
         else if (i > function->loops && (at->call.made || at->call.entered))
             emit((Record){RECORD_CALL, {id + i, at->call.made, at->call.entered}});
     }

@@ -268,6 +268,7 @@ static __attribute__((noinline)) void renumber_times(void)
             }
         }
     }
+    time_dropped += now - ((Time)(top - spans) * TICK);
     for (Span *span = spans; span <= top; span++)
         now = span->from = (Time)(span - spans) * TICK;
 }
