@@ -1,7 +1,6 @@
 package source
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -85,31 +84,32 @@ func (ts Tokens) String() string {
 	return text.String()
 }
 
-// Words yields every identifier and keyword, also those in directives.
-func (ts Tokens) Words() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i, t := range ts {
-			parts := ts[i : i+1]
-			if t.Kind == Directive {
-				parts = t.Inner()
-			}
-			for _, part := range parts {
-				if part.Kind == Word && !yield(part.Text) {
-					return
-				}
-			}
+// Flat returns the code with each directive replaced by its Inner tokens.
+func (ts Tokens) Flat() Tokens {
+	flat := make(Tokens, 0, len(ts))
+	for _, t := range ts {
+		if t.Kind == Directive {
+			flat = append(flat, t.Inner()...)
+		} else {
+			flat = append(flat, t)
 		}
 	}
+	return flat
 }
 
-// Mentions reports whether a name is among the Words.
+// Mentions reports whether a name stands in the code, or in one of its directives.
 func (ts Tokens) Mentions(name string) bool {
-	for word := range ts.Words() {
-		if word == name {
-			return true
+	return slices.ContainsFunc(ts, func(t Token) bool { return t.Text == name || t.Kind == Directive && t.Inner().Mentions(name) })
+}
+
+// NameStart returns where the name at an index starts, if scopes such as `a::b::` or `::` go before it.
+func (ts Tokens) NameStart(index int) int {
+	for ts.At(index - 1).Is("::") {
+		if index--; ts.At(index-1).Kind == Word && !ts[index-1].Is("else", "do", "return", "case", "throw", "sizeof") {
+			index--
 		}
 	}
-	return false
+	return index
 }
 
 // nesting is 1 for a bracket that opens, and -1 for one that closes. Angle brackets cannot be told from comparisons.

@@ -45,8 +45,6 @@ type dependencySet struct {
 	found map[dependencyKey]*Dependency
 }
 
-func comparePlaces(a, b Place) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) }
-
 func findDependencies(p *flow.Program) []Dependency {
 	set := dependencySet{p, map[dependencyKey]*Dependency{}}
 	set.addObserved()
@@ -62,10 +60,10 @@ func findDependencies(p *flow.Program) []Dependency {
 	}
 	list := make([]Dependency, 0, len(set.found))
 	for _, d := range slices.SortedFunc(maps.Values(set.found), func(a, b *Dependency) int {
-		return cmp.Or(comparePlaces(a.Sink, b.Sink), comparePlaces(a.Source, b.Source),
+		return cmp.Or(a.Sink.Compare(b.Sink), a.Source.Compare(b.Source),
 			cmp.Compare(a.Variable, b.Variable), cmp.Compare(a.Member, b.Member), cmp.Compare(a.Type, b.Type))
 	}) {
-		slices.SortFunc(d.Carriers, comparePlaces)
+		slices.SortFunc(d.Carriers, Place.Compare)
 		list = append(list, *d)
 	}
 	return list

@@ -102,7 +102,7 @@ func (e *Effect) addSite(site Site) {
 func (e *Effect) finish() {
 	foreign := func(s Site) int { return min(len(strings.TrimPrefix(s.File, e.file)), 1) }
 	slices.SortFunc(e.Sites, func(a, b Site) int {
-		return cmp.Or(len(a.Via)-len(b.Via), foreign(a)-foreign(b), comparePlaces(a.Place, b.Place), slices.Compare(a.Via, b.Via))
+		return cmp.Or(len(a.Via)-len(b.Via), foreign(a)-foreign(b), a.Compare(b.Place), slices.Compare(a.Via, b.Via))
 	})
 	e.Sites = slices.CompactFunc(e.Sites, func(a, b Site) bool { return a.Place == b.Place && slices.Equal(a.Via, b.Via) })
 	e.NumSites, e.Sites = len(e.Sites), e.Sites[:min(len(e.Sites), MaxSites)]

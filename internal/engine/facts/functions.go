@@ -10,12 +10,12 @@ import (
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
+	"lathe/internal/source"
 )
 
 // Function is one definition in the project, over all its template instances and calling contexts.
 type Function struct {
-	Place
-	EndLine int `json:"end_line"`
+	source.Span
 	// Name is qualified, without parameters. Symbols are the instances' linker names.
 	Name    string   `json:"name"`
 	Symbols []string `json:"symbols"`
@@ -117,7 +117,7 @@ func (s *functionSet) add(f *ir.Function) {
 		return
 	}
 	if s.byKey[key] == nil {
-		s.byKey[key] = &functionFacts{Function: Function{Place: first, Name: key.name}, effects: map[effectKey]*Effect{}}
+		s.byKey[key] = &functionFacts{Function: Function{Span: source.Span{Position: source.Position{Place: first}}, Name: key.name}, effects: map[effectKey]*Effect{}}
 	}
 	facts := s.byKey[key]
 	facts.EndLine, facts.instances, s.of[f] = max(facts.EndLine, last), append(facts.instances, f), facts
@@ -133,7 +133,7 @@ func signature(f *ir.Function) string {
 func (s *functionSet) list() []Function {
 	var list []Function
 	for _, facts := range slices.SortedFunc(maps.Values(s.byKey), func(a, b *functionFacts) int {
-		return cmp.Or(comparePlaces(a.Place, b.Place), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.Place.Compare(b.Place), cmp.Compare(a.Name, b.Name))
 	}) {
 		for _, effect := range facts.effects {
 			effect.finish()

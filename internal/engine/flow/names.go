@@ -6,18 +6,16 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"lathe/internal/engine/ir"
+	"lathe/internal/source"
 )
 
 // Place is a line of a source file. File is relative to the project root, with slashes.
-type Place struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
+type Place = source.Place
 
 // PlaceOf returns the project's file and line for a location in a function, or the zero Place.
 func (p *Program) PlaceOf(f *ir.Function, at ir.Location) Place {
 	if file := p.ModuleOf(f).Unit.Files[at.File]; file != "" && at.Line != 0 {
-		return Place{file, at.Line}
+		return Place{File: file, Line: at.Line}
 	}
 	return Place{}
 }

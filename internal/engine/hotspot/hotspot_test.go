@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"lathe/internal/source"
 )
 
 func region(name string, line, column, endLine int) Region {
-	return Region{Position: Position{"a.c", line, column}, EndLine: endLine, Function: name}
+	return Region{Span: source.Span{Position: source.At("a.c", line, column), EndLine: endLine}, Function: name}
 }
 
 func TestRegionsAreChargedOncePerSampleAndClassified(t *testing.T) {
@@ -18,7 +20,7 @@ func TestRegionsAreChargedOncePerSampleAndClassified(t *testing.T) {
 	}
 	at := func(seconds float64, line, column int) Sample {
 		// Twice, as in a recursion.
-		return Sample{seconds, []Position{{"a.c", line, column}, {"a.c", line, column + 1}, {"b.c", 45, 1}}}
+		return Sample{seconds, []source.Position{source.At("a.c", line, column), source.At("a.c", line, column+1), source.At("b.c", 45, 1)}}
 	}
 	small := Run{[]Sample{at(2, 4, 1), at(20, 10, 1), at(0.02, 20, 1), at(0.2, 30, 1)}, 2}
 	large := Run{[]Sample{at(19, 4, 1), at(1, 3, 5), at(10, 10, 1), at(1, 20, 1), at(0.1, 30, 1)}, 1}

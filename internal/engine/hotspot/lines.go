@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+
+	"lathe/internal/source"
 )
 
 // lineTables maps the addresses of one program or library to the project's positions.
@@ -17,23 +19,23 @@ type lineTables struct {
 	// inlined holds the call sites of inlined code.
 	inlined []inlinedCall
 	files   map[string]string
-	known   map[uint64][]Position
+	known   map[uint64][]source.Position
 }
 
 type row struct {
 	address uint64
-	Position
+	source.Position
 	ends bool
 }
 
 type inlinedCall struct {
 	first, end uint64
-	Position
+	source.Position
 }
 
 // readLineTables returns empty tables for a file without any, such as a system library.
 func readLineTables(path, root string) *lineTables {
-	t := &lineTables{root: root, files: map[string]string{}, known: map[uint64][]Position{}}
+	t := &lineTables{root: root, files: map[string]string{}, known: map[uint64][]source.Position{}}
 	file, err := elf.Open(path)
 	if err != nil {
 		return t
@@ -69,9 +71,9 @@ func readLineTables(path, root string) *lineTables {
 	return t
 }
 
-func (t *lineTables) position(file *dwarf.LineFile, dir string, line, column int) Position {
+func (t *lineTables) position(file *dwarf.LineFile, dir string, line, column int) source.Position {
 	if file == nil {
-		return Position{}
+		return source.Position{}
 	}
 	path := file.Name
 	if !filepath.IsAbs(path) {
@@ -85,7 +87,7 @@ func (t *lineTables) position(file *dwarf.LineFile, dir string, line, column int
 		}
 		t.files[path] = filepath.ToSlash(relative)
 	}
-	return Position{t.files[path], line, column}
+	return source.At(t.files[path], line, column)
 }
 
 func (t *lineTables) addRows(data *dwarf.Data, unit *dwarf.Entry, dir string) []*dwarf.LineFile {
@@ -120,7 +122,7 @@ func (t *lineTables) addInlined(data *dwarf.Data, entry *dwarf.Entry, files []*d
 	}
 }
 
-func (t *lineTables) positionsAt(address uint64) []Position {
+func (t *lineTables) positionsAt(address uint64) []source.Position {
 	positions, known := t.known[address]
 	if known {
 		return positions

@@ -3,6 +3,8 @@ package hotspot
 import (
 	"cmp"
 	"slices"
+
+	"lathe/internal/source"
 )
 
 // Hotness is DiscoPoP's class of a region.
@@ -24,8 +26,7 @@ const growthNoise = 0.03
 
 // Region is a loop or a function.
 type Region struct {
-	Position
-	EndLine int `json:"end_line"`
+	source.Span
 	// Function is a function's name, and empty for a loop.
 	Function string `json:"function,omitempty"`
 	// Amounts holds the inclusive seconds in each run or, without timed runs, the counted work.
@@ -37,11 +38,6 @@ type Region struct {
 
 // Most returns the largest of the amounts.
 func (r *Region) Most() float64 { return slices.Max(r.Amounts) }
-
-func (r *Region) holds(p Position) bool {
-	// A column of 0 is unknown.
-	return p.Line <= r.EndLine && (p.Line > r.Line || p.Line == r.Line && (p.Column == 0 || p.Column >= r.Column))
-}
 
 // Run is the samples of one configuration, which may have been run several times.
 type Run struct {
@@ -65,14 +61,14 @@ func Time(regions []Region, runs []Run) []Region {
 		regions[i].Amounts = make([]float64, len(runs))
 		byFile[regions[i].File] = append(byFile[regions[i].File], &regions[i])
 	}
-	totals, around := make([]float64, len(runs)), map[Position][]*Region{}
+	totals, around := make([]float64, len(runs)), map[source.Position][]*Region{}
 	for i, run := range runs {
 		totals[i] = run.Seconds()
 		for _, sample := range run.Samples {
 			charged := map[*Region]bool{}
 			for _, p := range sample.Positions {
 				if _, known := around[p]; !known {
-					around[p] = slices.DeleteFunc(slices.Clone(byFile[p.File]), func(r *Region) bool { return !r.holds(p) })
+					around[p] = slices.DeleteFunc(slices.Clone(byFile[p.File]), func(r *Region) bool { return !r.Holds(p) })
 				}
 				for _, region := range around[p] {
 					if !charged[region] {
@@ -115,7 +111,7 @@ func Rank(regions []Region, totals []float64) []Region {
 	}
 	slices.SortStableFunc(regions, func(a, b Region) int {
 		return cmp.Or(slices.Index(Classes, a.Hotness)-slices.Index(Classes, b.Hotness), cmp.Compare(b.Most(), a.Most()),
-			cmp.Compare(a.File, b.File), a.Line-b.Line)
+			a.Place.Compare(b.Place))
 	})
 	return regions
 }

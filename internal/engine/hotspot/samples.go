@@ -12,19 +12,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// Position is a place in one of the project's files, which File names from the root.
-type Position struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column,omitempty"`
-}
+	"lathe/internal/source"
+)
 
 // Sample is a stretch of CPU time, with the project's positions that were on the call stack.
 type Sample struct {
 	Seconds   float64
-	Positions []Position
+	Positions []source.Position
 }
 
 // ErrNoRun is for a run in which no sampled program took part.
@@ -94,7 +89,7 @@ func parse(data []byte) (modules []module, stacks [][]uint64) {
 	return modules, stacks
 }
 
-func (r *Reader) resolve(modules []module, addresses []uint64) (positions []Position) {
+func (r *Reader) resolve(modules []module, addresses []uint64) (positions []source.Position) {
 	for _, address := range addresses {
 		at := slices.IndexFunc(modules, func(m module) bool { return address >= m.first && address < m.last })
 		if at < 0 {

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"lathe/internal/source"
 )
 
 // maxScopeNesting ends the walk along a cyclic chain of scopes or types.
@@ -52,17 +54,8 @@ func (n *node) number(field string) int {
 	return value
 }
 
-// Location is a position in a source file. Line and Column count from 1; 0 means unknown.
-type Location struct {
-	// File is absolute and clean, but may hold symbolic links.
-	File         string
-	Line, Column int
-}
-
-// Before orders two locations of one file.
-func (l Location) Before(other Location) bool {
-	return l.Line < other.Line || l.Line == other.Line && l.Column < other.Column
-}
+// Location is a position whose file is absolute and clean, but may hold symbolic links.
+type Location = source.Position
 
 func (m *Module) fileOf(scope *node) string { return m.file(scope.ref("file")) }
 
@@ -84,7 +77,7 @@ func (m *Module) location(id int) Location {
 	if n.kind != "!DILocation" {
 		return Location{}
 	}
-	return Location{m.fileOf(m.node(n.ref("scope"))), n.number("line"), n.number("column")}
+	return source.At(m.fileOf(m.node(n.ref("scope"))), n.number("line"), n.number("column"))
 }
 
 func (m *Module) loopRange(id int) (start, end Location) {
@@ -110,7 +103,7 @@ func (in *Instr) Location() Location {
 // Location returns the line of the function's name.
 func (f *Function) Location() Location {
 	n := f.Module.node(f.subprogram)
-	return Location{File: f.Module.fileOf(n), Line: n.number("line")}
+	return source.At(f.Module.fileOf(n), n.number("line"), 0)
 }
 
 // ShortName returns the unqualified name in the source, without template arguments, or "".
@@ -206,7 +199,7 @@ func (g *Global) Variable() *Variable {
 		return nil
 	}
 	return &Variable{Name: n.text("name"), Type: m.debugType(n.ref("type"), 0),
-		Declared: Location{File: m.fileOf(n), Line: n.number("line")}, StaticMember: n.ref("declaration") >= 0}
+		Declared: source.At(m.fileOf(n), n.number("line"), 0), StaticMember: n.ref("declaration") >= 0}
 }
 
 // Files lists the source files that the debug information names.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"lathe/internal/source"
 )
 
 func sample(t testing.TB) string {
@@ -63,7 +65,7 @@ func TestLoopsAndDebugInformation(t *testing.T) {
 		t.Fatalf("%d loops", len(body.Loops))
 	}
 	loop := body.Loops[0]
-	if loop.Header.Name != "for.cond" || len(loop.Blocks) != 4 || loop.Start != (Location{"/src/é.c", 3, 5}) || loop.End.Line != 6 {
+	if loop.Header.Name != "for.cond" || len(loop.Blocks) != 4 || loop.Start != source.At("/src/é.c", 3, 5) || loop.End.Line != 6 {
 		t.Errorf("the loop is %+v", loop)
 	}
 	for name, want := range map[string]string{"%i": "i", "%kept": "kept"} { // one record, one intrinsic

@@ -16,6 +16,7 @@ import (
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/profile"
+	"lathe/internal/source"
 )
 
 type analyzer struct {
@@ -47,10 +48,14 @@ type sourceLoop struct {
 	recurses bool
 }
 
+func (s *sourceLoop) span() source.Span {
+	return source.Span{Position: s.key.Position, EndLine: max(lastLine(s.instances[0]), s.key.Line)}
+}
+
 // loopKey tells source loops apart. The loops of one macro share a position, and differ in ordinal.
 type loopKey struct {
-	Place
-	column, ordinal int
+	source.Position
+	ordinal int
 }
 
 // Analyze judges every loop. It reads the project's sources under the profile's root.
@@ -75,7 +80,7 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 
 func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
-		Program: p, sources: sources{p.Root, map[string][]string{}, map[string]map[string][]string{}},
+		Program: p, sources: newSources(p.Root),
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
 		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{},
 		bySink: map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},
@@ -120,9 +125,9 @@ func (a *analyzer) sourceLoops() []*sourceLoop {
 			for _, loop := range slices.SortedFunc(slices.Values(f.Body().Loops), func(x, y *ir.Loop) int {
 				return x.Header.Index - y.Header.Index
 			}) {
-				key := loopKey{a.PlaceOf(f, loop.Start), loop.Start.Column, ordinals[loop.Start]}
+				key := loopKey{source.Position{Place: a.PlaceOf(f, loop.Start), Column: loop.Start.Column}, ordinals[loop.Start]}
 				if ordinals[loop.Start]++; isOpenMPLoop(loop) {
-					key.Place, key.column = a.sources.afterDirective(key.Place)
+					key.Position = a.sources.afterDirective(key.Place)
 				}
 				if key.File == "" {
 					continue
@@ -135,8 +140,7 @@ func (a *analyzer) sourceLoops() []*sourceLoop {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(x, y *sourceLoop) int {
-		return cmp.Or(cmp.Compare(x.key.File, y.key.File), x.key.Line-y.key.Line,
-			x.key.column-y.key.column, x.key.ordinal-y.key.ordinal)
+		return cmp.Or(x.key.Compare(y.key.Position), x.key.ordinal-y.key.ordinal)
 	})
 }
 
@@ -149,7 +153,7 @@ func (a *analyzer) longestRun(loop *ir.Loop) (longest uint64) {
 
 func (a *analyzer) judge(source *sourceLoop) Loop {
 	first := source.instances[0]
-	loop := Loop{Place: source.key.Place, Column: source.key.column, EndLine: max(lastLine(first), source.key.Line),
+	loop := Loop{Span: source.span(),
 		Function: flow.DisplayName(first.Header.Function), Evidence: a.evidence(source.instances)}
 	repeated := map[string]bool{}
 	for _, instance := range source.instances {

@@ -1,15 +1,12 @@
 package verdict
 
 import (
-	"regexp"
 	"slices"
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
 )
-
-var jumpKeyword = regexp.MustCompile(`^(break|return|goto\s+\w+)\b`)
 
 // checkExits refuses a loop that can be left other than through its condition.
 func (l *instance) checkExits() {
@@ -104,8 +101,12 @@ func (l *instance) checkJump(branch *ir.Instr) {
 		return
 	}
 	at := l.lineOf(branch)
-	keyword := jumpKeyword.FindString(l.sources.from(at, branch.Location().Column, at.Line))
-	if keyword != "" && !l.loop.Contains(destination(branch)) {
+	code := l.sources.from(at, branch.Location().Column, at.Line)
+	keyword := code.At(0).Text
+	if keyword == "goto" {
+		keyword += " " + code.At(1).Text
+	}
+	if code.At(0).Is("break", "return", "goto") && !l.loop.Contains(destination(branch)) {
 		l.refuse(EarlyExit, "let the loop run to its end: set a flag and `continue` instead",
 			"`%s` at %s can leave the loop, which OpenMP forbids", keyword, l.where(at))
 	}

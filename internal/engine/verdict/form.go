@@ -274,16 +274,12 @@ func (l *instance) checkInit(in *ir.Instr) {
 	}
 }
 
-var (
-	counterAssignment = regexp.MustCompile(`^for\s*\(\s*(\w+\s*=[^;\n"']*;)`)
-	endsStatement     = regexp.MustCompile(`^[^#].*[;{}]$|^[;{}]$`)
-)
-
 // repeatedInit returns the header's first clause as a statement that can stand before the loop, or "".
 func (l *instance) repeatedInit() string {
-	match := counterAssignment.FindStringSubmatch(l.text())
-	if match == nil || !endsStatement.MatchString(l.sources.before(l.start, l.loop.Start.Column)) {
+	header, _ := l.text().For()
+	code, index := l.sources.around(l.start, l.loop.Start.Column)
+	if !header.Init.Has(1, "=") || !code.At(index-1).Is(";", "{", "}") {
 		return ""
 	}
-	return match[1]
+	return header.Init.String() + ";"
 }

@@ -10,6 +10,7 @@ import (
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
 	"lathe/internal/engine/profile"
+	"lathe/internal/source"
 )
 
 // instance is one function's copy of a source loop, while it is being judged.
@@ -130,7 +131,7 @@ func (l *instance) hasEnoughReasons() bool {
 }
 
 // text is the loop's source, from its keyword to the end of its last line.
-func (l *instance) text() string {
+func (l *instance) text() source.Tokens {
 	return l.sources.from(l.start, l.loop.Start.Column, max(l.loop.End.Line, l.start.Line))
 }
 

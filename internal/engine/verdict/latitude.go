@@ -1,11 +1,11 @@
 package verdict
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"lathe/internal/engine/ir"
+	"lathe/internal/source"
 )
 
 // Latitude says which further clauses leave a pragma correct, and what speaks for them.
@@ -161,56 +161,53 @@ func (s *sourceLoop) canAbsorb(inner *sourceLoop) bool {
 	})
 }
 
-var (
-	nestOpening = regexp.MustCompile(`^for\s*\([^;{}#]*;[^;{}#]*;[^;{}#]*\)\s*\{?\s*$`)
-	// A loop ends where its last token starts.
-	nestClosing = regexp.MustCompile(`^([\w.]+|\+\+|--|\S)\s*;?\s*\}?$`)
-)
-
 // spellsOnly reports whether the source has nothing around the inner loop, not even what compiles to nothing.
 func (a *analyzer) spellsOnly(outer *ir.Loop) bool {
 	inner := soleChild(outer)
 	if inner == nil {
 		return false
 	}
-	between := func(from, to ir.Location, extra int) string {
-		text := a.sources.from(a.PlaceOf(outer.Header.Function, from), from.Column, to.Line)
-		after := a.sources.from(a.PlaceOf(outer.Header.Function, to), to.Column+extra, to.Line)
-		return strings.TrimSuffix(text, after)
+	f := a.sources.file(a.PlaceOf(outer.Header.Function, outer.Start).File)
+	offset := func(at ir.Location) int { return f.Offset(at.Line, at.Column) }
+	header, ok := f.Between(offset(outer.Start), offset(inner.Start)+1).For()
+	if opening := strings.ReplaceAll(header.Rest.String(), " ", ""); !ok || inner.Start.File != outer.Start.File || opening != "for" && opening != "{for" {
+		return false
 	}
-	return nestOpening.MatchString(between(outer.Start, inner.Start, 0)) && strings.HasPrefix(a.sources.from(
-		a.PlaceOf(outer.Header.Function, inner.Start), inner.Start.Column, inner.Start.Line), "for") &&
-		(inner.End.Line == outer.End.Line && inner.End.Column == outer.End.Column || nestClosing.MatchString(between(inner.End, outer.End, 1)))
+	// A loop ends where its last token starts.
+	closing := strings.ReplaceAll(f.Between(offset(inner.End)+1, offset(outer.End)+1).String(), " ", "")
+	return slices.Contains([]string{"", ";", "}", ";}"}, closing)
 }
 
-var (
-	// countedHeader takes the counter and its first value, the counter, comparison and bound, and the step.
-	countedHeader = regexp.MustCompile(`^for\s*\([\w\s:*]*?(\w+)\s*=([^;"'#\\{},]+);\s*(\w+)\s*(<=?|>=?|!=)([^;"'#\\{}]+);\s*(?:(\+\+|--)\s*\w+|\w+\s*(\+\+|--))\s*\)`)
-	plainOperand  = regexp.MustCompile(`^(\w|\.|::|->|\(\))+$`)
-)
-
 // length spells the iteration count of a loop that steps by one. The verdict has shown that its header may be evaluated again.
-func (a *analyzer) length(loop *Loop, source *sourceLoop) string {
-	m := countedHeader.FindStringSubmatch(a.sources.from(loop.Place, loop.Column, loop.EndLine))
-	if m == nil || m[1] != m[3] || slices.ContainsFunc(source.instances, func(instance *ir.Loop) bool {
+func (a *analyzer) length(loop *Loop, of *sourceLoop) string {
+	header, _ := a.sources.from(loop.Place, loop.Column, loop.EndLine).For()
+	equals := header.Init.Index("=")
+	counter := header.Init.At(equals - 1).Text
+	isCounted := equals > 0 && len(header.Init.Split(",")) == 1 && header.Condition.Has(0, counter) && header.Condition.At(1).Is("<", "<=", ">", ">=", "!=") &&
+		len(header.Step) == 2 && header.Step.Index("++", "--") >= 0
+	if !isCounted || slices.ContainsFunc(of.instances, func(instance *ir.Loop) bool {
 		header, judged := a.forms[instance]
 		// A pointer and its bound may differ in type, so that they compare but do not subtract.
 		return judged && (header.assignment == nil || header.assignment.Args[0].Type.Kind == ir.PointerType)
 	}) {
 		return ""
 	}
-	operand := func(text string) string {
-		if text = strings.Join(strings.Fields(text), " "); !plainOperand.MatchString(text) {
-			return "(" + text + ")"
-		}
-		return text
-	}
-	low, high := operand(m[2]), operand(m[5])
-	if m[6]+m[7] == "--" {
+	low, high := asOperand(header.Init[equals+1:]), asOperand(header.Condition[2:])
+	if header.Step.Index("--") >= 0 {
 		low, high = high, low
 	}
 	if low == "0" {
 		return high
 	}
 	return high + " - " + low
+}
+
+// asOperand puts an expression in parentheses, unless it is a name, a number or a call without arguments.
+func asOperand(code source.Tokens) string {
+	for i, t := range code {
+		if t.Kind == source.Punctuation && !t.Is(".", "::", "->") && !code.Has(i, "(", ")") && !code.Has(i-1, "(", ")") {
+			return "(" + code.String() + ")"
+		}
+	}
+	return code.String()
 }

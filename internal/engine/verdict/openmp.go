@@ -1,23 +1,16 @@
 package verdict
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
-)
-
-// The profiled build may have ignored the OpenMP that a program already has, so it is looked for in the source.
-var (
-	openMPDirective = regexp.MustCompile(`#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp\b`)
-	openMPCode      = regexp.MustCompile(`\b_OPENMP\b|\bomp_\w+\s*\(`)
-	threadPrivate   = regexp.MustCompile(`#\s*pragma\s+omp\s+threadprivate\s*\(([^)]*)\)`)
-	identifier      = regexp.MustCompile(`\w+`)
+	"lathe/internal/source"
 )
 
 // findThreadPrivate returns the names of the variables that OpenMP makes thread-local.
+// The profiled build may have ignored the OpenMP that a program already has, so it is looked for in the source.
 func (a *analyzer) findThreadPrivate() map[string]bool {
 	names, seen := map[string]bool{}, map[string]bool{}
 	for _, module := range a.Modules {
@@ -26,9 +19,11 @@ func (a *analyzer) findThreadPrivate() map[string]bool {
 				continue
 			}
 			seen[file] = true
-			for _, list := range threadPrivate.FindAllStringSubmatch(strings.Join(a.sources.lines(file), "\n"), -1) {
-				for _, name := range identifier.FindAllString(list[1], -1) {
-					names[name] = true
+			for _, pragma := range a.sources.file(file).Tokens.Pragmas() {
+				if pragma.Words.Has(0, "omp", "threadprivate") {
+					for _, t := range pragma.Words[2:] {
+						names[t.Text] = true
+					}
 				}
 			}
 		}
@@ -54,8 +49,9 @@ func lastLine(loop *ir.Loop) int {
 }
 
 func (l *instance) hasDirective(loop *ir.Loop) bool {
-	at := l.PlaceOf(l.fn.Function, loop.Start)
-	return isOpenMPLoop(loop) || at.Line != 0 && openMPDirective.MatchString(l.sources.before(at, loop.Start.Column))
+	code, index := l.sources.around(l.PlaceOf(l.fn.Function, loop.Start), loop.Start.Column)
+	_, pragmas := code.Before(index)
+	return isOpenMPLoop(loop) || slices.ContainsFunc(pragmas, source.Pragma.IsOpenMP)
 }
 
 func (l *instance) isAlreadyParallel() bool {
@@ -68,7 +64,7 @@ func (l *instance) isAlreadyParallel() bool {
 		l.refuse(AlreadyParallel, "", "the loop already has an OpenMP directive")
 	case isNested:
 		l.refuse(AlreadyParallel, "", "the loop lies inside an OpenMP parallel region")
-	case openMPDirective.MatchString(l.text()):
+	case l.text().HasOpenMP():
 		l.refuse(AlreadyParallel, "", "the loop contains an OpenMP directive")
 	default:
 		l.checkOpenMPCode(l.fn.Function, l.text(), "the loop")
@@ -82,8 +78,8 @@ func (l *instance) checkDirectives(f *frame) {
 		return
 	}
 	first, last := l.Extent(f.fn.Function)
-	text, name := l.sources.between(first.File, first.Line, last), flow.DisplayName(f.fn.Function)
-	if strings.Contains(text, "omp") && openMPDirective.MatchString(text) {
+	text, name := l.sources.from(first, 1, last), flow.DisplayName(f.fn.Function)
+	if text.HasOpenMP() {
 		l.refuse(AlreadyParallel, "", "the loop calls `%s`, which has OpenMP directives", name)
 	} else {
 		l.checkOpenMPCode(f.fn.Function, text, "its callee `"+name+"`")
@@ -91,11 +87,19 @@ func (l *instance) checkDirectives(f *frame) {
 }
 
 // checkOpenMPCode refuses code that the patched build would compile differently from the profiled one.
-func (l *instance) checkOpenMPCode(f *ir.Function, text, owner string) {
-	if (strings.Contains(text, "_OPENMP") || strings.Contains(text, "omp_")) && openMPCode.MatchString(text) &&
-		!slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
+func (l *instance) checkOpenMPCode(f *ir.Function, text source.Tokens, owner string) {
+	if dependsOnOpenMP(text) && !slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
 		l.refuse(NotProfiled, "add -fopenmp to the compiler's flags in the build command", "%s has code that depends on OpenMP, which the profiled build left out", owner)
 	}
+}
+
+func dependsOnOpenMP(code source.Tokens) bool {
+	for i, t := range code {
+		if t.Is("_OPENMP") || strings.HasPrefix(t.Text, "omp_") && code.Has(i+1, "(") || t.Kind == source.Directive && dependsOnOpenMP(t.Inner()) {
+			return true
+		}
+	}
+	return false
 }
 
 func enablesOpenMP(flag string) bool {

@@ -1,6 +1,9 @@
 package verdict
 
-import "lathe/internal/engine/flow"
+import (
+
+	"lathe/internal/source"
+)
 
 // Result is everything that one analysis found. It is stored as JSON.
 type Result struct {
@@ -13,14 +16,12 @@ type Result struct {
 }
 
 // Place is a line of a source file. File is relative to the project root, with slashes.
-type Place = flow.Place
+type Place = source.Place
 
 // Loop is the verdict on one source loop, over all its template instances and calling contexts.
 type Loop struct {
-	Place
-	// Column is the 1-based byte column of the keyword, or of the macro that spells the loop.
-	Column  int `json:"column"`
-	EndLine int `json:"end_line"`
+	// Span starts at the keyword, or at the macro that spells the loop.
+	source.Span
 	// Function is the enclosing function's qualified name, without parameters.
 	Function string `json:"function"`
 	// Units are the ids of the translation units that compile the loop.

@@ -2,34 +2,34 @@ package verdict
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"lathe/internal/engine/ir"
+	"lathe/internal/source"
 )
 
 // checkSpelling makes sure that the name in the clause is the name in the loop.
 func (v *variable) checkSpelling() {
-	text, name := v.loop.text(), regexp.QuoteMeta(v.name)
+	text := v.loop.text().Flat()
 	switch alias := v.constantAlias(); {
 	case alias != "":
 		v.object(aliasHint, "the loop also reaches it through `%s`, which a clause does not redirect", alias)
-	case v.kind == globalVariable && !v.loop.ModuleOf(v.loop.fn.Function).CXX && !mentions(text, v.name):
+	case v.kind == globalVariable && !v.loop.ModuleOf(v.loop.fn.Function).CXX && !text.Mentions(v.name):
 		v.object(aliasHint, "the loop does not spell its name")
 	case v.kind == globalVariable && v.isUsedUnspelled():
 		v.object(aliasHint, "the loop also uses it without spelling its name, as through a default argument or a reference")
 	case v.kind == memberVariable:
 		// gcc applies a clause to the bare name of a member only.
-		if regexp.MustCompile(`(this\s*->|this\s*\)\s*\.|::)\s*`+name+`\b`).MatchString(text) || !mentions(text, v.name) {
+		if isQualifiedMember(text, v.name) || !text.Mentions(v.name) {
 			v.object("write it without `this->`, or use a local and store it after the loop",
 				"a clause reaches a member only where the loop spells it as plain `%s`", v.name)
 		}
 	case v.kind == globalVariable && v.loop.ModuleOf(v.loop.fn.Function).CXX:
 		var spellings []string
-		for _, match := range regexp.MustCompile(`(\.|->)?\s*((?:\w*\s*::\s*)*)\b`+name+`\b`).FindAllStringSubmatch(text, -1) {
-			if match[1] == "" {
-				spellings = appendNew(spellings, strings.Join(strings.Fields(match[2]), "")+v.name)
+		for i, t := range text {
+			if start := text.NameStart(i); t.Is(v.name) && !text.At(start-1).Is(".", "->") {
+				spellings = appendNew(spellings, strings.ReplaceAll(text[start:i+1].String(), " ", ""))
 			}
 		}
 		if len(spellings) == 1 && spellings[0] == v.name && v.root.Global.Variable().StaticMember {
@@ -42,26 +42,52 @@ func (v *variable) checkSpelling() {
 	}
 }
 
+// isQualifiedMember reports whether some code has a name after `this->`, `(*this).` or a scope.
+func isQualifiedMember(code source.Tokens, name string) bool {
+	for i, t := range code {
+		if t.Is(name) && (code.Has(i-2, "this", "->") || code.Has(i-3, "this", ")", ".") || code.Has(i-1, "::")) {
+			return true
+		}
+	}
+	return false
+}
+
 // constantAlias returns a reference or a constant pointer to a global that the loop names. Clang puts the global in its place.
 func (v *variable) constantAlias() string {
 	if v.kind != globalVariable {
 		return ""
 	}
-	binding := regexp.MustCompile(`(?:&|\*\s*const\b|\bconstexpr\b[^=;(){}]*?[*&])\s*(\w+)\s*[={(]\s*&?\s*(?:\w*::)*` + regexp.QuoteMeta(v.name) + `\b`)
-	for _, line := range strings.Split(v.loop.sources.between(v.loop.start.File, 1, v.loop.start.Line), "\n") {
-		if !strings.Contains(line, v.name) {
+	code := v.loop.sources.file(v.loop.start.File).From(1, 1, v.loop.start.Line)
+	for i, t := range code {
+		if !t.Is(v.name) {
 			continue
 		}
-		for _, match := range binding.FindAllStringSubmatch(line, -1) {
-			if mentions(v.loop.text(), match[1]) {
-				return match[1]
-			}
+		if alias := boundAlias(code[:code.NameStart(i)]); alias != "" && v.loop.text().Mentions(alias) {
+			return alias
 		}
 	}
 	return ""
 }
 
-var word = regexp.MustCompile(`\w+`)
+// boundAlias returns the reference or constant pointer with whose declaration some code ends, up to the first value: `int &r =`.
+func boundAlias(code source.Tokens) string {
+	opener := len(code) - 1
+	if code.Has(opener, "&") {
+		opener--
+	}
+	name := opener - 1
+	if !code.At(opener).Is("=", "{", "(") || code.At(name).Kind != source.Word {
+		return ""
+	}
+	isConstant := code.At(name-1).Is("&", "&&") || code.Has(name-2, "*", "const")
+	for i := name - 1; code.Has(name-1, "*") && i >= 0 && !code[i].Is("=", ";", "(", ")", "{", "}"); i-- {
+		isConstant = isConstant || code[i].Is("constexpr")
+	}
+	if !isConstant {
+		return ""
+	}
+	return code[name].Text
+}
 
 // isUsedUnspelled reports whether the loop uses a global in more places than it names it, itself or by a macro.
 func (v *variable) isUsedUnspelled() bool {
@@ -73,8 +99,8 @@ func (v *variable) isUsedUnspelled() bool {
 	}
 	unit := v.loop.ModuleOf(v.loop.fn.Function).Unit
 	files, spelled := slices.AppendSeq(slices.Clone(unit.Read), maps.Values(unit.Files)), 0
-	for _, name := range word.FindAllString(v.loop.text(), -1) {
-		if v.isSpelledBy(name, files, map[string]bool{}) {
+	for _, t := range v.loop.text().Flat() {
+		if t.Kind == source.Word && v.isSpelledBy(t.Text, files, map[string]bool{}) {
 			spelled++
 		}
 	}
@@ -87,18 +113,20 @@ func (v *variable) isSpelledBy(name string, files []string, expanded map[string]
 	}
 	expanded[name] = true
 	for _, file := range files {
-		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part string) bool { return v.isSpelledBy(part, files, expanded) }) {
+		if slices.ContainsFunc(v.loop.sources.macrosOf(file)[name], func(part source.Token) bool { return v.isSpelledBy(part.Text, files, expanded) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func mentions(text, name string) bool {
-	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
-}
-
 // spellsPlainly reports whether the loop has a name in it, and never with a scope or an object before it.
 func (l *instance) spellsPlainly(name string) bool {
-	return mentions(l.text(), name) && !regexp.MustCompile(`(\.|->|::)\s*`+regexp.QuoteMeta(name)+`\b`).MatchString(l.text())
+	code := l.text().Flat()
+	for i, t := range code {
+		if t.Is(name) && code.At(i-1).Is(".", "->", "::") {
+			return false
+		}
+	}
+	return code.Mentions(name)
 }

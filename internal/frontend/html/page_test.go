@@ -12,6 +12,7 @@ import (
 
 	"lathe/internal/engine/instrument"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/source"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
@@ -159,7 +160,7 @@ func TestALoopWithSeveralParentsIsDivided(t *testing.T) {
 func TestAHugeSourceKeepsItsLoops(t *testing.T) {
 	f := &file{lines: make([][]span, maxLines+1), wanted: make([]bool, maxLines+1), loops: map[int][]*loop{}}
 	s := &shelf{files: map[string]*file{"huge.c": f}, opened: []*file{f}}
-	s.list([]*loop{{Loop: verdict.Loop{Place: verdict.Place{File: "huge.c", Line: 500}, EndLine: 501}}})
+	s.list([]*loop{{Loop: verdict.Loop{Span: source.Span{Position: source.At("huge.c", 500, 1), EndLine: 501}}}})
 	if parts := f.Stretches; len(parts) != 3 || parts[0].Lines != nil || parts[2].Lines != nil || len(parts[1].Lines[margin].Loops) != 1 {
 		t.Errorf("the file has %d stretches", len(parts))
 	}

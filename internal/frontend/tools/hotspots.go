@@ -108,7 +108,7 @@ func (r request) describeHotspot(a *pipeline.Analysis, region hotspot.Region) ob
 	}
 	for _, s := range a.Suggestions {
 		loop := &a.Loops[s.Loop]
-		if region.Function == "" && loop.Line == region.Line && loop.Column == region.Column && loop.File == region.File {
+		if region.Function == "" && loop.Position == region.Position {
 			fields["pattern_id"] = strconv.Itoa(s.ID)
 		}
 	}

@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"lathe/internal/source"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/transform/patch"
 )
 
 func TestAdviceNamesCommandsThatTheFlagsMiss(t *testing.T) {
 	const makefile = "p: a.o b.o\n\t$(CC) a.o b.o -o p\na.o:\n\t$(CC) -c a.c \\\n\t$(CFLAGS)\nb.o:\n\t@gcc -c b.c\nclean:\n\trm p\n"
-	got := For(pt.New(t, map[string]string{"Makefile": makefile}, "true", "true"), []patch.Patch{{File: "a.c"}})
+	got := For(pt.New(t, map[string]string{"Makefile": makefile}, "true", "true"), []patch.Patch{{Span: source.Span{Position: source.At("a.c", 1, 1)}}})
 	if !strings.Contains(got, "reaches line 2, 7.") {
 		t.Error(got)
 	}
@@ -24,7 +25,7 @@ func TestAdviceFitsTheBuild(t *testing.T) {
 		"CMakeLists.txt names OpenMP already":                 {"CMakeLists.txt": "add_compile_options(-fopenmp)"},
 		"needs -fopenmp":                                      nil,
 	} {
-		if got := For(pt.New(t, files, "true", "true"), []patch.Patch{{File: "a.c"}}); !strings.Contains(got, want) {
+		if got := For(pt.New(t, files, "true", "true"), []patch.Patch{{Span: source.Span{Position: source.At("a.c", 1, 1)}}}); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -141,10 +141,8 @@ func (l *life) render(offers map[int]offer) map[string]string {
 		text := files[all[0].File]
 		if offset, isPragma := loops[id]; isPragma {
 			s := NewSource([]byte(text))
-			line := s.Line(offset)
 			p, _ := s.Patch(verdict.Loop{
-				Place: verdict.Place{File: all[0].File, Line: line}, Column: offset - s.LineStart(line) + 1,
-				EndLine: s.Line(offset + strings.Index(text[offset:], "}")), Pragma: &verdict.Pragma{},
+				Span: spanAt(s, all[0].File, offset), Pragma: &verdict.Pragma{},
 			})
 			p.ID = id
 			offers[id] = offer{Patch: p}

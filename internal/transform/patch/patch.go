@@ -19,13 +19,9 @@ const directiveStart = "#pragma omp parallel for"
 type Patch struct {
 	// ID is the suggestion's.
 	ID int `json:"id"`
-	// File is relative to the project root.
-	File string `json:"file"`
-	// Base is the hash of the analysed source, to which the position refers.
-	Base    string `json:"base"`
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
-	EndLine int    `json:"end_line"`
+	// Span is the loop, in the analysed source whose hash is Base.
+	source.Span
+	Base string `json:"base"`
 	// Directive is the whole #pragma line, and Prelude a statement that goes before it, or empty.
 	Directive string `json:"directive"`
 	Prelude   string `json:"prelude,omitempty"`
@@ -55,7 +51,7 @@ func IDs(patches []Patch) []int {
 // or the reason why none can be placed.
 func (s *Source) Patch(loop verdict.Loop) (Patch, *verdict.Reason) {
 	p := Patch{
-		File: loop.File, Base: s.hash, Line: loop.Line, Column: loop.Column, EndLine: max(loop.Line, loop.EndLine),
+		Span: source.Span{Position: loop.Position, EndLine: max(loop.Line, loop.EndLine)}, Base: s.hash,
 		Directive: strings.Join(append([]string{directiveStart}, loop.Pragma.Clauses...), " "),
 		Prelude:   strings.TrimSpace(loop.Pragma.Prelude), Guard: loop.Pragma.Guard,
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"lathe/internal/engine/verdict"
+	"lathe/internal/source"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/toolchain"
@@ -21,10 +22,8 @@ func parse(marked string, pragma verdict.Pragma) (*Source, []verdict.Loop) {
 	offset := 0
 	for _, part := range parts[:len(parts)-1] {
 		offset += len(part)
-		line := source.Line(offset)
 		loops = append(loops, verdict.Loop{
-			Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.LineStart(line) + 1,
-			EndLine: source.Line(offset + max(0, strings.Index(source.Text[offset:], "}"))), Pragma: &pragma,
+			Span: spanAt(source, "a.c", offset), Pragma: &pragma,
 		})
 	}
 	return source, loops
@@ -116,6 +115,11 @@ func TestCheckBlamesOnlyTheFaultyPatch(t *testing.T) {
 }
 
 // FuzzPatch checks that in any text, a patch that is placed comes off without a trace.
+// spanAt returns the code from an offset to the line of the next closing brace.
+func spanAt(s *Source, file string, offset int) source.Span {
+	return source.Span{Position: source.At(file, s.Line(offset), s.Column(offset)), EndLine: s.Line(offset + max(0, strings.Index(s.Text[offset:], "}")))}
+}
+
 func FuzzPatch(f *testing.F) {
 	f.Add("{\n\tfor (;;) f();\n}", uint(1))
 	f.Add("\ufeffa; for (;;) /* x */ \\\r\n b; R\"(\n)\" 'c' // d\n#if 0\nfor", uint(2))
@@ -125,8 +129,7 @@ func FuzzPatch(f *testing.F) {
 			return
 		}
 		offset := source.Tokens[choice%uint(len(source.Tokens))].Start
-		line := source.Line(offset)
-		p, refusal := source.Patch(verdict.Loop{Place: verdict.Place{File: "a.c", Line: line}, Column: offset - source.LineStart(line) + 1, Pragma: &verdict.Pragma{}})
+		p, refusal := source.Patch(verdict.Loop{Span: spanAt(source, "a.c", offset), Pragma: &verdict.Pragma{}})
 		if refusal != nil {
 			return
 		}

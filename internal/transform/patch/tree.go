@@ -3,6 +3,7 @@ package patch
 import (
 	"slices"
 
+	"lathe/internal/source"
 	"lathe/internal/workspace/project"
 )
 
@@ -47,7 +48,7 @@ func (t *Tree) Applied() []Patch {
 	var applied []Patch
 	for _, r := range t.ledger.Patches {
 		if found := t.present[r.ID]; len(found) > 0 && found[0].record == r {
-			applied = append(applied, Patch{ID: r.ID, File: found[0].findings[0].file.name})
+			applied = append(applied, Patch{ID: r.ID, Span: source.Span{Position: source.At(found[0].findings[0].file.name, 0, 0)}})
 		}
 	}
 	return applied

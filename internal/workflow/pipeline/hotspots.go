@@ -41,7 +41,7 @@ func (h *Hotspots) Timed() bool { return len(h.Configs) > 0 }
 // Of returns a loop's region, or nil if the loop took no time.
 func (h *Hotspots) Of(loop verdict.Loop) *hotspot.Region {
 	at := slices.IndexFunc(h.Regions, func(r hotspot.Region) bool {
-		return r.Function == "" && r.Line == loop.Line && r.Column == loop.Column && r.File == loop.File
+		return r.Function == "" && r.Position == loop.Position
 	})
 	if at < 0 {
 		return nil
@@ -64,12 +64,10 @@ func (a *Analysis) Weight(loop verdict.Loop) float64 {
 func regionsOf(a *Analysis, index *facts.Index) []hotspot.Region {
 	var regions []hotspot.Region
 	for _, loop := range a.Loops {
-		regions = append(regions, hotspot.Region{Position: hotspot.Position{File: loop.File, Line: loop.Line, Column: loop.Column},
-			EndLine: loop.EndLine, Amounts: []float64{float64(loop.Work)}})
+		regions = append(regions, hotspot.Region{Span: loop.Span, Amounts: []float64{float64(loop.Work)}})
 	}
 	for _, f := range index.Functions {
-		regions = append(regions, hotspot.Region{Position: hotspot.Position{File: f.File, Line: f.Line},
-			EndLine: f.EndLine, Function: f.Signatures[0], Amounts: []float64{float64(f.Work)}})
+		regions = append(regions, hotspot.Region{Span: f.Span, Function: f.Signatures[0], Amounts: []float64{float64(f.Work)}})
 	}
 	return regions
 }
