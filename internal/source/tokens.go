@@ -169,3 +169,12 @@ func (ts Tokens) For() (For, bool) {
 	}
 	return For{Init: clauses[0], Condition: clauses[1], Step: clauses[2], Rest: ts[end+1:]}, true
 }
+
+// Bare joins the code without any spacing.
+func (ts Tokens) Bare() string {
+	var text strings.Builder
+	for _, t := range ts {
+		text.WriteString(strings.Join(strings.Fields(t.Text), ""))
+	}
+	return text.String()
+}

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-
 	"lathe/internal/source"
 )
 
@@ -22,6 +21,8 @@ type Place = source.Place
 type Loop struct {
 	// Span starts at the keyword, or at the macro that spells the loop.
 	source.Span
+	// Construct is empty for a loop statement.
+	Construct Construct `json:"construct,omitempty"`
 	// Function is the enclosing function's qualified name, without parameters.
 	Function string `json:"function"`
 	// Units are the ids of the translation units that compile the loop.
@@ -31,10 +32,23 @@ type Loop struct {
 	// Work estimates the instructions run in the loop and its callees.
 	Work     uint64   `json:"work"`
 	Evidence Evidence `json:"evidence"`
-	// Pragma is nil when the loop is refused, and Reasons then says why, most telling first.
+	// Pragma is nil when the loop is refused. Reasons says why one pragma is not enough, most telling first.
 	Pragma  *Pragma  `json:"pragma,omitempty"`
 	Reasons []Reason `json:"reasons,omitempty"`
 }
+
+// Construct is something other than a loop statement that holds repeated work. Result.Loops has those that are hot.
+type Construct string
+
+// The constructs.
+const (
+	// Algorithm is a call such as std::transform.
+	Algorithm Construct = "algorithm"
+	// Recursion is a recursive function. Its Evidence counts the outermost calls as entries, and all calls as iterations.
+	Recursion Construct = "recursion"
+	// Calls are costly calls that follow one another.
+	Calls Construct = "calls"
+)
 
 // Basis says why a loop's iterations are independent.
 type Basis string

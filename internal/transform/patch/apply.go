@@ -8,8 +8,11 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Apply adds a pragma, unless it is there already. After an error, usually a *Conflict, nothing has changed.
+// Apply adds a patch, unless it is there already. After an error, usually a *Conflict, nothing has changed.
 func (t *Tree) Apply(p Patch) error {
+	if p.Rewrite != nil {
+		return t.Rewrite(p.ID, p.Rewrite.Hunks)
+	}
 	base, err := t.Base(p)
 	if err != nil {
 		return err

@@ -167,17 +167,14 @@ func (c Checker) sift(ctx context.Context, t *trial, suspects []Patch, refusals 
 
 // with runs action while patches are in the scratch copy.
 func (c Checker) with(patches []Patch, action func() error) (err error) {
-	byFile := map[string][]Patch{}
-	for _, p := range patches {
-		byFile[p.File] = append(byFile[p.File], p)
-	}
+	byFile := ByFile(patches)
 	defer func() {
 		for file := range byFile {
 			err = errors.Join(err, c.Scratch.Write(file, c.Sources[file].Bytes()))
 		}
 	}()
 	for file, patches := range byFile {
-		patched, err := c.Sources[file].Render(patches...)
+		patched, err := c.Sources[file].RenderAs(file, patches)
 		if err != nil {
 			return err
 		}

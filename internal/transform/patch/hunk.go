@@ -46,7 +46,7 @@ func (h Hunk) fits(base string) bool {
 
 // hunk returns a pragma as a hunk of the source that it was made from.
 func (s *Source) hunk(p Patch) (Hunk, error) {
-	edits, err := s.edits(p)
+	edits, err := s.editsOf(p.File, []Patch{p})
 	if err != nil {
 		return Hunk{}, err
 	}

@@ -15,7 +15,7 @@ import (
 
 const directiveStart = "#pragma omp parallel for"
 
-// Patch is the pragma for one loop.
+// Patch is the pragma for one loop, or a rewrite of it.
 type Patch struct {
 	// ID is the suggestion's.
 	ID int `json:"id"`
@@ -27,6 +27,8 @@ type Patch struct {
 	Prelude   string `json:"prelude,omitempty"`
 	// Guard is the condition under which the loop is parallel. The Directive ends with it.
 	Guard string `json:"guard,omitempty"`
+	// Rewrite, if set, is the whole change. The Directive is then only shown.
+	Rewrite *Rewrite `json:"rewrite,omitempty"`
 }
 
 // Ending returns the end of the Directive with added clauses, of which an `if` is the last. A directive takes only one `if`.
@@ -116,38 +118,18 @@ func (s *Source) insertion(index int, p Patch) udiff.Edit {
 	return udiff.Edit{Start: offset, End: offset, New: newline + text + indent}
 }
 
-// edits returns the insertions of patches that were made from this source.
-func (s *Source) edits(patches ...Patch) ([]udiff.Edit, error) {
-	edits := make([]udiff.Edit, len(patches))
-	for i, p := range patches {
-		index, found := s.TokenAt(p.Line, p.Column)
-		if !found || p.Base != s.hash {
-			return nil, fmt.Errorf("suggestion %d does not fit the analysed %s: call gather_data with force", p.ID, p.File)
-		}
-		edits[i] = s.insertion(index, p)
-	}
-	return edits, nil
-}
-
-// Render returns the source with patches that were made from it.
+// Render returns the source with patches of its own loops.
 func (s *Source) Render(patches ...Patch) ([]byte, error) {
-	edits, err := s.edits(patches...)
-	if err != nil {
-		return nil, err
+	if len(patches) == 0 {
+		return s.Bytes(), nil
 	}
-	text, err := udiff.Apply(s.Text, edits)
-	return []byte(text), err
+	return s.RenderAs(patches[0].File, patches)
 }
 
-// Diff returns Render's change as a unified diff for `patch -p1` in the project root.
+// Diff returns Render's change as a unified diff. It leaves out what a rewrite does to other files.
 func (s *Source) Diff(patches ...Patch) (string, error) {
-	edits, err := s.edits(patches...)
-	if err != nil || len(edits) == 0 {
-		return "", err
+	if len(patches) == 0 {
+		return "", nil
 	}
-	file := patches[0].File
-	if strings.Contains(file, " ") {
-		file += "\t" // Tells patch where the name ends.
-	}
-	return udiff.ToUnified("a/"+file, "b/"+file, s.Text, edits, udiff.DefaultContextLines)
+	return s.diffOf(patches[0].File, patches)
 }

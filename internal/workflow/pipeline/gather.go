@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"lathe/internal/base/proc"
@@ -15,6 +16,7 @@ import (
 	"lathe/internal/engine/hotspot"
 	"lathe/internal/engine/profile"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/source"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/store"
@@ -26,12 +28,19 @@ type Options struct {
 	Config string
 	// ExtraConfigs are profiled too, and HotspotConfigs are timed.
 	ExtraConfigs, HotspotConfigs []string
+	// Allow names the rewrites that change the output and that the user consents to. See Allowable.
+	Allow []string
+	// Rewrite lists loops, by their first lines, that are to be rewritten even if they hold little of the work.
+	Rewrite []source.Place
 	// Timeout limits each step.
 	Timeout time.Duration
 	// Force repeats an analysis that is current.
 	Force    bool
 	Progress progress.Func
 }
+
+// Allowable lists what Options.Allow may name.
+var Allowable = []string{"random_streams"}
 
 // The names of Gather's steps.
 const (
@@ -153,6 +162,10 @@ type gathering struct {
 
 func newGathering(p *project.Project, o Options) (*gathering, error) {
 	o.ExtraConfigs = slices.DeleteFunc(distinct(o.ExtraConfigs), func(name string) bool { return name == o.Config })
+	o.Allow = distinct(o.Allow)
+	if at := slices.IndexFunc(o.Allow, func(name string) bool { return !slices.Contains(Allowable, name) }); at >= 0 {
+		return nil, fmt.Errorf("%q cannot be allowed: only %s needs consent", o.Allow[at], strings.Join(Allowable, ", "))
+	}
 	g := &gathering{Options: o, project: p}
 	var all []project.Configuration
 	for _, name := range slices.Concat([]string{o.Config}, o.ExtraConfigs, distinct(o.HotspotConfigs)) {
@@ -183,7 +196,8 @@ func (g *gathering) step(step Step, doing string, take func(*Step) error) error 
 
 // isCurrent reports whether repeating a stored analysis would change nothing.
 func (g *gathering) isCurrent(ctx context.Context, a *Analysis) bool {
-	if g.Force || a == nil || a.Config != g.Config || !slices.Equal(a.ExtraConfigs, g.ExtraConfigs) || a.Compiler != g.clang.CC {
+	if g.Force || a == nil || a.Config != g.Config || !slices.Equal(a.ExtraConfigs, g.ExtraConfigs) || a.Compiler != g.clang.CC ||
+		!slices.Equal(a.Allowed, g.Allow) || slices.ContainsFunc(g.Rewrite, func(at source.Place) bool { return !slices.Contains(a.Requested, at) }) {
 		return false
 	}
 	freshness, err := a.Freshness(ctx, g.project)
@@ -251,7 +265,8 @@ func (g *gathering) analyse(ctx context.Context, inputs project.Inputs) (*Analys
 	}
 	defer b.scratch.Remove()
 
-	a := &Analysis{Build: version.Checksum(), Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files}
+	a := &Analysis{Build: version.Checksum(), Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files,
+		Allowed: g.Allow, Requested: g.Rewrite}
 	var recorded *profile.Profile
 	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.explain(b.instrument(ctx, step)) })
 	if err == nil {

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 
 	"lathe/internal/base/progress"
@@ -115,6 +117,9 @@ func (c *Change) apply(p *project.Project, tree *patch.Tree, ids []string) error
 			unknown.fail(text, err)
 		} else if tree.Has(s.ID) {
 			c.Skipped = append(c.Skipped, s.ID)
+		} else if at := slices.IndexFunc(a.Suggestions, func(other Suggestion) bool { return tree.Has(other.ID) && s.Excludes(other) }); at >= 0 {
+			c.note(s.ID, &patch.Conflict{ID: s.ID, File: s.File, Line: s.Line,
+				Problem: fmt.Sprintf("it cannot be applied together with suggestion %d; roll that back first", a.Suggestions[at].ID)})
 		} else {
 			c.note(s.ID, tree.Apply(s.Patch))
 		}

@@ -14,6 +14,7 @@ import (
 
 	"lathe/cache"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/source"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/store"
@@ -33,8 +34,13 @@ type Analysis struct {
 	At       time.Time           `json:"at"`
 	Compiler string              `json:"compiler"`
 	Inputs   project.Fingerprint `json:"inputs"`
-	// Suggestions has an entry for each loop with a pragma, by id.
+	// Suggestions are sorted by id. A loop with a Pragma has one, or several alternatives if it is rewritten.
 	Suggestions []Suggestion `json:"suggestions"`
+	// Allowed names the rewrites that the user consented to, and Requested the loops that were to be rewritten however cold.
+	Allowed   []string       `json:"allowed,omitempty"`
+	Requested []source.Place `json:"requested,omitempty"`
+	// Withheld are the loops that a rewrite would free if it were allowed.
+	Withheld []Withheld `json:"withheld,omitempty"`
 	// ExtraConfigs were profiled too, and are sorted.
 	ExtraConfigs []string `json:"extra_configs,omitempty"`
 	Hotspots     Hotspots `json:"hotspots"`
@@ -49,10 +55,50 @@ type Suggestion struct {
 	Loop int `json:"loop"`
 	// Tuning is the end of the Directive that the tuner added, such as "schedule(dynamic)".
 	Tuning string `json:"tuning,omitempty"`
+	// Offer is set for a rewrite.
+	Offer *Offer `json:"offer,omitempty"`
 }
 
-// Tuned returns the suggestion with other added clauses, or with none for "".
+// Offer is what a rewrite has in place of its loop's verdict. See Analysis.LoopOf.
+type Offer struct {
+	Pragma   verdict.Pragma   `json:"pragma"`
+	Evidence verdict.Evidence `json:"evidence"`
+	// Excludes holds the ids that must not be applied with it: the loop's alternatives, and what it would get in the way of.
+	Excludes []int `json:"excludes,omitempty"`
+	// ChangesOutput is set for an allowed rewrite after which the program prints other numbers. Its reference
+	// is the rewritten program on one thread. Difference is where that first differed from the original, or "".
+	ChangesOutput bool   `json:"changes_output,omitempty"`
+	Difference    string `json:"difference,omitempty"`
+}
+
+// Withheld is a loop that needs the user's consent to a rewrite.
+type Withheld struct {
+	// Loop is an index in Analysis.Loops, and Allow the name to pass in Options.Allow.
+	Loop  int    `json:"loop"`
+	Allow string `json:"allow"`
+}
+
+// Excludes reports whether two suggestions must not be applied together.
+func (s Suggestion) Excludes(other Suggestion) bool {
+	return s.ID != other.ID && s.Loop == other.Loop ||
+		s.Offer != nil && slices.Contains(s.Offer.Excludes, other.ID) || other.Offer != nil && slices.Contains(other.Offer.Excludes, s.ID)
+}
+
+// LoopOf returns a suggestion's loop, with the suggestion's own pragma and evidence.
+// A rewritten loop keeps its Reasons, which say why one pragma was not enough.
+func (a *Analysis) LoopOf(s Suggestion) verdict.Loop {
+	loop := a.Loops[s.Loop]
+	if s.Offer != nil {
+		loop.Pragma, loop.Evidence = &s.Offer.Pragma, s.Offer.Evidence
+	}
+	return loop
+}
+
+// Tuned returns the suggestion with other added clauses, or with none for "". A rewrite comes with its schedule, and takes none.
 func (s Suggestion) Tuned(clauses string) Suggestion {
+	if s.Rewrite != nil {
+		return s
+	}
 	untuned := strings.TrimSpace(strings.TrimSuffix(s.Directive, s.Ending(s.Tuning)))
 	s.Directive, s.Tuning = strings.TrimSpace(untuned+" "+s.Ending(clauses)), clauses
 	return s
@@ -105,10 +151,10 @@ func (a *Analysis) Lookup(id string) (Suggestion, error) {
 	return Suggestion{}, fmt.Errorf("there is no suggestion %q: get_parallelization_patches lists the ids", id)
 }
 
-// SuggestionsByLoop maps indexes in Loops to their suggestions.
+// SuggestionsByLoop maps indexes in Loops to their suggestions. Of alternatives it has the first, which is the likeliest to pay.
 func (a *Analysis) SuggestionsByLoop() map[int]Suggestion {
 	byLoop := make(map[int]Suggestion, len(a.Suggestions))
-	for _, s := range a.Suggestions {
+	for _, s := range slices.Backward(a.Suggestions) {
 		byLoop[s.Loop] = s
 	}
 	return byLoop
