@@ -38,6 +38,8 @@ links_libcxx() {
   printf '#include <string>\nint main() {}\n' | "${1/clang/clang++}" -stdlib=libc++ -x c++ - -o /dev/null 2>/dev/null
 }
 
+links_boost_test() { echo 'int main() {}' | g++ -x c++ - -lboost_unit_test_framework -o /dev/null 2>/dev/null; }
+
 has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | g++ -E -x c++ - >/dev/null 2>&1; }
 
 need_cpp_libraries() {
@@ -53,7 +55,7 @@ run)
   ;;
 test)
   find_clang links_openmp_and_sanitizers >/dev/null || missing+=(clang-N libomp-N-dev libclang-rt-N-dev)
-  for tool in gcc g++ cmake patch cargo ccache autoconf; do
+  for tool in gcc g++ cmake meson patch cargo ccache autoconf; do
     have "$tool" || missing+=("$tool")
   done
   have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
@@ -61,6 +63,10 @@ test)
   has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
   has_header gtest/gtest.h || missing+=(libgtest-dev)
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || missing+=(catch2)
+  has_header doctest/doctest.h || missing+=(doctest-dev)
+  has_header fmt/format.h || missing+=(libfmt-dev)
+  compgen -c llvm-mca >/dev/null || missing+=(llvm-N)
+  links_boost_test || missing+=(libboost-test-dev)
   need_cpp_libraries
   ;;
 bench)
@@ -98,9 +104,9 @@ advise() {
 }
 
 if ! have apt-get; then
-  have brew && advise 'Run: brew install llvm gcc cmake ccache autoconf ninja rust googletest catch2 boost eigen nlohmann-json, and put "$(brew --prefix llvm)/bin" on PATH'
-  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt gcc cmake ccache autoconf patch ninja rust gtest catch2 boost eigen nlohmann-json chromium"
-  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt gcc-c++ cmake ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel boost-devel eigen3-devel json-devel libasan libubsan libtsan chromium"
+  have brew && advise 'Run: brew install llvm gcc cmake meson ccache autoconf ninja rust googletest catch2 doctest fmt boost eigen nlohmann-json, and put "$(brew --prefix llvm)/bin" on PATH'
+  have pacman && advise "Run: sudo pacman -S clang openmp compiler-rt llvm gcc cmake meson ccache autoconf patch ninja rust gtest catch2 doctest fmt boost eigen nlohmann-json chromium"
+  have dnf && advise "Run: sudo dnf install clang clang-tools-extra libomp-devel compiler-rt llvm gcc-c++ cmake meson ccache autoconf glibc-static patch ninja-build cargo gtest-devel catch-devel doctest-devel fmt-devel boost-devel eigen3-devel json-devel libasan libubsan libtsan chromium"
   advise "Install them, from LLVM 15 or newer, with your package manager."
 fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)

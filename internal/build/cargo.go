@@ -1,9 +1,9 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 
 	"lathe/internal/base/buildlog"
 	"lathe/internal/base/proc"
+	"lathe/internal/workspace/toolchain"
 )
 
 var (
@@ -104,31 +105,28 @@ func Cargo(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	cargo := proc.Command{Path: "cargo", Args: line.arguments(), Dir: r.Dir, Env: withRustup(r.Env)}
+	cargo := proc.Command{Path: "cargo", Args: line.arguments(), Dir: r.Dir, Env: toolchain.WithRustup(r.Env)}
 	r.runsTests = line.runsTests()
 	root := workspaceRoot(ctx, cargo, line)
 	paths := buildlog.Paths{Dir: r.Dir, Root: root, Bases: []string{root, r.Dir}}
-	result, err := run(ctx, r, []step{{cargo, buildlog.ReadCargo, paths}})
+	uncaptured := r.runsTests && (line.has("--nocapture", "--no-capture") || cmp.Or(r.Env.Get("RUST_TEST_NOCAPTURE"), "0") != "0")
+	result, err := run(ctx, r, []step{{Command: cargo, read: buildlog.ReadCargo, paths: paths, uncaptured: uncaptured}})
 	if result.Failed > 0 && result.ExitCode != 0 && !slices.Contains(line.own, "--no-fail-fast") {
 		result.Notes = append(result.Notes, "Tests after the first failure may not have run: --no-fail-fast runs them all.")
 	}
-	asksForText := slices.ContainsFunc(slices.Concat(line.own, line.rest), func(arg string) bool { return arg == "--list" || arg == "--help" || arg == "-h" })
-	if line.compiles() && !asksForText && !slices.Contains([]string{"run", "r", "bench"}, line.subcommand) {
-		result.Printed = ""
+	// A failed command's own output is in its error.
+	if !uncaptured && !line.has("--show-output") && (!result.Success() || !line.isRunForItsText()) {
+		result.Printed, result.Remarked = buildlog.Excerpt{}, buildlog.Excerpt{}
 	}
 	return result, err
 }
 
-// withRustup adds rustup's folder to a PATH that lacks cargo, as that of an editor often does.
-func withRustup(env proc.Env) proc.Env {
-	home := env.Get("CARGO_HOME")
-	if home == "" {
-		home = filepath.Join(env.Get("HOME"), ".cargo")
-	}
-	if _, err := env.LookPath("cargo"); err == nil || !filepath.IsAbs(home) {
-		return env
-	}
-	return env.With("PATH", strings.Join(append(env.PathDirs(), filepath.Join(home, "bin")), string(os.PathListSeparator)))
+func (c cargoLine) has(options ...string) bool {
+	return slices.ContainsFunc(slices.Concat(c.own, c.rest), func(arg string) bool { return slices.Contains(options, arg) })
+}
+
+func (c cargoLine) isRunForItsText() bool {
+	return c.has("--list", "--help", "-h") || !c.runsTests() && !slices.Contains([]string{"build", "b", "check", "c", "clippy"}, c.subcommand)
 }
 
 // workspaceRoot returns the folder that rustc's file names start from.

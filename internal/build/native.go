@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -29,46 +30,75 @@ func Native(ctx context.Context, r Request) (Result, error) {
 	}
 	// LANGUAGE selects untranslated messages and, unlike LC_ALL, leaves the tests' locale alone.
 	r.Env = r.Env.With("LANGUAGE", "en").With("CTEST_OUTPUT_ON_FAILURE", "1")
-	steps, err := plan(r)
+	p, err := choosePlan(r)
 	if err != nil {
 		return Result{}, err
 	}
-	r.runsTests = filepath.Base(steps[0].Path) == "ctest"
-	result, err := run(ctx, r, steps)
-	if !r.Tests || result.Passed+result.Failed > 0 {
-		result.Printed = ""
+	first := p.steps[0]
+	r.runsTests = filepath.Base(first.Path) == "ctest" || filepath.Base(first.Path) == "meson" && slices.Index(first.Args, "test") == 0
+	result, err := run(ctx, r, p.steps)
+	result.Notes = append(p.notes, result.Notes...)
+	// What a build prints is chatter, and so is that of tests whose results were understood.
+	if !r.Tests || result.Passed+result.Failed > 0 || !result.Success() {
+		result.Printed = buildlog.Excerpt{}
+	}
+	if err == nil {
+		exportDatabase(r, p, result)
 	}
 	return result, err
 }
 
-func plan(r Request) ([]step, error) {
+// plan is how one call builds.
+type plan struct {
+	steps []step
+	notes []string
+	// folders are those of CMake or Meson.
+	folders
+}
+
+func choosePlan(r Request) (plan, error) {
 	if strings.TrimSpace(r.Command) != "" {
-		return planCommand(r)
+		steps, err := planCommand(r)
+		return plan{steps: steps}, err
 	}
-	if project, found := findCMake(r.Dir); found {
-		return project.plan(r), nil
+	// Of a project that offers several builds, the one that its user has configured wins.
+	cmake, isCMake := findCMake(r)
+	meson, isMeson := mesonFiles.find(r.Dir, nil)
+	switch {
+	case isMeson && meson.configured && !(isCMake && cmake.configured):
+		return planMeson(r, meson)
+	case isCMake:
+		return planCMake(r, cmake)
 	}
 	for _, file := range []string{"GNUmakefile", "makefile", "Makefile", "build.ninja"} {
-		rules, err := os.ReadFile(filepath.Join(r.Dir, file))
-		if err != nil {
-			continue
+		if rules, err := os.ReadFile(filepath.Join(r.Dir, file)); err == nil {
+			return plan{steps: planRules(r, file, rules)}, nil
 		}
-		tool := "make"
-		if file == "build.ninja" {
-			tool = "ninja"
-		}
-		build := keepGoing(tool)
-		if !r.Tests {
-			return []step{r.step(tool, append(build, r.Args...)...)}, nil
-		}
-		target := "test"
-		if m := testRule.FindSubmatch(withIncludes(rules, r.Dir)); m != nil {
-			target = string(m[1])
-		}
-		// Variables and options must be the same for both steps, or the second would build anew.
-		return []step{r.step(tool, slices.Concat(build, r.Args)...), r.step(tool, slices.Concat(build, r.Args, []string{target})...)}, nil
 	}
-	return nil, fmt.Errorf("%s has no CMakeLists.txt, Makefile or build.ninja: set directory to the folder that has one, or give a command", r.Dir)
+	if isMeson {
+		return planMeson(r, meson)
+	}
+	return plan{}, fmt.Errorf("%s has no CMakeLists.txt, meson.build, Makefile or build.ninja: set directory to the folder that has one, or give a command", r.Dir)
+}
+
+// planRules runs make or Ninja on a file of their own.
+func planRules(r Request, file string, rules []byte) []step {
+	tool := "make"
+	if file == "build.ninja" {
+		tool = "ninja"
+	}
+	targets, args := splitTargets(r.Args)
+	// Variables and options must be the same for both steps, or the second would build anew.
+	args = append(keepGoing(tool), args...)
+	steps := []step{r.step(tool, slices.Concat(args, targets)...)}
+	if !r.Tests {
+		return steps
+	}
+	target := "test"
+	if m := testRule.FindSubmatch(withIncludes(rules, r.Dir)); m != nil {
+		target = string(m[1])
+	}
+	return append(steps, r.step(tool, append(args, target)...))
 }
 
 // withIncludes adds the files that a Makefile or build.ninja includes by a plain name or pattern.
@@ -118,7 +148,7 @@ func planCommand(r Request) ([]step, error) {
 			s.paths.Bases = append(s.paths.Bases, arg)
 		}
 	}
-	if source := cacheValue(r.Dir, sourceKey); source != "" {
+	if source := cmp.Or(cmakeFiles.sourceOf(r.Dir), mesonFiles.sourceOf(r.Dir)); source != "" {
 		s.paths.Root, s.paths.Bases = source, append(s.paths.Bases, source)
 	}
 	return []step{s}, nil
@@ -126,9 +156,15 @@ func planCommand(r Request) ([]step, error) {
 
 func (r Request) step(program string, args ...string) step {
 	return step{
-		proc.Command{Path: program, Args: args, Dir: r.Dir, Env: r.Env},
-		buildlog.ReadNative, buildlog.Paths{Dir: r.Dir, Root: r.Dir, Bases: []string{r.Dir}},
+		Command: proc.Command{Path: program, Args: args, Dir: r.Dir, Env: r.Env},
+		read:    buildlog.ReadNative, paths: buildlog.Paths{Dir: r.Dir, Root: r.Dir, Bases: []string{r.Dir}},
 	}
+}
+
+// in returns the request as if it had been made in another folder.
+func (r Request) in(dir string) Request {
+	r.Dir, r.Env = dir, r.Env.With("PWD", dir)
+	return r
 }
 
 func jobs(env proc.Env) string {

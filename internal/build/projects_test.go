@@ -28,7 +28,9 @@ func testEnv(t testing.TB) proc.Env {
 //	env KEY=VALUE                 for this paragraph; "env clang" selects clang
 //	in FOLDER
 //	cargo|build errors|tests ...  the command, or for "build" the arguments if they start with "-"
-//	error|warning|test PATTERN    one for every entry, in any order; "..." matches anything, " OR " offers a choice
+//	error|warning|test PATTERN    one for every entry, in any order; "..." matches anything, " OR " offers a choice, "<end>" ends it
+//	run SCRIPT                    before the call
+//	ran|output PATTERN            for the commands, joined by "; ", and for the text that the answer keeps
 //	ends PATTERN                  for "success=false exit=101 passed=1 failed=2 ignored=0", then the notes
 func TestProjects(t *testing.T) {
 	for _, path := range pt.Must(filepath.Glob("testdata/*.txtar")) {
@@ -54,6 +56,8 @@ func checkParagraph(t *testing.T, dir, paragraph string) {
 	for line := range strings.SplitSeq(paragraph, "\n") {
 		switch word, rest, _ := strings.Cut(line, " "); word {
 		case "#":
+		case "run":
+			pt.Shell(t, r.Env, r.Dir, rest)
 		case "in":
 			r.Dir = filepath.Join(dir, rest)
 		case "env":
@@ -80,10 +84,16 @@ func checkParagraph(t *testing.T, dir, paragraph string) {
 	for _, f := range result.Failures {
 		got["test"] = append(got["test"], f.Test+" | "+f.Message)
 	}
-	for _, kind := range []string{"error", "warning", "test", "ends"} {
+	if want["ran"] != nil {
+		got["ran"] = []string{strings.Join(result.Commands, "; ")}
+	}
+	if output := result.Output(2000); output != "" && (want["output"] != nil || result.Passed > 0) {
+		got["output"] = []string{output}
+	}
+	for _, kind := range []string{"error", "warning", "test", "ends", "ran", "output"} {
 		left := slices.Clone(got[kind])
 		for _, pattern := range want[kind] {
-			matcher := regexp.MustCompile("(?s)^(?:" + strings.NewReplacer(`\.\.\.`, ".*", " OR ", "|").Replace(regexp.QuoteMeta(pattern)) + ")")
+			matcher := regexp.MustCompile("(?s)^(?:" + strings.NewReplacer(`\.\.\.`, ".*", " OR ", "|", "<end>", "$").Replace(regexp.QuoteMeta(pattern)) + ")")
 			if i := slices.IndexFunc(left, matcher.MatchString); i >= 0 {
 				left = slices.Delete(left, i, i+1)
 			} else {
@@ -94,5 +104,5 @@ func checkParagraph(t *testing.T, dir, paragraph string) {
 			t.Errorf("%q has the unexpected %s %s", result.Commands, kind, entry)
 		}
 	}
-	t.Logf("%q gave:\n%s", result.Commands, strings.Join(slices.Concat(got["error"], got["warning"], got["test"]), "\n--\n"))
+	t.Logf("%q gave:\n%s", result.Commands, strings.Join(slices.Concat(got["error"], got["warning"], got["test"], got["output"]), "\n--\n"))
 }

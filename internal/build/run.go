@@ -1,4 +1,4 @@
-// Package build runs cargo, CMake, Make and Ninja in the user's own folder. Their output goes to
+// Package build runs cargo, CMake, Meson, Make and Ninja in the user's own folder. Their output goes to
 // disk, and package buildlog reduces it to errors, warnings and failed tests.
 package build
 
@@ -61,11 +61,25 @@ func (r Result) Success() bool {
 	return r.ExitCode == 0 && r.Errors.Total == 0 && r.Failed == 0
 }
 
+// Output returns what the command was run to print, in about limit bytes. Most builds have none.
+func (r Result) Output(limit int) string {
+	remarked := r.Remarked.Within(max(limit/4, limit-len(r.Printed.Within(limit))))
+	printed := r.Printed.Within(limit - len(remarked))
+	if printed != "" && remarked != "" {
+		return printed + "\n[standard error]\n" + remarked
+	}
+	return printed + remarked
+}
+
 // step is one command of a build.
 type step struct {
 	proc.Command
 	read  func(buildlog.Log, buildlog.Paths) (buildlog.Report, error)
 	paths buildlog.Paths
+	// adjust, if set, may change the step once the earlier ones have run. It returns a note for the result, or "".
+	adjust func(context.Context, *step) string
+	// uncaptured is for Rust's tests: see buildlog.Log.
+	uncaptured bool
 }
 
 // prepare checks the folder, and spells it as the tools will print it.
@@ -74,7 +88,7 @@ func (r *Request) prepare() error {
 	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
 		return fmt.Errorf("%.300s is not a folder: set directory to the project's", r.Dir)
 	}
-	r.Dir, r.Env = dir, r.Env.With("PWD", dir)
+	*r = r.in(dir)
 	return nil
 }
 
@@ -93,6 +107,11 @@ func run(ctx context.Context, r Request, steps []step) (result Result, err error
 	}()
 	deadline := time.Now().Add(r.Timeout)
 	for i, s := range steps {
+		if s.adjust != nil {
+			if note := s.adjust(ctx, &s); note != "" {
+				result.Notes = append(result.Notes, note)
+			}
+		}
 		line := commandLine(s.Command)
 		result.Commands = append(result.Commands, line)
 		out.watch = func(text string) { r.Progress.Report(i, len(steps), "%s", text) }
@@ -125,7 +144,7 @@ func (s step) run(ctx context.Context, out *output) (buildlog.Report, int, error
 	ended, err := proc.Run(running, s.Command)
 
 	// stopped is why lathe ended the command, which its output cannot tell.
-	log, stopped := buildlog.Log{Name: name}, ""
+	log, stopped := buildlog.Log{Name: name, Uncaptured: s.uncaptured}, ""
 	switch {
 	case ctx.Err() != nil:
 		return report, interrupted, ctx.Err()

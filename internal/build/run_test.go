@@ -146,8 +146,8 @@ func TestWhatNeedsAShellIsRefused(t *testing.T) {
 func TestCargoShowsTheTextThatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	result := pt.Must(Cargo(t.Context(), Request{Env: testEnv(t), Dir: t.TempDir(), Command: "build --help"}))
-	if !strings.Contains(result.Printed, "cargo help build") {
-		t.Errorf("it printed %q", result.Printed)
+	if printed := result.Output(2000); !strings.HasPrefix(printed, "Compile a local package") || !strings.Contains(printed, "cargo help build") {
+		t.Errorf("it printed %q", printed)
 	}
 }
 
@@ -158,11 +158,11 @@ func TestCMakeBuildFolder(t *testing.T) {
 		"out/build/debug": {"out/build/debug/CMakeCache.txt"},
 		"cmake-build":     {"cmake-build/CMakeCache.txt", "build/script.sh"},
 	} {
-		dir := pt.Dir(t, map[string]string{"CMakeLists.txt": "", "another/CMakeCache.txt": sourceKey + t.TempDir()})
+		dir := pt.Dir(t, map[string]string{"CMakeLists.txt": "", "another/CMakeCache.txt": sourceKey + ":INTERNAL=" + t.TempDir()})
 		for _, file := range files {
-			pt.Write(t, filepath.Join(dir, file), sourceKey+dir+"\n")
+			pt.Write(t, filepath.Join(dir, file), sourceKey+":INTERNAL="+dir+"\n")
 		}
-		if project, _ := findCMake(dir); project.binary != filepath.Join(dir, want) {
+		if project, _ := findCMake(Request{Dir: dir}); project.binary != filepath.Join(dir, want) {
 			t.Errorf("with %q the build folder is %s, want %s", files, project.binary, want)
 		}
 	}

@@ -3,10 +3,16 @@ package buildlog
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
+// verbWidth is the column at which cargo ends the verbs of its status lines.
+const verbWidth = 12
+
 var (
+	progressVerbs = strings.Fields("Blocking Checking Compiling Dirty Documenting Downloaded Downloading Fresh Locking Running")
+
 	cargoHeader = regexp.MustCompile(`^(?:` + placePattern + `: )?(error|warning)(\[\w+\])?: (.*)`)
 	// cargoSummary matches the lines that only count or repeat what was said above.
 	cargoSummary = regexp.MustCompile("^(?:could not (?:compile|document) `.*due to|could not document `|aborting due to|build failed|`.*` .*generated \\d+ warning|\\d+ (?:targets? failed|warnings? emitted)|command `.*` exited with code 101)")
@@ -28,8 +34,11 @@ func ReadCargo(log Log, paths Paths) (Report, error) {
 			building = !strings.HasPrefix(line, `{"reason":"build-finished"`)
 			return
 		}
+		whole := line
 		line = line[:min(len(line), maxLine)]
-		stdout.add(line)
+		if stdout.add(line); !harness.owns(line) {
+			report.Printed.add(whole)
+		}
 		harness.read(line)
 	})
 	if err != nil {
@@ -37,7 +46,7 @@ func ReadCargo(log Log, paths Paths) (Report, error) {
 	}
 	harness.endRun()
 
-	c := cargo{locator: where, report: &report, nextest: nextest{locator: where}, panics: map[string]*panicText{}, failed: log.Ending != ""}
+	c := cargo{locator: where, report: &report, nextest: nextest{locator: where}, failed: log.Ending != "", uncaptured: log.Uncaptured}
 	if err := eachLine(log.Stderr, maxLine, func(line string) { stderr.add(line); c.read(line) }); err != nil {
 		return report, err
 	}
@@ -54,9 +63,9 @@ func ReadCargo(log Log, paths Paths) (Report, error) {
 // cargo reads cargo's standard error: its own messages, rustc's as text, and how test binaries ended.
 type cargo struct {
 	*locator
-	report  *Report
-	nextest nextest
-	failed  bool
+	report             *Report
+	nextest            nextest
+	failed, uncaptured bool
 
 	// severity is that of the open message, and title the rest of its first line.
 	severity, title string
@@ -67,20 +76,26 @@ type cargo struct {
 	// built is set once compiling is over. What looks like a diagnostic after that is a program's output.
 	built    bool
 	binaries []*testBinary
-	// panics holds, by thread, those that were not captured. panicking is the one being read.
-	panics    map[string]*panicText
+	// panicking is the panic being read, and panics counts those so far.
 	panicking *panicText
+	panics    int
 }
 
 func (c *cargo) read(line string) {
 	if c.nextest.read(line) || c.continueMessage(line) || c.readTestRun(line) {
 		return
 	}
-	if c.built || !contains(line, "error", "warning") {
+	var m []string
+	if contains(line, "error", "warning") {
+		m = cargoHeader.FindStringSubmatch(line)
+	}
+	if m != nil && cargoSummary.MatchString(m[5]) {
 		return
 	}
-	m := cargoHeader.FindStringSubmatch(line)
-	if m == nil || cargoSummary.MatchString(m[5]) || m[3] == "error" && !c.failed {
+	if m == nil || c.built || m[3] == "error" && !c.failed {
+		if !isProgress(line) && !isBacktrace(line) && (len(c.binaries) == 0 || !c.binary().failed) {
+			c.report.Remarked.add(markCut(line))
+		}
 		return
 	}
 	c.severity, c.title, c.where, c.body, c.script = m[3], m[4]+": "+m[5], place{m[1], m[2]}, head{}, nil
@@ -89,14 +104,25 @@ func (c *cargo) read(line string) {
 	}
 }
 
+// isProgress tells the status lines that say what cargo is busy with from those that say what it changed.
+func isProgress(line string) bool {
+	if !isStatus(line) {
+		return false
+	}
+	verb := strings.TrimSpace(line[:verbWidth])
+	return slices.Contains(progressVerbs, verb) || verb == "Updating" && (strings.HasSuffix(line, " index") || strings.Contains(line, " git "))
+}
+
+func isStatus(line string) bool {
+	return len(line) > verbWidth && line[verbWidth] == ' ' && len(cargoStatus.FindString(line)) == verbWidth+1
+}
+
 // continueMessage reports whether the line belongs to the open message, and else closes that.
 func (c *cargo) continueMessage(line string) bool {
 	if c.severity == "" {
 		return false
 	}
-	// cargo right-aligns the verbs of its status lines.
-	const verbWidth = 12
-	if len(cargoStatus.FindString(line)) == verbWidth+1 || hasPrefix(line, "error", "warning", "For more information", "Some errors have") ||
+	if isStatus(line) || hasPrefix(line, "error", "warning", "For more information", "Some errors have") ||
 		contains(line, ": error", ": warning") && !indented(line) && !gutter.MatchString(line) {
 		c.flush()
 		return false

@@ -28,6 +28,7 @@ type diagnostic struct {
 	mentioned   place
 	quoted, fix string
 	notes       []string
+	reasons
 }
 
 type trail struct{ inner, outer place }
@@ -46,6 +47,9 @@ type compiler struct {
 	// below counts the lines since the last diagnostic or note, and caret is the one that had a caret.
 	below, caret int
 	inNote       bool
+	// unhashed has the types whose missing std::hash was reported, and inUnhashed says that the trail names one.
+	unhashed   []string
+	inUnhashed bool
 }
 
 // read reports whether the line was the compiler's.
@@ -56,11 +60,14 @@ func (c *compiler) read(line string) bool {
 	}
 	// Before version 17, clang quotes source without a gutter.
 	if c.open != nil && (c.below == 1 || indented(line)) {
+		if c.below == 1 {
+			c.open.readSource(line)
+		}
 		return true
 	}
 	if !indented(line) {
 		c.flush()
-		c.trail, c.included, c.blamed = trail{}, place{}, place{}
+		c.trail, c.included, c.blamed, c.inUnhashed = trail{}, place{}, place{}, false
 	}
 	return false
 }
@@ -74,6 +81,7 @@ func (c *compiler) readSnippet(line string) bool {
 	text = strings.TrimSpace(text)
 	switch {
 	case numbered:
+		c.open.readSource(text)
 		if m[1] == c.open.line() && !c.inNote {
 			c.open.quoted = text
 		}
@@ -107,11 +115,12 @@ func (c *compiler) readContext(line string) bool {
 	}
 	if from := cmp.Or(match(":   ", trailLine), match("inlined from", inlinedLine)); from.known() {
 		c.extend(&c.trail, from)
+		c.inUnhashed = c.inUnhashed || c.namesUnhashed(line)
 		return true
 	}
 	if (strings.HasSuffix(line, ":") || strings.HasSuffix(line, ",")) && !contains(line, "error: ", "warning: ", "note: ") &&
 		(contains(line, ": In ", ": At ") || hasPrefix(line, "In function", "In member", "In static", "In constructor", "In destructor")) {
-		c.trail = trail{}
+		c.trail, c.inUnhashed = trail{}, c.namesUnhashed(line)
 		return true
 	}
 	return false
@@ -145,8 +154,15 @@ func (c *compiler) readDiagnostic(line string) bool {
 		c.note(next.place, next.message)
 		return true
 	}
+	if c.absorbs(next) {
+		c.inNote = true
+		c.findHash(message)
+		return true
+	}
 	c.flush()
-	c.open = &next
+	c.open, next.aboutUnhashed = &next, c.inUnhashed
+	next.startQuoting()
+	c.findHash(message)
 	if next.severity != "warning" {
 		c.errors++
 	}
@@ -155,8 +171,13 @@ func (c *compiler) readDiagnostic(line string) bool {
 
 func (c *compiler) note(p place, message string) {
 	d := c.open
+	if d == nil {
+		return
+	}
+	d.readNote(p, message)
+	c.findHash(message)
 	switch {
-	case d == nil:
+	case p.known() && p == d.deletedAt: // The next error says more.
 	case contains(message, "requested here", "required here", "while substituting", "while checking"):
 		c.extend(&d.trail, p)
 	case indented(message): // Why one more candidate does not match.
@@ -178,7 +199,11 @@ func (c *compiler) flush() {
 		return
 	}
 	list := c.report.list(d.severity)
-	message := d.severity + ": " + Clip(d.message, maxEntry/2)
+	explained := c.explain(d)
+	if explained == "" && d.message != "" {
+		return
+	}
+	message := d.severity + ": " + explained
 	if !d.known() {
 		list.Add(message)
 		return

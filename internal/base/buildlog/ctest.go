@@ -86,25 +86,7 @@ func (c *ctest) closeEnded() {
 	case "Not Run":
 		ending += " (its program is missing, or a test that it depends on failed)"
 	}
-	c.add(test, ending)
-}
-
-// add counts the cases inside a test, or else the test itself.
-func (c *ctest) add(test *program, ending string) {
-	results := test.finish(test.name, ending)
-	switch {
-	case ending != "" && len(results.Failures) == 0:
-		results.Failed = 0
-		results.fail(test.name, test.explain(ending))
-	case ending == "" && !test.sanitized && (results.Failed > 0 || results.Passed+results.Ignored == 0):
-		results = Tests{Passed: 1} // ctest knows which tests are meant to fail.
-	}
-	for i, f := range results.Failures {
-		if f.Test != test.name {
-			results.Failures[i].Suite = test.name
-		}
-	}
-	c.tests.merge(results)
+	c.tests.merge(test.asOneTest(ending))
 }
 
 func (c *ctest) endStream() {
@@ -116,7 +98,7 @@ func (c *ctest) endStream() {
 func (c *ctest) finish(ending string) Tests {
 	if ending != "" {
 		for _, number := range slices.Sorted(maps.Keys(c.running)) {
-			c.add(c.running[number], "still running when ctest "+ending)
+			c.tests.merge(c.running[number].asOneTest("still running when ctest " + ending))
 		}
 	}
 	return c.tests

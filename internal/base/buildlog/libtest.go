@@ -8,6 +8,7 @@ import (
 
 var (
 	runStart    = regexp.MustCompile(`^running \d+ tests?$`)
+	bareStatus  = regexp.MustCompile(`^(?:test .* \.\.\. )?(?:ok|FAILED|ignored(?:, .*)?)$`)
 	doctestName = regexp.MustCompile(`^(.+?) - .*\(line (\d+)\)$`)
 )
 
@@ -74,6 +75,16 @@ func (t *libtest) read(line string) {
 	case r.listing && r.section == "failures:" && strings.HasPrefix(line, "    "):
 		r.addFailed(strings.TrimSpace(line))
 	}
+}
+
+// owns reports whether the next line is the harness's bookkeeping, as opposed to what a test printed or measured.
+func (t *libtest) owns(line string) bool {
+	r := t.run
+	if r == nil {
+		return runStart.MatchString(line) || t.runs > 0 && (line == "" || strings.HasPrefix(line, "all doctests ran in "))
+	}
+	return line == "" || line == "failures:" || line == "successes:" || r.listing && indented(line) ||
+		strings.HasPrefix(line, "test result: ") || r.section == "" && bareStatus.MatchString(line)
 }
 
 func (r *testRun) readStatus(line string) {

@@ -21,11 +21,12 @@ func ReadNative(log Log, paths Paths) (Report, error) {
 		linker:   linker{locator: where, report: &report},
 		cmake:    cmake{locator: where, report: &report},
 		ctest:    ctest{locator: where, running: map[string]*program{}},
+		meson:    meson{locator: where, report: &report},
 		program:  newProgram(where),
 	}
 	// Standard output comes first: it names the folders that make entered, and the test that a crash ended.
 	var stdout, stderr tail
-	if err := eachLine(log.Stdout, maxLine, func(line string) { stdout.add(line); n.read(line) }); err != nil {
+	if err := eachLine(log.Stdout, maxLine, func(line string) { stdout.add(line); report.Printed.add(markCut(line)); n.read(line) }); err != nil {
 		return report, err
 	}
 	n.endStream()
@@ -35,6 +36,7 @@ func ReadNative(log Log, paths Paths) (Report, error) {
 	n.endStream()
 
 	report.merge(n.ctest.finish(log.Ending))
+	report.merge(n.meson.finish())
 	report.merge(n.program.finish(log.Name, log.Ending))
 	switch {
 	case log.Ending == "" || len(report.Failures) > 0:
@@ -55,6 +57,7 @@ type native struct {
 	linker   linker
 	cmake    cmake
 	ctest    ctest
+	meson    meson
 	program  *program
 
 	// unexplained has the failed jobs in which no reader found an error.
@@ -66,7 +69,8 @@ type native struct {
 }
 
 func (n *native) read(line string) {
-	if n.ctest.read(line) || n.cmake.read(line) {
+	// The messages of Boost.Test look like a compiler's.
+	if n.ctest.read(line) || n.meson.read(line) || n.cmake.read(line) || n.program.boost.read(line) {
 		return
 	}
 	if n.readBuildTool(line) || n.linker.read(line) {
@@ -132,7 +136,7 @@ func (n *native) fail(entry string) {
 
 // endJob closes a job, which failed if it has a name. Outer makes that pass a failure on print nothing else.
 func (n *native) endJob(name string) {
-	errors := n.compiler.errors + n.linker.errors + n.cmake.errors
+	errors := n.compiler.errors + n.linker.errors + n.cmake.errors + n.meson.errors
 	if name != "" && errors == n.errorsBefore && len(n.jobOutput.text) > 0 {
 		n.unexplained.Add("error: failed: " + Clip(name, maxName) + "\n" + n.jobOutput.last(maxEntry/2))
 	}
@@ -144,5 +148,6 @@ func (n *native) endStream() {
 	n.compiler.flush()
 	n.linker.flush()
 	n.ctest.endStream()
+	n.meson.finish()
 	n.endJob(n.ninjaJob)
 }

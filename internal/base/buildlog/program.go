@@ -13,13 +13,15 @@ var clueLine = regexp.MustCompile(`(?:^|: |\s)([^\s:]+\.(?:c|cc|cpp|cxx|h|hh|hpp
 // program reads what test programs print.
 type program struct {
 	*locator
-	// name and verbose are for ctest: its name for the test, and whether it numbers the lines.
+	// name is the runner's for the test, and verbose says whether ctest numbers its lines.
 	name    string
 	verbose bool
 
 	tests     Tests
 	google    googleTest
 	catch     catch2
+	doctest   doctest
+	boost     boostTest
 	sanitizer sanitizer
 	// reports are the sanitizers' findings that no test case has claimed.
 	reports   List
@@ -30,12 +32,12 @@ type program struct {
 
 func newProgram(where *locator) *program {
 	p := &program{locator: where}
-	p.google.program, p.catch.program, p.sanitizer.program = p, p, p
+	p.google.program, p.catch.program, p.doctest.program, p.boost.program, p.sanitizer.program = p, p, p, p, p
 	return p
 }
 
 func (p *program) read(line string) {
-	if p.sanitizer.read(line) || p.google.read(line) || p.catch.read(line) {
+	if p.sanitizer.read(line) || p.google.read(line) || p.catch.read(line) || p.doctest.read(line) || p.boost.read(line) {
 		return
 	}
 	p.output.add(line)
@@ -89,9 +91,29 @@ func (p *program) forget() {
 func (p *program) finish(name, ending string) Tests {
 	p.google.abandon(ending)
 	p.catch.flush()
-	p.tests.Failed += p.catch.described // No summary has counted them.
+	p.doctest.flush()
+	p.boost.finish()
+	p.tests.Failed += p.catch.described + p.doctest.described // No summary has counted them.
 	if reports := p.claimReports(); reports != "" {
 		p.tests.fail(name, reports)
 	}
 	return p.tests
+}
+
+// asOneTest is finish for a test of ctest or Meson. It counts the cases inside, or else the test itself.
+func (p *program) asOneTest(ending string) Tests {
+	results := p.finish(p.name, ending)
+	switch {
+	case ending != "" && len(results.Failures) == 0:
+		results.Failed = 0
+		results.fail(p.name, p.explain(ending))
+	case ending == "" && !p.sanitized && (results.Failed > 0 || results.Passed+results.Ignored == 0):
+		results = Tests{Passed: 1} // The runner knows which tests are meant to fail.
+	}
+	for i, f := range results.Failures {
+		if f.Test != p.name {
+			results.Failures[i].Suite = p.name
+		}
+	}
+	return results
 }

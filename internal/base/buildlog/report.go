@@ -25,14 +25,17 @@ type Log struct {
 	Name string
 	// Ending says how the command failed, such as "exited with status 2". It is empty after success.
 	Ending string
+	// Uncaptured says that Rust's tests printed straight to the streams, where their lines mingle.
+	Uncaptured bool
 }
 
 // Report is what a Log amounts to. After a failed command it has an error or a failed test.
 type Report struct {
 	Errors, Warnings List
 	Tests
-	// Printed is the end of standard output, without cargo's JSON.
-	Printed string
+	// Printed is standard output, without cargo's JSON and the lines of Rust's test harness.
+	// Remarked is cargo's standard error, without diagnostics and progress.
+	Printed, Remarked Excerpt
 }
 
 // FailedTest is one test and why it failed. Message begins with the place, if that is known.
@@ -74,12 +77,11 @@ func (r *Report) Merge(later Report) {
 	r.Errors.merge(later.Errors)
 	r.Warnings.merge(later.Warnings)
 	r.merge(later.Tests)
-	r.Printed = later.Printed
+	r.Printed, r.Remarked = later.Printed, later.Remarked
 }
 
 // settle keeps the promise that no failure goes unreported.
 func (r *Report) settle(log Log, stdout, stderr *tail) {
-	r.Printed = stdout.last(maxEntry)
 	if log.Ending != "" && r.Errors.Total == 0 && len(r.Failures) == 0 {
 		r.Errors.Add(log.Name + " " + log.Ending + endOfOutput(stdout, stderr))
 	}

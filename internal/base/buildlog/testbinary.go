@@ -23,7 +23,9 @@ type testBinary struct {
 	overflowed string
 	// mainPanic is how a test without a harness fails.
 	mainPanic *panicText
-	said      tail
+	// panics holds the first of each thread that was not captured.
+	panics map[string]*panicText
+	said   tail
 }
 
 // readTestRun reports whether the line is about a test binary or came from one.
@@ -58,13 +60,18 @@ func (c *cargo) readTestOutput(line string) bool {
 		if m := overflowLine.FindStringSubmatch(line); m != nil {
 			c.binary().overflowed = m[1]
 		} else if m := panicLine.FindStringSubmatch(line); m != nil {
-			if c.panicking = (&panicText{locator: c.locator}); len(c.panics) < maxKept {
-				c.panics[m[1]] = c.panicking
+			if c.panicking = (&panicText{locator: c.locator}); c.panics < 10*maxKept && c.binary().panics[m[1]] == nil {
+				c.binary().panics[m[1]] = c.panicking
+				c.panics++
 			}
 			if m[1] == "main" {
 				c.binary().mainPanic = c.panicking
 			}
 		}
+	}
+	// Nothing marks the end of a panic's message, so the lines after its first may be another test's.
+	if c.uncaptured && c.panicking != nil && !c.panicking.message.empty() && !hasPrefix(line, "  left: ", " right: ") && !isBacktrace(line) {
+		c.panicking = nil
 	}
 	if c.panicking != nil {
 		c.panicking.read(line)
@@ -78,7 +85,7 @@ func (c *cargo) readTestOutput(line string) bool {
 func (c *cargo) startBinary(name string) {
 	c.panicking = nil
 	if len(c.binaries) < 10*maxKept {
-		c.binaries = append(c.binaries, &testBinary{name: Clip(name, maxName)})
+		c.binaries = append(c.binaries, &testBinary{name: Clip(name, maxName), panics: map[string]*panicText{}})
 	}
 }
 
@@ -88,10 +95,8 @@ func (c *cargo) binary() *testBinary { return c.binaries[len(c.binaries)-1] }
 func (c *cargo) reconcile(harness *libtest, ending string) Tests {
 	tests := harness.tests
 	for i, f := range tests.Failures {
-		if uncaptured := c.panics[f.Test]; f.Message == "" && uncaptured != nil {
-			tests.Failures[i].Message = Clip(uncaptured.String(), maxEntry)
-		} else if f.Message == "" {
-			tests.Failures[i].Message = "failed without a message, or its binary ended before printing it: run this test alone"
+		if f.Message == "" {
+			tests.Failures[i].Message = Clip(c.claimPanic(f.Test), maxEntry)
 		}
 	}
 	stoppedIn := c.pair(harness.stopped)
@@ -107,7 +112,12 @@ func (c *cargo) reconcile(harness *libtest, ending string) Tests {
 		if name == "" {
 			message += "; the arguments `-- --test-threads=1` name the one at fault"
 		}
-		tests.fail(cmp.Or(name, b.name, "(test binary)"), lines(message, b.said.last(maxEntry/2)))
+		if name == "" || !c.uncaptured {
+			message = lines(message, b.said.last(maxEntry/2))
+		} else if b.overflowed != "" {
+			message += "\nit has overflowed its stack"
+		}
+		tests.fail(cmp.Or(name, b.name, "(test binary)"), message)
 	}
 	// The others have no harness, or failed after it had finished. Older versions of cargo also give the status of plain failures.
 	others := slices.DeleteFunc(slices.Clone(c.binaries), func(b *testBinary) bool { return !b.failed || slices.Contains(stoppedIn, b) })
@@ -120,6 +130,21 @@ func (c *cargo) reconcile(harness *libtest, ending string) Tests {
 		}
 	}
 	return tests
+}
+
+// claimPanic returns why a test failed whose output was not captured. Binaries may have tests of one name.
+func (c *cargo) claimPanic(test string) string {
+	for i, b := range c.binaries {
+		// The last one may have been stopped before cargo could call it failed.
+		if text := b.panics[test]; text != nil && (b.failed || i == len(c.binaries)-1) {
+			delete(b.panics, test)
+			return text.String()
+		}
+	}
+	if c.uncaptured {
+		return "failed without a panic: its error is in output, or leave out --nocapture to have it here"
+	}
+	return "failed without a message, or its binary ended before printing it: run this test alone"
 }
 
 // pair returns the binary of each run that stopped short. Runs and binaries come in the same

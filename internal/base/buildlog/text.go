@@ -44,6 +44,14 @@ func eachLine(r io.Reader, limit int, read func(line string)) error {
 	}
 }
 
+// markCut says so if a line has all the bytes that are read of one.
+func markCut(line string) string {
+	if len(line) == maxLine {
+		return line + "[… rest of the line cut …]"
+	}
+	return line
+}
+
 // Plain returns a line as a terminal would leave it: without its end, its escape sequences,
 // and whatever a carriage return overwrote.
 func Plain(line []byte) string {

@@ -2,7 +2,9 @@
 package home
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +25,13 @@ func Dir(env proc.Env) (string, error) {
 		return "", errors.New("lathe has no folder for its state: set LATHE_HOME, or HOME, to an absolute path")
 	}
 	return home, nil
+}
+
+// CompileDatabase returns where a build leaves word of how it compiled the project in a folder.
+// The folder is absolute, and has no symbolic links.
+func CompileDatabase(env proc.Env, project string) (string, error) {
+	state, err := Dir(env)
+	return filepath.Join(state, "compile-commands", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(project)))), err
 }
 
 // Trim deletes the files of a cache folder that were modified longest ago, until it fits a size and none is two weeks old.

@@ -43,10 +43,10 @@ func cargoTool() Tool {
 
 func buildTool() Tool {
 	return defineBuild("build",
-		"Build a C or C++ project in place with CMake, Make or Ninja, and return only its errors and warnings, "+
-			"or its failed tests (ctest, GoogleTest, Catch2, sanitizers). The full output is in output_dir.",
+		"Build a C or C++ project in place with CMake, Meson, Make or Ninja, and return only its errors and warnings, "+
+			"or its failed tests. The full output is in output_dir.",
 		parameter{name: "command", kind: text, about: "A program to run instead of the detected build, without a shell."},
-		"For the command, or for the detected tool. With CMake: -DNAME=VALUE configures; the rest go to cmake --build, or to ctest for tests.",
+		"For the command or the detected tool: -DNAME=VALUE, --preset NAME, --target NAME; the rest go to the build, or to the test runner for tests.",
 		"test_failures builds and then runs the tests. Default: build_errors.",
 		func(ctx context.Context, r *builder.Request, _ string) (builder.Result, error) {
 			return builder.Native(ctx, *r)
@@ -80,18 +80,15 @@ func defineBuild(name, description string, command parameter, aboutArgs, aboutTy
 	})
 }
 
-// describeBuild spends the answer's bytes on errors, then on failed tests, then on warnings.
+// describeBuild spends the answer's bytes on errors, then on failed tests, then on output and warnings.
 func describeBuild(r builder.Result, tests bool) object {
 	fields := object{"success": r.Success(), "exit_code": r.ExitCode, "output_dir": r.OutputDir, "commands": r.Commands}
 	fields.setIf(!r.Success(), "status", "failed")
 	fields.setText("note", strings.Join(r.Notes, " "))
-	if r.Success() {
-		fields.setText("output", r.Printed)
-	}
 	if !tests && r.Failed > 0 { // Whoever asked for errors may look nowhere else.
 		r.Errors.Add(fmt.Sprintf("%d of the tests failed: see failed_tests", r.Failed))
 	}
-	const namesAndCounts = 250
+	const namesAndCounts = 300
 	room := maxBuildAnswer - namesAndCounts - encodedSize(fields)
 	setEntries(fields, "errors", r.Errors.Entries, r.Errors.Total, &room, buildlog.Clip)
 	if tests || r.Failed > 0 {
@@ -101,12 +98,32 @@ func describeBuild(r builder.Result, tests bool) object {
 			return f
 		})
 	}
+	fields.setText("output", fitOutput(r, tests, &room))
 	if tests {
 		fields.setIf(r.Warnings.Total > 0, "warnings_omitted", r.Warnings.Total)
 	} else {
 		setEntries(fields, "warnings", r.Warnings.Entries, r.Warnings.Total, &room, buildlog.Clip)
 	}
 	return fields
+}
+
+// fitOutput returns as much of the command's text as there is room for, beside a few warnings.
+func fitOutput(r builder.Result, tests bool, room *int) string {
+	const least = 200
+	available := *room
+	if !tests {
+		available -= min(encodedSize(r.Warnings.Entries), maxBuildAnswer/4)
+	}
+	for limit := available; limit >= least; limit -= limit / 8 { // Escapes make it grow.
+		if output := r.Output(limit); encodedSize(output) <= available {
+			*room -= encodedSize(output)
+			return output
+		}
+	}
+	if r.Output(least) == "" {
+		return ""
+	}
+	return "[… see output_dir …]"
 }
 
 // setScriptFailure adds the end of a failed script's output, and the build errors in all of it.
