@@ -16,15 +16,15 @@ import (
 )
 
 type buildAnswer struct {
-	Status, Message, Note string
-	Success               bool
-	ExitCode              int    `json:"exit_code"`
-	OutputDir             string `json:"output_dir"`
-	Errors, Warnings      []string
-	FailedTests           []buildlog.FailedTest `json:"failed_tests"`
-	ErrorsOmitted         int                   `json:"errors_omitted"`
-	TestsOmitted          int                   `json:"failed_tests_omitted"`
-	WarningsOmitted       int                   `json:"warnings_omitted"`
+	Status, Message, Note, Output string
+	Success                       bool
+	ExitCode                      int    `json:"exit_code"`
+	OutputDir                     string `json:"output_dir"`
+	Errors, Warnings              []string
+	FailedTests                   []buildlog.FailedTest `json:"failed_tests"`
+	ErrorsOmitted                 int                   `json:"errors_omitted"`
+	TestsOmitted                  int                   `json:"failed_tests_omitted"`
+	WarningsOmitted               int                   `json:"warnings_omitted"`
 }
 
 func decodeBuildAnswer(t *testing.T, answer Answer) (decoded buildAnswer) {
@@ -140,4 +140,31 @@ func TestGatherAndTuningReportBuildErrorsAtTheUsersLine(t *testing.T) {
 	s.expect("run_auto_tuning", object{"config_name": "run"}, "message", want, "errors.0", want, "errors.1", "<nil>")
 	s.expect("gather_data", object{"config_name": "run", "force": true}, "message", want,
 		"steps.instrumentation.errors.0", want, "steps.instrumentation.errors.1", "<nil>")
+}
+
+func TestAWrongNameGetsTheRightOne(t *testing.T) {
+	for _, c := range []struct {
+		tool         Tool
+		wrong, right string
+	}{{buildTool(), "cwd path dir workdir", "directory"}, {cargoTool(), "cwd path dir workdir", "directory"}, {assemblyTool(), "source", "code"}, {assemblyTool(), "path", "file_path"}} {
+		for wrong := range strings.FieldsSeq(c.wrong) {
+			answer := c.tool.Handler(t.Context(), Call{}, pt.Must(json.Marshal(map[string]string{wrong: "x"})))
+			if text := strings.ReplaceAll(answer.Text, `\`, ""); !answer.IsError || !strings.Contains(text, fmt.Sprintf("did you mean %q", c.right)) {
+				t.Errorf("%s with %s: %s", c.tool.Name, wrong, text)
+			}
+		}
+	}
+}
+
+func TestLongOutputKeepsItsBeginningAndSaysWhatIsCut(t *testing.T) {
+	for _, piece := range []string{"plain line\n", `"\`, "\u2028", "é"} {
+		r := builder.Result{}
+		fmt.Fprint(&r.Printed, "first", strings.Repeat(piece, 50_000), "last")
+		fmt.Fprint(&r.Remarked, strings.Repeat(piece, 50_000))
+		r.Warnings.Add("a.rs:1: warning: idle")
+		a := decodeBuildAnswer(t, newAnswer(describeBuild(r, false), nil))
+		if !strings.HasPrefix(a.Output, "first") || !strings.Contains(a.Output, "last\n[standard error]") || strings.Count(a.Output, " bytes cut") != 2 || len(a.Output) < 3000 || len(a.Warnings) != 1 {
+			t.Errorf("the answer is %+v", a)
+		}
+	}
 }

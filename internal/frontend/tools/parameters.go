@@ -230,11 +230,29 @@ func coerceWords(value any) ([]string, bool) {
 	return words, true
 }
 
-// closest returns the name that a wrong one most likely stands for: the one that shares the most
-// words with it, and of those the nearest in spelling.
+// synonyms has, for a tool's argument, what other tools call it. The first that a tool takes wins.
+var synonyms = []struct{ name, others string }{
+	{"directory", "cwd path dir workdir working_dir folder root project project_path"},
+	{"file_path", "file path filename"},
+	{"project_path", "cwd path dir workdir working_dir folder root directory"},
+	{"code", "source src source_code snippet text"},
+	{"options", "flags args arguments"},
+	{"stdin", "input"},
+	{"run", "execute"},
+	{"query", "match search filter"},
+	{"args", "arguments flags options target targets preset"},
+}
+
+// closest returns the name that a wrong one most likely stands for: its synonym, or else the one
+// that shares the most words with it, and of those the nearest in spelling.
 func closest(wrong string, names []string) string {
 	const longest = 60
 	wrong = strings.ToLower(wrong[:min(len(wrong), longest)])
+	for _, s := range synonyms {
+		if slices.Contains(names, s.name) && slices.Contains(strings.Fields(s.others), wrong) {
+			return s.name
+		}
+	}
 	score := func(name string) int {
 		shared := 0
 		for word := range strings.SplitSeq(name, "_") {
