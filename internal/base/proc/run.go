@@ -42,6 +42,8 @@ type Command struct {
 	StdoutCopy, StderrCopy io.Writer
 	// OutputLimit is how many of each stream's last bytes are kept. Zero means DefaultOutputLimit.
 	OutputLimit int
+	// Started, if set, is told the id of the process.
+	Started func(pid int)
 }
 
 // Result is how a command ended.
@@ -95,6 +97,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if streams.closeLent(); err != nil {
 		_ = streams.close()
 		return Result{}, fmt.Errorf("starting %s: %w", c.Path, err)
+	}
+	if c.Started != nil {
+		c.Started(child.pid)
 	}
 
 	result, err := wait(ctx, child, streams, c.Timeout)

@@ -60,8 +60,8 @@ func For(a *pipeline.Analysis, seconds float64) Model {
 // Estimate predicts the best choice among the suggestions. Its figures have two decimals.
 func (m Model) Estimate(cores int) Estimate {
 	var offered float64
-	for _, loop := range m.choose(m.analysis.Suggestions, 2) {
-		offered += m.analysis.Weight(m.analysis.Loops[loop])
+	for _, s := range m.choose(m.analysis.Suggestions, 2) {
+		offered += m.analysis.Weight(m.analysis.Loops[s.Loop])
 	}
 	round := func(x float64) float64 { return math.Round(100*x) / 100 }
 	on := func(cores int) float64 { return round(m.Speedup(m.analysis.Suggestions, cores)) }
@@ -71,26 +71,24 @@ func (m Model) Estimate(cores int) Estimate {
 // Speedup predicts the best choice among some suggestions. It is never below 1.
 func (m Model) Speedup(suggestions []pipeline.Suggestion, cores int) float64 {
 	var saved float64
-	for _, loop := range m.choose(suggestions, cores) {
-		saved += m.saving(loop, cores)
+	for _, s := range m.choose(suggestions, cores) {
+		saved += m.saving(s, cores)
 	}
 	return 1 / max(1-saved, 1/float64(max(cores, 1)))
 }
 
-// choose returns the loops that save the most, none of them inside another.
-func (m Model) choose(suggestions []pipeline.Suggestion, cores int) (chosen []int) {
+// choose returns the suggestions that save the most, none of them inside another or excluded by it.
+func (m Model) choose(suggestions []pipeline.Suggestion, cores int) (chosen []pipeline.Suggestion) {
 	loops := m.analysis.Loops
-	var paying []int
-	for _, s := range suggestions {
-		if m.saving(s.Loop, cores) > 0 {
-			paying = append(paying, s.Loop)
-		}
-	}
-	slices.SortFunc(paying, func(i, j int) int { return cmp.Or(len(loops[j].Inside)-len(loops[i].Inside), i-j) })
-	for _, outer := range slices.Compact(paying) {
+	paying := slices.DeleteFunc(slices.Clone(suggestions), func(s pipeline.Suggestion) bool { return m.saving(s, cores) <= 0 })
+	slices.SortFunc(paying, func(x, y pipeline.Suggestion) int {
+		return cmp.Or(len(loops[y.Loop].Inside)-len(loops[x.Loop].Inside), x.Loop-y.Loop)
+	})
+	for _, outer := range paying {
 		// Through recursion two loops may each be inside the other.
-		nests := func(inner int) bool {
-			return slices.Contains(loops[inner].Inside, outer) || slices.Contains(loops[outer].Inside, inner)
+		nests := func(inner pipeline.Suggestion) bool {
+			return slices.Contains(loops[inner.Loop].Inside, outer.Loop) || slices.Contains(loops[outer.Loop].Inside, inner.Loop) ||
+				inner.Loop == outer.Loop || inner.Excludes(outer)
 		}
 		var inside float64
 		for _, inner := range chosen {
@@ -106,8 +104,8 @@ func (m Model) choose(suggestions []pipeline.Suggestion, cores int) (chosen []in
 }
 
 // saving is the part of the whole run that a loop saves. It is negative for one that costs.
-func (m Model) saving(index, cores int) float64 {
-	loop := m.analysis.Loops[index]
+func (m Model) saving(s pipeline.Suggestion, cores int) float64 {
+	loop := m.analysis.LoopOf(s)
 	length, work := m.entry(loop)
 	wakeUp := RegionWork * math.Log2(float64(max(cores, 2)))
 	return m.analysis.Weight(loop) * (1 - math.Ceil(length/float64(max(cores, 1)))/length - wakeUp/work)

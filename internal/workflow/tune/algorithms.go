@@ -82,13 +82,13 @@ func (s *search) byWork() set {
 }
 
 func (s *search) inLikeliestForms(suggestions set) (formed set) {
-	for _, x := range suggestions {
+	for _, x := range firstOfEachLoop(suggestions) {
 		formed = append(formed, s.formsOf(x)[0])
 	}
 	return formed
 }
 
-func (s *search) loopOf(x pipeline.Suggestion) verdict.Loop { return s.analysis.Loops[x.Loop] }
+func (s *search) loopOf(x pipeline.Suggestion) verdict.Loop { return s.analysis.LoopOf(x) }
 
 func (s *search) regionOf(x pipeline.Suggestion) *hotspot.Region {
 	return s.analysis.Hotspots.Of(s.analysis.Loops[x.Loop])
@@ -103,10 +103,10 @@ func (s *search) covers(chosen set, x pipeline.Suggestion) bool {
 	return slices.ContainsFunc(chosen, func(outer pipeline.Suggestion) bool { return s.encloses(outer, x) })
 }
 
-// outermost drops the suggestions that an earlier one of the set encloses.
+// outermost drops the suggestions that an earlier one of the set encloses or excludes.
 func (s *search) outermost(candidates set) (kept set) {
 	for _, x := range candidates {
-		if !s.covers(kept, x) {
+		if !s.covers(kept, x) && !kept.hasRival(x) {
 			kept = kept.with(x)
 		}
 	}
@@ -131,24 +131,24 @@ func (s *search) tryEachAlone() {
 
 // byHotness is byWork by the hotspot ranking.
 func (s *search) byHotness() set {
-	regions, hottest := map[pipeline.Suggestion]*hotspot.Region{}, 0.0
+	regions, hottest := map[int]*hotspot.Region{}, 0.0
 	for _, x := range s.analysis.Suggestions {
-		if regions[x] = s.regionOf(x); regions[x] != nil {
-			hottest = max(hottest, regions[x].Most())
+		if regions[x.ID] = s.regionOf(x); regions[x.ID] != nil {
+			hottest = max(hottest, regions[x.ID].Most())
 		}
 	}
 	ranked := slices.DeleteFunc(slices.Clone(s.analysis.Suggestions), func(x pipeline.Suggestion) bool {
-		return regions[x] == nil || regions[x].Most() < coldOfHottest*hottest
+		return regions[x.ID] == nil || regions[x.ID].Most() < coldOfHottest*hottest
 	})
 	slices.SortStableFunc(ranked, func(x, y pipeline.Suggestion) int {
-		return cmp.Or(slices.Index(hotspot.Classes, regions[x].Hotness)-slices.Index(hotspot.Classes, regions[y].Hotness),
-			cmp.Compare(regions[y].Most(), regions[x].Most()))
+		return cmp.Or(slices.Index(hotspot.Classes, regions[x.ID].Hotness)-slices.Index(hotspot.Classes, regions[y.ID].Hotness),
+			cmp.Compare(regions[y.ID].Most(), regions[x.ID].Most()))
 	})
 	// Sampling may rank a loop above the one around it, which is still to be tried first.
 	var ordered set
 	for _, x := range ranked {
 		nest := slices.DeleteFunc(slices.Clone(ranked), func(outer pipeline.Suggestion) bool {
-			return slices.Contains(ordered, outer) || outer != x && !s.encloses(outer, x)
+			return ordered.has(outer) || outer.ID != x.ID && !s.encloses(outer, x)
 		})
 		slices.SortStableFunc(nest, func(a, b pipeline.Suggestion) int {
 			return len(s.analysis.Loops[a.Loop].Inside) - len(s.analysis.Loops[b.Loop].Inside)

@@ -6,13 +6,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
+	"lathe/internal/base/contention"
 	"lathe/internal/base/proc"
+	"lathe/internal/base/progress"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
@@ -21,8 +20,6 @@ import (
 )
 
 const (
-	// baselineRuns is how often the unpatched program runs to show what varies in its output.
-	baselineRuns = 3
 	// A candidate is stopped after this many times the time of the set to beat, but no sooner than minRunLimit.
 	slowdownLimit = 2
 	minRunLimit   = 2 * time.Second
@@ -30,8 +27,7 @@ const (
 	checkSlowdown = 10
 )
 
-var errUnsteady = errors.New("the unpatched program's output differs too much from run to run to be compared: " +
-	"make it repeatable, or give the configuration a validate.sh")
+var errStopped = errors.New("stopped for being slower")
 
 // bench builds, runs and compares variants of one project under one configuration.
 type bench struct {
@@ -49,17 +45,34 @@ type bench struct {
 	cleared []patch.Patch
 	// instead is the compiler that replaces the project's own. Runs are recorded only if it is empty.
 	instead family
+	// own is the bench of the project's own compiler, where that is another.
+	own     *bench
+	machine machine
+	report  progress.Func
+	// waited is the part of the timeout that a busy machine has cost.
+	timeout, waited time.Duration
+	// doubt is the worst interference that may have decided the result.
+	doubt contention.Loss
 
-	baseline  *variant
-	reference reference
+	// tooFine counts the candidates that the estimate ruled out.
+	tooFine int
+
+	// base is the baseline's set, which is nil but in the benches of rewritten.
+	base     set
+	baseline *variant
+	expected expected
+	// rewritten has the references of sets that change the output. See serialFor.
+	rewritten map[string]*bench
 	// ownRaces is what ThreadSanitizer says of the unpatched program, once that was needed.
 	ownRaces *sanitized
 	// serial has the unpatched program's results under another compiler, once those were needed.
-	serial map[family]serialResults
+	serial map[string]serialResults
 	// swaps has clang's complaint about each unpatched source that gcc compiled in its place.
 	swaps map[string]string
 	// objects is the folder through which the copies share compiled sources.
 	objects string
+	// ahead has the builds that no variant has taken yet, by their recipes.
+	ahead map[string]*builtCopy
 	// variants holds all that were built, the baseline first.
 	variants []*variant
 }
@@ -72,7 +85,9 @@ type variant struct {
 	rounds  bool
 	scratch *scratch.Copy
 	env     proc.Env
-	runs    []proc.Result
+	// losses has, like Times, an entry for each run. It is zero for one that was not disturbed.
+	runs   []proc.Result
+	losses []contention.Loss
 	// compiled is what its build did.
 	compiled []wrapper.Compilation
 	// checked is set once verify is through. The next two are what it says of ThreadSanitizer and of the other compiler.
@@ -86,6 +101,8 @@ func (v *variant) reject(outcome Outcome, code int, fault error) {
 	v.Outcome, v.Code, v.Detail, v.fault = outcome, code, fault.Error(), fault
 }
 
+func (v *variant) wasStopped() bool { return errors.Is(v.fault, errStopped) }
+
 // limit is how long a challenger of this variant may run.
 func (v *variant) limit() time.Duration {
 	limit := minRunLimit
@@ -95,96 +112,10 @@ func (v *variant) limit() time.Duration {
 	return limit
 }
 
-// patched returns the user's tree with the bench's cleared patches replaced by suggestions.
-func (b *bench) patched(suggestions []pipeline.Suggestion) (*patch.Tree, error) {
-	tree, err := patch.OpenTree(b.project)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := tree.RollbackEach(b.cleared); err != nil {
-		return nil, err
-	}
-	for _, s := range suggestions {
-		if err := tree.Apply(s.Patch); err != nil {
-			return nil, err
-		}
-	}
-	return tree, nil
-}
-
-// build returns a variant that is ready to run, or rejected. Errors are lathe's own, or ctx's.
-func (b *bench) build(ctx context.Context, suggestions set) (*variant, error) {
-	v := &variant{Trial: suggestions.trial(), suggestions: suggestions}
-	b.variants = append(b.variants, v)
-	for _, s := range suggestions {
-		v.rounds = v.rounds || b.analysis.Loops[s.Loop].Pragma.Rounds
-	}
-	return v, b.compile(ctx, v, b.config.Compile)
-}
-
-// compile is buildCopy for the timed configuration, and rejects the variant if the script fails.
-func (b *bench) compile(ctx context.Context, v *variant, script string) error {
-	result, err := b.buildCopy(ctx, v, b.config.Name, script, b.compilers.standIns(b.instead))
-	if err != nil || v.Outcome != Valid {
-		return err
-	}
-	if err := b.settle(ctx, v, script, result, Failed); err != nil {
-		return err
-	}
-	return b.checkSwaps(v)
-}
-
-// buildCopy runs a build script in a fresh copy, so that only objects of equal text come from another variant.
-// The caller discards the variant, also after an error.
-func (b *bench) buildCopy(ctx context.Context, v *variant, config, script string, build wrapper.OpenMP) (proc.Result, error) {
-	tree, err := b.patched(v.suggestions)
-	if conflict := (*patch.Conflict)(nil); errors.As(err, &conflict) {
-		v.reject(NotApplied, -1, err)
-		return proc.Result{}, nil
-	} else if err != nil {
-		return proc.Result{}, err
-	}
-	if v.scratch, err = scratch.New(ctx, b.project, config, tree.Overlay()); err != nil {
-		return proc.Result{}, err
-	}
-	if b.objects == "" {
-		if err := b.prepare(ctx, v.scratch); err != nil {
-			return proc.Result{}, err
-		}
-	}
-	build.Cache = b.objects
-	if v.env, err = build.Env(v.scratch.Env(b.settings, b.threads), v.scratch.Spare); err != nil {
-		return proc.Result{}, err
-	}
-	return v.scratch.Build(ctx, script, v.env, 0)
-}
-
-// prepare does what needs the first copy, which is the baseline's and lasts to the end.
-func (b *bench) prepare(ctx context.Context, first *scratch.Copy) (err error) {
-	if len(b.launcher) > 0 {
-		if b.cpus, err = b.launcher.countCPUs(ctx, first, b.project.Env); err != nil {
-			return err
-		}
-	}
-	b.threads, b.objects = cmp.Or(b.threads, b.cpus), filepath.Join(first.Spare, "objects")
-	return os.Mkdir(b.objects, 0o700)
-}
-
-// settle records a run of an untimed script, and rejects the variant if it failed.
-func (b *bench) settle(ctx context.Context, v *variant, script string, result proc.Result, outcome Outcome) error {
-	if result.Code != 0 {
-		v.reject(outcome, result.Code, &project.ScriptError{Script: script, Result: result})
-	}
-	if b.instead != "" {
-		return nil
-	}
-	return b.project.Record(ctx, b.config.Name, script, project.Parallel, project.NewRun(v.Variant, b.threads, v.IDs, project.Timing{}, result))
-}
-
 // execute times one run of a variant and returns its output.
 func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (output, error) {
 	before, digest := stampFiles(v.scratch.Root), sha256.New()
-	result, err := b.launcher.run(ctx, v.scratch, b.config.Execute, proc.Command{Env: v.env, StdoutCopy: digest, Timeout: limit}, b.project.Env)
+	result, loss, err := b.watched(ctx, v, proc.Command{Env: v.env, StdoutCopy: digest, Timeout: limit})
 	if err != nil {
 		return nil, err
 	}
@@ -196,8 +127,12 @@ func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (o
 	// Copies of the ends, so that a talkative program's runs do not pile up in memory.
 	result.Stdout = strings.Clone(project.Tail(result.Stdout, project.MaxRecordedOutput))
 	result.Stderr = strings.Clone(project.Tail(result.Stderr, project.MaxRecordedOutput))
-	v.runs, v.Times = append(v.runs, result), append(v.Times, seconds)
-	if result.Code != 0 {
+	v.runs, v.Times, v.losses = append(v.runs, result), append(v.Times, seconds), append(v.losses, loss)
+	if result.TimedOut && v != b.baseline {
+		v.reject(Failed, result.Code, fmt.Errorf("%w: it had not finished after %.1f s, and the unpatched program takes %.1f s",
+			errStopped, limit.Seconds(), cmp.Or(b.own, b).baseline.runs[0].Elapsed.Seconds()))
+		return nil, nil
+	} else if result.Code != 0 {
 		v.reject(Failed, result.Code, &project.ScriptError{Script: b.config.Execute, Result: result})
 		return nil, nil
 	}
@@ -205,8 +140,22 @@ func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (o
 	return out, errors.Join(out.addFiles(v.scratch, before), b.checkSwaps(v))
 }
 
-// measure is execute with a check of the result.
+// measure is execute with a check of the result. It repeats a run that was disturbed, once the machine is idle.
 func (b *bench) measure(ctx context.Context, v *variant, limit time.Duration) error {
+	for {
+		if err := b.runAndCheck(ctx, v, limit); err != nil || v.Outcome != Valid && !v.wasStopped() {
+			return err
+		}
+		last := len(v.Times) - 1
+		if v.losses[last].Share == 0 || !b.awaitQuiet(ctx, v.runs[last], v.losses[last]) {
+			return nil
+		}
+		v.runs, v.Times, v.losses = v.runs[:last], v.Times[:last], v.losses[:last]
+		v.Outcome, v.Code, v.Detail, v.fault = Valid, 0, "", nil
+	}
+}
+
+func (b *bench) runAndCheck(ctx context.Context, v *variant, limit time.Duration) error {
 	out, err := b.execute(ctx, v, limit)
 	if err != nil {
 		return err
@@ -218,13 +167,14 @@ func (b *bench) measure(ctx context.Context, v *variant, limit time.Duration) er
 // and otherwise by comparing every run's output.
 func (b *bench) checkRun(ctx context.Context, v *variant, out output) error {
 	switch {
-	case v.Outcome != Valid || v == b.baseline:
-	case b.config.Validate == "":
-		if difference := b.reference.difference(out, v.rounds); difference != "" {
-			v.reject(Invalid, 0, errors.New("the output changed: "+difference))
-		}
-	case len(v.runs) == 1:
+	case v.Outcome != Valid:
+	case b.config.Validate != "" && len(v.runs) == 1:
 		return b.validate(ctx, v)
+	case b.config.Validate != "":
+	case v == b.baseline:
+		return b.expected.learn(out)
+	default:
+		return b.compareOutput(ctx, v, out)
 	}
 	return nil
 }
@@ -251,70 +201,16 @@ func (b *bench) validate(ctx context.Context, v *variant) error {
 	return b.settle(ctx, &built, b.config.Validate, result, Invalid)
 }
 
-// measureBaseline builds and runs the unpatched program, and learns what its output is.
-func (b *bench) measureBaseline(ctx context.Context, limit time.Duration) (err error) {
-	if b.baseline, err = b.build(ctx, nil); err != nil {
-		return err
+// measureBaseline builds the unpatched program and runs it so many times.
+func (b *bench) measureBaseline(ctx context.Context, runs int, run func(context.Context, *variant, time.Duration) error, limit time.Duration) (err error) {
+	b.baseline, err = b.build(ctx, b.base)
+	for ; err == nil && runs > 0 && b.baseline.Outcome == Valid; runs-- {
+		err = run(ctx, b.baseline, limit)
 	}
-	var outputs []output
-	for len(outputs) < baselineRuns && b.baseline.Outcome == Valid {
-		out, err := b.execute(ctx, b.baseline, limit)
-		if err != nil {
-			return err
-		}
-		outputs = append(outputs, out)
-		if b.config.Validate != "" {
-			break
-		}
-	}
-	if b.baseline.Outcome == Valid && b.config.Validate != "" {
-		if err := b.validate(ctx, b.baseline); err != nil {
-			return err
-		}
-	}
-	if b.baseline.Outcome != Valid {
+	if err == nil && b.baseline.Outcome != Valid {
 		return fmt.Errorf("there is nothing to compare with, because the unpatched program fails: %w", b.baseline.fault)
 	}
-	if b.reference = newReference(outputs); slices.Contains(b.reference.unstable, stdoutName) {
-		return errUnsteady
-	}
-	return nil
-}
-
-// race is a comparison of two variants' interleaved runs.
-type race struct {
-	challenger, incumbent []float64
-	won                   bool
-}
-
-// compare runs two variants in turns, so that both meet the same noise, until it is clear whether
-// the challenger is faster or one of them is rejected.
-func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s standard) (race, error) {
-	var r race
-	for {
-		for _, v := range []*variant{challenger, incumbent} {
-			var limit time.Duration
-			if v == challenger && s.hasty && len(r.challenger) == 0 {
-				limit = incumbent.limit()
-			} else if v != b.baseline {
-				limit = checkSlowdown * b.baseline.limit()
-			}
-			if v.Outcome == Valid {
-				if err := b.measure(ctx, v, limit); err != nil {
-					return r, err
-				}
-			}
-			if v.Outcome != Valid {
-				return r, nil
-			}
-		}
-		r.challenger = append(r.challenger, challenger.Times[len(challenger.Times)-1])
-		r.incumbent = append(r.incumbent, incumbent.Times[len(incumbent.Times)-1])
-		if ruling := s.judge(r.challenger, r.incumbent); ruling != undecided {
-			r.won = ruling == faster
-			return r, nil
-		}
-	}
+	return err
 }
 
 // discard removes a variant's copy.
@@ -329,6 +225,14 @@ func (v *variant) discard() {
 func (b *bench) close(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
+	for _, built := range b.ahead {
+		if built.scratch != nil {
+			built.scratch.Remove()
+		}
+	}
+	for _, serial := range b.rewritten {
+		serial.discardAll()
+	}
 	var faults []error
 	for _, v := range b.variants {
 		v.discard()

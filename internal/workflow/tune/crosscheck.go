@@ -18,7 +18,7 @@ import (
 func (b *bench) checkWithOtherCompiler(ctx context.Context, v *variant) error {
 	var accounts []string
 	for _, other := range []family{gccFamily, clangFamily} {
-		if !slices.ContainsFunc(b.baseline.compiled, func(c wrapper.Compilation) bool { return c.Clang != (other == clangFamily) }) {
+		if !b.callsOtherThan(other) {
 			continue
 		}
 		account, err := b.checkWith(ctx, v, other)
@@ -35,7 +35,7 @@ func (b *bench) checkWithOtherCompiler(ctx context.Context, v *variant) error {
 
 // checkWith rejects a variant, or says what ran.
 func (b *bench) checkWith(ctx context.Context, v *variant, compiler family) (string, error) {
-	if gcc, _ := toolchain.FindGCC(b.project.Env); compiler == gccFamily && gcc == "" || compiler == clangFamily && b.compilers.clang == nil {
+	if !b.has(compiler) {
 		return fmt.Sprintf("%s%s is not on PATH", skippedPrefix, compiler), nil
 	}
 	other := b.using(compiler)
@@ -48,7 +48,7 @@ func (b *bench) checkWith(ctx context.Context, v *variant, compiler family) (str
 		return fmt.Sprintf("the same results with %s", compiler), nil
 	}
 	// The patches are to blame only for what the unpatched program does not do under that compiler too.
-	serial, err := b.serialWith(ctx, compiler)
+	serial, err := b.serialWith(ctx, compiler, v.suggestions.changingOutput())
 	switch {
 	case err != nil:
 		return "", err
@@ -65,10 +65,15 @@ func (b *bench) checkWith(ctx context.Context, v *variant, compiler family) (str
 	return "", nil
 }
 
+func (b *bench) has(compiler family) bool {
+	gcc, _ := toolchain.FindGCC(b.project.Env)
+	return compiler == gccFamily && gcc != "" || compiler == clangFamily && b.compilers.clang != nil
+}
+
 // using returns a bench for another compiler, which starts with this one's expectations. The caller discards its variants.
 func (b *bench) using(compiler family) *bench {
 	other := *b
-	other.instead, other.variants, other.swaps = compiler, nil, maps.Clone(b.swaps)
+	other.own, other.instead, other.variants, other.swaps = b, compiler, nil, maps.Clone(b.swaps)
 	return &other
 }
 
@@ -90,18 +95,23 @@ type serialResults struct {
 	obstacle  string
 }
 
-func (b *bench) serialWith(ctx context.Context, compiler family) (serialResults, error) {
-	if known, measured := b.serial[compiler]; measured {
+func (b *bench) serialWith(ctx context.Context, compiler family, base set) (serialResults, error) {
+	key := string(compiler) + base.trial().Name()
+	if known, measured := b.serial[key]; measured {
 		return known, nil
 	}
-	other := b.using(compiler)
+	other := b.using(compiler).rebased(base)
 	defer other.discardAll()
-	err := other.measureBaseline(ctx, checkSlowdown*b.baseline.limit())
-	results, unpatched := serialResults{reference: other.reference}, other.baseline
+	err := other.measureBaseline(ctx, baselineRuns, other.runAndCheck, checkSlowdown*b.baseline.limit())
+	results, unpatched := serialResults{reference: other.expected.reference}, other.baseline
 	swap := slices.IndexFunc(unpatched.compiled, func(c wrapper.Compilation) bool { return c.Swapped != "" && b.swaps[c.Source] == "" })
 	switch {
 	case ctx.Err() != nil:
 		return results, ctx.Err()
+	case base != nil && unpatched.Outcome != Valid: // The rewrites may be to blame, unless the original fails too.
+		if results, err = b.serialWith(ctx, compiler, nil); err != nil {
+			return results, err
+		}
 	case swap >= 0:
 		results.obstacle = fmt.Sprintf("%s cannot build the unpatched program: %s", compiler, other.swaps[unpatched.compiled[swap].Source])
 	case unpatched.Outcome != Valid && len(unpatched.runs) == 0:
@@ -113,7 +123,7 @@ func (b *bench) serialWith(ctx context.Context, compiler family) (serialResults,
 	case err != nil:
 		return results, err
 	}
-	b.serial[compiler] = results
+	b.serial[key] = results
 	return results, nil
 }
 

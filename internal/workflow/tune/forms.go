@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"lathe/internal/engine/verdict"
+	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
 )
 
 // In the profile's unit of work, about one instruction.
 const (
 	// regionWork repays waking the threads, and chunkWork handing out one chunk of a dynamic schedule.
-	regionWork = 8192
+	regionWork = estimate.RegionWork
 	chunkWork  = 4096
 	// With fewer iterations than this for each thread, some threads are left waiting.
 	iterationsPerThread = 8

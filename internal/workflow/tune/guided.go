@@ -18,27 +18,32 @@ const (
 // followHotspots offers the outermost loops in a few groups, because a large program has many
 // loops whose gains show only together. Then it refines the winner and tries removals.
 func (s *search) followHotspots() {
-	var coarse, medium, fine set
-	for _, x := range s.outermost(s.candidates) {
-		switch work := entryWork(s.loopOf(x)); {
-		case work >= coarseWork:
-			coarse = append(coarse, x)
-		case work >= regionWork:
-			medium = append(medium, x)
-		default:
-			fine = append(fine, x)
-		}
-	}
-	for _, group := range []set{coarse, medium, fine} {
+	groups := s.groups()
+	for _, group := range groups {
 		s.tryGroup(group)
 	}
 	// Coarse loops can cost too, as when their threads fight over a cache line.
-	for _, x := range slices.Concat(fine, medium, coarse) {
-		if s.best.suggestions.has(x) && s.hasBudget() && (entryWork(s.loopOf(x)) < coarseWork || s.fallsShort()) {
+	for _, x := range slices.Concat(groups[2], groups[1], groups[0]) {
+		if s.best.suggestions.has(x) && s.hasBudget() && !s.meetsEstimate() && (entryWork(s.loopOf(x)) < coarseWork || s.fallsShort()) {
 			s.try(s.best.suggestions.without(x))
 		}
 	}
 	s.refine()
+}
+
+// groups sorts the outermost candidates into coarse, medium and fine ones.
+func (s *search) groups() (groups [3]set) {
+	for _, x := range s.outermost(s.candidates) {
+		switch work := entryWork(s.loopOf(x)); {
+		case work >= coarseWork:
+			groups[0] = append(groups[0], x)
+		case work >= regionWork:
+			groups[1] = append(groups[1], x)
+		default:
+			groups[2] = append(groups[2], x)
+		}
+	}
+	return groups
 }
 
 // tryGroup adds suggestions to the best set, or else parts of them.
@@ -68,16 +73,28 @@ func (s *search) refine() {
 		if s.shareOf(set{x}) < measurableShare {
 			continue
 		}
-		for _, other := range s.formsOf(x) {
-			if s.best.suggestions.has(x) && s.hasBudget() {
-				s.try(s.best.suggestions.with(other))
-			}
-		}
+		s.tryForms(x)
 		inner := s.nextLevel(x)
-		if s.best.suggestions.has(x) && len(inner) > 0 && s.hasBudget() && (isShort(s.loopOf(x), s.threads) || s.fallsShort()) {
+		if s.best.suggestions.has(x) && len(inner) > 0 && s.hasBudget() && !s.meetsEstimate() && (isShort(s.loopOf(x), s.threads) || s.fallsShort()) {
 			s.try(s.best.suggestions.without(x).with(inner...))
 		}
 	}
+}
+
+func (s *search) tryForms(x pipeline.Suggestion) {
+	for _, other := range s.formsOf(x) {
+		if s.best.suggestions.has(x) && s.hasBudget() && !s.meetsEstimate() {
+			s.try(s.best.suggestions.with(other))
+		}
+	}
+}
+
+// meetsEstimate reports whether the best set gains about all that the candidates are predicted to, which leaves nothing
+// to refine. A gain far above the prediction shows that the model does not hold.
+func (s *search) meetsEstimate() bool {
+	const least, most = 0.93, 1.3
+	reached := median(s.baseline.Times) / median(s.best.Times) / s.model.Speedup(s.candidates, s.threads)
+	return least <= reached && reached <= most
 }
 
 // fallsShort reports whether the best set saves much less than its loops' share of the run would allow.

@@ -11,14 +11,16 @@ const (
 	absoluteMargin = 0.001
 	// clearGain is a gap that noise does not produce run after run.
 	clearGain = 0.25
+	// steadySpread is how far two runs may differ, and still show the program's time without a third.
+	steadySpread = 0.15
 )
 
 // standard is how much evidence a comparison needs.
 type standard struct {
 	// rounds is the fewest pairs of runs, enough for a clear gain, and maxRounds the most.
 	rounds, maxRounds int
-	// hasty lets one clearly slower run settle it.
-	hasty bool
+	// hasty lets one clearly slower run settle it, and frugal any one that is not faster.
+	hasty, frugal bool
 	// chance is the highest accepted probability of the lead arising between equal programs.
 	chance float64
 }
@@ -27,6 +29,7 @@ var (
 	// A step of the search may be wrong now and then, since the winner is measured again.
 	searching  = standard{rounds: 2, maxRounds: 5, hasty: true, chance: 0.05}
 	hurrying   = standard{rounds: 2, maxRounds: 3, hasty: true, chance: 0.05}
+	refining   = standard{rounds: 2, maxRounds: 4, hasty: true, frugal: true, chance: 0.05}
 	confirming = standard{rounds: 3, maxRounds: 7, chance: 0.005}
 )
 
@@ -44,10 +47,13 @@ func (s standard) judge(challenger, incumbent []float64) ruling {
 	if s.hasty && slices.Min(challenger) > slices.Max(incumbent)*(1+clearGain) {
 		return notFaster
 	}
+	if s.frugal && slices.Min(challenger) >= slices.Min(incumbent)*(1-relativeMargin) {
+		return notFaster
+	}
 	if n < s.rounds {
 		return undecided
 	}
-	if slices.Max(challenger) < slices.Min(incumbent)*(1-clearGain)-absoluteMargin {
+	if isClearlyFaster(challenger, incumbent) {
 		return faster
 	}
 	losses := 0
@@ -66,6 +72,15 @@ func (s standard) judge(challenger, incumbent []float64) ruling {
 	default:
 		return undecided
 	}
+}
+
+func isClearlyFaster(challenger, incumbent []float64) bool {
+	return slices.Max(challenger) < slices.Min(incumbent)*(1-clearGain)-absoluteMargin
+}
+
+// isSteady reports whether there are enough times to take the least for the program's own.
+func isSteady(times []float64) bool {
+	return len(times) >= confirming.rounds || len(times) > 1 && slices.Max(times) <= slices.Min(times)*(1+steadySpread)
 }
 
 // chanceOfLosses is the one-sided Mann-Whitney test: the probability that one of two equal

@@ -5,22 +5,21 @@ import (
 	"errors"
 	"slices"
 
-	"lathe/internal/base/proc"
-	"lathe/internal/base/progress"
+	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
 )
 
 // A search may spend this many times the unpatched program's time on runs, and that once more
 // for each suggestion that it considers. After that it refines nothing, and gives up on close races.
-const baseBudget = 14
+const baseBudget = 6
 
 // search is what all algorithms share: it races sets against the best so far, each set once.
 type search struct {
 	*bench
-	ctx    context.Context
-	report progress.Func
+	ctx context.Context
 	// candidates are the suggestions worth measuring, each in its likeliest form.
 	candidates set
+	model      estimate.Model
 	best       *variant
 	tried      map[string]bool
 	// fallen is a best set that went wrong in a later run.
@@ -45,10 +44,17 @@ func (s *search) hasBudget() bool {
 func (s *search) try(candidate set) bool {
 	return s.challenge(candidate, func(v *variant) (bool, error) {
 		standard := searching
-		if !s.hasBudget() {
+		addsLoop := slices.ContainsFunc(candidate, func(x pipeline.Suggestion) bool { return !s.best.suggestions.hasLoop(x) })
+		if !addsLoop {
+			standard = refining
+		} else if !s.hasBudget() {
 			standard = hurrying
 		}
 		r, err := s.compare(s.ctx, v, s.best, standard)
+		// A wrong win is caught when the winner is measured again, and a missed refinement costs little.
+		if addsLoop && !r.won {
+			s.doubt = worst(s.doubt, r.doubt)
+		}
 		return r.won, err
 	})
 }
@@ -93,16 +99,48 @@ func (s *search) challenge(candidate set, wins func(*variant) (bool, error)) (wo
 func (s *search) wasOnlySlow(lost set) bool {
 	name := lost.trial().Name()
 	return !slices.ContainsFunc(s.variants, func(v *variant) bool {
-		return v.Name() == name && v.Outcome != Valid && v.Code != proc.TimeoutCode
+		return v.Name() == name && v.Outcome != Valid && !v.wasStopped()
 	})
+}
+
+// model predicts for the timed input, once the unpatched program has run.
+func (b *bench) model() estimate.Model {
+	return estimate.For(b.analysis, slices.Min(b.baseline.undisturbedTimes()))
+}
+
+// cannotPay reports whether a loop's entries are too small to gain, even if the estimate is low several times over.
+func (s *search) cannotPay(x pipeline.Suggestion) bool {
+	const benefitOfDoubt = 4
+	// The outermost entry of a recursion holds nearly all its work, so a typical one says nothing.
+	return !slices.Contains(x.Rewrite.Names(), "tasks") && benefitOfDoubt*s.model.EntryWork(s.loopOf(x)) < 2*regionWork
+}
+
+// buildFirst builds the default search's first set along with the unpatched program. With several
+// sources that would be a loss, since the set could have taken most objects from that build.
+func (b *bench) buildFirst(ctx context.Context) {
+	var units []string
+	for _, loop := range b.analysis.Loops {
+		units = append(units, loop.Units...)
+	}
+	if slices.Sort(units); len(slices.Compact(units)) > 1 || b.threads == 0 || b.algorithm.Name != hotspotGuided.Name {
+		return
+	}
+	s := &search{bench: b}
+	s.candidates = s.byHotness()
+	if coarse := s.groups()[0]; len(coarse) > 0 {
+		b.buildAhead(ctx, b.timedRecipe(nil), b.timedRecipe(coarse))
+	}
 }
 
 // search runs an algorithm until exploring is done, and then checks the winner until ctx is.
 // It returns the best variant with its times against the baseline's, also along with an error.
-func (b *bench) search(ctx, exploring context.Context, algorithm Algorithm, report progress.Func) (*variant, race, error) {
-	s := &search{bench: b, ctx: exploring, report: report, best: b.baseline, tried: map[string]bool{}}
-	s.candidates = algorithm.order(s)
-	if algorithm.explore(s); s.fallen != nil {
+func (b *bench) search(ctx, exploring context.Context) (*variant, race, error) {
+	s := &search{bench: b, ctx: exploring, model: b.model(), best: b.baseline, tried: map[string]bool{}}
+	hot := b.algorithm.order(s)
+	s.candidates = slices.DeleteFunc(slices.Clone(hot), s.cannotPay)
+	b.tooFine = len(hot) - len(s.candidates)
+	b.algorithm.explore(s)
+	if s.chooseAlternatives(); s.fallen != nil {
 		s.salvage(s.fallen)
 	}
 	for {
@@ -113,8 +151,7 @@ func (b *bench) search(ctx, exploring context.Context, algorithm Algorithm, repo
 		if s.err != nil || s.best == b.baseline || b.baseline.Outcome != Valid {
 			return s.bestSoFar(unfinished)
 		}
-		// Fresh runs, since the ones that picked the winner are biased in its favour.
-		report.Report(len(b.variants), 0, "checking suggestions %s against the unpatched program", s.best.Name())
+		b.report.Report(len(b.variants), 0, "checking suggestions %s against the unpatched program", s.best.Name())
 		r, err := b.confirm(ctx, s.best)
 		switch {
 		case err != nil:
@@ -134,8 +171,8 @@ func (b *bench) search(ctx, exploring context.Context, algorithm Algorithm, repo
 
 // confirm races a variant against the baseline, and verifies it if it wins.
 func (b *bench) confirm(ctx context.Context, v *variant) (race, error) {
-	r, err := b.compare(ctx, v, b.baseline, confirming)
-	if err == nil && r.won {
+	r, err := b.raceBaseline(ctx, v)
+	if b.doubt = worst(b.doubt, r.doubt); err == nil && r.won {
 		err = b.verify(ctx, v)
 	}
 	return r, err
@@ -165,14 +202,14 @@ func (s *search) bestSoFar(err error) (*variant, race, error) {
 }
 
 // measureSelection compares exactly one set with the baseline.
-func (b *bench) measureSelection(ctx context.Context, suggestions []pipeline.Suggestion, report progress.Func) (*variant, race, error) {
-	report.Report(len(b.variants), 0, "measuring the given suggestions")
+func (b *bench) measureSelection(ctx context.Context, suggestions []pipeline.Suggestion) (*variant, race, error) {
+	b.report.Report(len(b.variants), 0, "measuring the given suggestions")
 	v, err := b.build(ctx, suggestions)
 	if err != nil {
 		return v, race{}, err
 	}
 	r, err := b.compare(ctx, v, b.baseline, confirming)
-	if err == nil {
+	if b.doubt = r.doubt; err == nil {
 		err = b.verify(ctx, v)
 	}
 	return v, r, err

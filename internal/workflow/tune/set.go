@@ -12,9 +12,9 @@ import (
 // set is some suggestions, each in one of its forms, in the order in which they were chosen.
 type set []pipeline.Suggestion
 
-// with adds suggestions, in place of their other forms.
+// with adds suggestions, in place of their other forms and of their rivals.
 func (s set) with(added ...pipeline.Suggestion) set {
-	return append(slices.DeleteFunc(slices.Clone(s), set(added).has), added...)
+	return append(slices.DeleteFunc(slices.Clone(s), set(added).hasRival), added...)
 }
 
 func (s set) without(removed pipeline.Suggestion) set {
@@ -24,6 +24,15 @@ func (s set) without(removed pipeline.Suggestion) set {
 // has reports whether the set holds a suggestion in any form.
 func (s set) has(x pipeline.Suggestion) bool {
 	return slices.ContainsFunc(s, func(member pipeline.Suggestion) bool { return member.ID == x.ID })
+}
+
+func (s set) hasLoop(x pipeline.Suggestion) bool {
+	return slices.ContainsFunc(s, func(member pipeline.Suggestion) bool { return member.Loop == x.Loop })
+}
+
+// hasRival reports whether the set holds a suggestion, or one that excludes it.
+func (s set) hasRival(x pipeline.Suggestion) bool {
+	return slices.ContainsFunc(s, func(member pipeline.Suggestion) bool { return rivals(member, x) })
 }
 
 // trial names the set.

@@ -3,15 +3,17 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
+	"lathe/internal/base/contention"
 	"lathe/internal/base/progress"
 	"lathe/internal/transform/patch"
+	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/scratch"
@@ -42,6 +44,9 @@ type Options struct {
 	// Timeout limits the whole run.
 	Timeout  time.Duration
 	Progress progress.Func
+
+	// machine is nil for this one.
+	machine machine
 }
 
 // Outcome says whether a set of suggestions works.
@@ -89,6 +94,12 @@ type Result struct {
 	AnalysedAt time.Time `json:"analysed_at"`
 	// Complete is false when the search ran out of time or was cancelled.
 	Complete bool `json:"complete"`
+	// Doubt says why the measurements are no verdict on the code, or is empty if they are.
+	Doubt string `json:"doubt,omitempty"`
+	// Estimate is the prediction for the timed input, on Threads cores.
+	Estimate estimate.Estimate `json:"estimate,omitzero"`
+	// TooFine counts the suggestions that were not measured, since their loops' entries are too small to gain.
+	TooFine int `json:"too_fine,omitempty"`
 	// Runtime is zero for a set that is not Valid.
 	Runtime  float64 `json:"runtime"`
 	Baseline float64 `json:"baseline"`
@@ -100,6 +111,8 @@ type Result struct {
 	Algorithm string `json:"algorithm,omitempty"`
 	// Verified is false when the program has no steady output and no validate.sh.
 	Verified bool `json:"verified"`
+	// Differs is where the output first departs from the original's, after a rewrite that the user allowed to change it.
+	Differs string `json:"differs,omitempty"`
 	// RaceCheck says what ThreadSanitizer ran, or why it did not. It is empty if the set did not get that far.
 	RaceCheck string `json:"race_check,omitempty"`
 	// CompilerCheck says the same of the run with the other of gcc and clang.
@@ -121,6 +134,9 @@ type Result struct {
 	ApplyError error         `json:"-"`
 	Warnings   []string      `json:"-"`
 }
+
+// Conclusive reports whether the search was finished, and decided by the code and not by the machine.
+func (r *Result) Conclusive() bool { return r.Complete && r.Doubt == "" }
 
 // Speedup is the baseline's time over the set's, and zero for a set that is not Valid.
 func (r *Result) Speedup() float64 {
@@ -161,15 +177,16 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	if err := p.Store().RefuseNewer(store.Search); err != nil {
 		return nil, err
 	}
-	b, err := newBench(p, config)
+	b, err := newBench(p, config, o)
 	if err != nil {
 		return nil, err
 	} else if o.Apply && b.analysis.IsByOtherBuild() {
 		return nil, pipeline.ErrOtherBuild
 	}
-	b.threads = o.Threads
 	if b.launcher, err = parseLauncher(o.Launcher, p.Env); err != nil {
 		return nil, err
+	} else if len(b.launcher) == 0 {
+		b.threads = cmp.Or(b.threads, b.cpus)
 	}
 	if b.algorithm, err = findAlgorithm(o.Algorithm, b.analysis); err != nil {
 		return nil, err
@@ -207,9 +224,11 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	return result, nil
 }
 
-func newBench(p *project.Project, config project.Configuration) (*bench, error) {
-	b := &bench{project: p, config: config, timing: p.Timing(config.Name), cpus: runtime.NumCPU()}
-	b.serial, b.swaps = map[family]serialResults{}, map[string]string{}
+func newBench(p *project.Project, config project.Configuration, o Options) (*bench, error) {
+	b := &bench{project: p, config: config, timing: p.Timing(config.Name), threads: o.Threads, timeout: o.Timeout, report: o.Progress}
+	b.machine = cmp.Or[machine](o.machine, contention.This())
+	b.cpus, b.serial, b.swaps, b.ahead = b.machine.CPUs(), map[string]serialResults{}, map[string]string{}, map[string]*builtCopy{}
+	b.rewritten = map[string]*bench{}
 	var err error
 	if b.analysis, err = pipeline.Load(p); err != nil {
 		return nil, err
@@ -229,15 +248,16 @@ func lookUp(a *pipeline.Analysis, ids []string) ([]pipeline.Suggestion, error) {
 	if ids != nil && len(ids) == 0 {
 		return nil, errors.New("suggestion_ids is empty: give at least one id, or leave it out to search")
 	}
-	var suggestions []pipeline.Suggestion
+	var suggestions set
 	for _, id := range ids {
 		s, err := a.Lookup(id)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(suggestions, s) {
-			suggestions = append(suggestions, s)
+		if suggestions.hasRival(s) && !suggestions.has(s) {
+			return nil, fmt.Errorf("suggestion %d and another of these exclude each other: give only one of the two", s.ID)
 		}
+		suggestions = suggestions.with(s)
 	}
 	return suggestions, nil
 }
@@ -253,7 +273,10 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 
 	o.Progress.Report(0, 0, "measuring the unpatched program")
 	b.compilers = findCompilers(ctx, b.project.Env, b.settings)
-	switch err := b.measureBaseline(ctx, 0); {
+	if selection == nil {
+		b.buildFirst(ctx)
+	}
+	switch err := b.measureBaseline(ctx, 1, b.measure, 0); {
 	case timedOut(err):
 		return nil, nil, fmt.Errorf("the unpatched program was not measured within %v: use a longer timeout or a smaller input", o.Timeout)
 	case err != nil && b.compilers.advice != "":
@@ -266,8 +289,8 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	var r race
 	var err error
 	if selection == nil {
-		best, r, err = b.search(ctx, exploring, b.algorithm, o.Progress)
-	} else if best, r, err = b.measureSelection(ctx, selection, o.Progress); timedOut(err) {
+		best, r, err = b.search(ctx, exploring)
+	} else if best, r, err = b.measureSelection(ctx, selection); timedOut(err) {
 		return nil, nil, fmt.Errorf("the suggestions were not measured within %v: use a longer timeout or a smaller input", o.Timeout)
 	}
 	// A cancelled search still stores what it has found.
@@ -279,7 +302,7 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	}
 	result := &Result{
 		Trial: best.Trial, Config: b.config.Name, At: time.Now(), AnalysedAt: b.analysis.At, Complete: err == nil,
-		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.reference.verifies(),
+		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.expected.verifies(),
 		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared), RaceCheck: best.raceCheck, CompilerCheck: best.compilerCheck,
 	}
 	if best.Outcome == Valid {
@@ -295,6 +318,8 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 			result.Trials = append(result.Trials, v.Trial)
 		}
 	}
+	result.Estimate, result.TooFine, result.Doubt = b.model().Estimate(b.threads), b.tooFine, b.describeDoubt()
+	result.Differs = b.describeChange(best)
 	result.NoGain = selection != nil && !r.won && best.Outcome == Valid
 	result.Warnings = b.warnings(result, best)
 	return result, best.suggestions, nil

@@ -78,7 +78,7 @@ func TestTuning(t *testing.T) {
 			"1 invalid, 2 failed, 3 invalid, 4 valid", []int{}, 1,
 		},
 		"drops a winner that fails later": {
-			"on one && t=50 && echo >>../runs && [ $(wc -l <../runs) -gt 2 ] && echo wrong", "1 invalid, 1+3 valid, 4 valid, 2 valid", []int{}, 1,
+			"on one && t=50 && echo >>../runs && [ $(wc -l <../runs) -gt 2 ] && echo wrong", "1 invalid, 1+3 valid, 1+4 valid, 2 valid", []int{}, 1,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -44,6 +45,7 @@ func (b *bench) verify(ctx context.Context, v *variant) error {
 	}
 	err := b.checkOnMoreThreads(ctx, v)
 	if err == nil && v.Outcome == Valid {
+		b.buildAhead(ctx, b.checkingRecipes(ctx, v.suggestions)...)
 		err = b.checkForRaces(ctx, v)
 	}
 	if err == nil && v.Outcome == Valid {
@@ -53,12 +55,29 @@ func (b *bench) verify(ctx context.Context, v *variant) error {
 	return err
 }
 
+// checkingRecipes returns the first builds of the checks with ThreadSanitizer and with the other compiler.
+func (b *bench) checkingRecipes(ctx context.Context, suggestions set) (recipes []recipe) {
+	if configs := b.sanitizedConfigs(); len(configs) > 0 && b.has(clangFamily) && toolchain.Archer(ctx, b.project.Env, *b.compilers.clang) != "" {
+		recipes = append(recipes, sanitizedRecipe(suggestions, configs[0]))
+	}
+	for _, other := range []family{gccFamily, clangFamily} {
+		if b.callsOtherThan(other) && b.has(other) {
+			recipes = append(recipes, b.using(other).timedRecipe(suggestions))
+		}
+	}
+	return recipes
+}
+
+func sanitizedRecipe(suggestions set, config project.Configuration) recipe {
+	return recipe{suggestions, config.Name, config.Compile, clangFamily, true}
+}
+
 // checkOnMoreThreads runs a variant once, untimed, with its iterations shared out differently.
 func (b *bench) checkOnMoreThreads(ctx context.Context, v *variant) error {
 	other := *v
 	other.env = withThreads(v.env, b.threads+1)
-	other.runs, other.Times = nil, nil
-	err := b.measure(ctx, &other, checkSlowdown*b.baseline.limit())
+	other.runs, other.Times, other.losses = nil, nil, nil
+	err := b.runAndCheck(ctx, &other, checkSlowdown*b.baseline.limit())
 	if other.Outcome != Valid {
 		v.reject(other.Outcome, other.Code, fmt.Errorf("on %d threads, %w", b.threads+1, other.fault))
 	}
@@ -123,20 +142,11 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 	if archer == "" {
 		return skipped("%s has no Archer, which comes with its OpenMP library", b.compilers.clang.CC), ctx.Err()
 	}
-	var configs []project.Configuration
-	if profiled, err := b.project.Configuration(b.analysis.Config); err == nil {
-		configs = append(configs, profiled)
-	}
-	// The input for a launcher may be too much for this machine.
-	if b.config.Name != b.analysis.Config && len(b.launcher) == 0 {
-		configs = append(configs, b.config)
-	}
-
 	var result sanitized
 	var covered []string
 	swaps := map[string]bool{}
 	problem := "the profiled configuration is gone"
-	for _, config := range configs {
+	for _, config := range b.sanitizedConfigs() {
 		races, ending, err := b.runSanitized(ctx, suggestions, config, archer, swaps)
 		switch {
 		case err != nil:
@@ -162,6 +172,28 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 	return result, nil
 }
 
+func (b *bench) sanitizedConfigs() (configs []project.Configuration) {
+	if profiled, err := b.project.Configuration(b.analysis.Config); err == nil {
+		configs = append(configs, profiled)
+	}
+	// The input for a launcher may be too much for this machine.
+	if !b.timesProfiledInput() && len(b.launcher) == 0 {
+		configs = append(configs, b.config)
+	}
+	return configs
+}
+
+// timesProfiledInput also holds for two configurations with equal scripts.
+func (b *bench) timesProfiledInput() bool {
+	profiled, err := b.project.Configuration(b.analysis.Config)
+	same := func(one, other string) bool {
+		first, _ := os.ReadFile(one) // A script that cannot be read fails when it is run.
+		second, _ := os.ReadFile(other)
+		return bytes.Equal(first, second)
+	}
+	return err == nil && same(profiled.Execute, b.config.Execute) && same(profiled.Compile, b.config.Compile)
+}
+
 const cutShort = "cut short"
 
 // runSanitized returns the races of one run and, unless the run succeeded, how it ended.
@@ -169,9 +201,7 @@ const cutShort = "cut short"
 func (b *bench) runSanitized(ctx context.Context, suggestions set, config project.Configuration, archer string, swaps map[string]bool) ([]dataRace, string, error) {
 	v := &variant{Trial: Trial{Outcome: Valid}, suggestions: suggestions}
 	defer v.discard()
-	standIns := b.compilers.standIns(clangFamily)
-	standIns.RaceCheck = true
-	build, err := b.buildCopy(ctx, v, config.Name, config.Compile, standIns)
+	build, err := b.buildCopy(ctx, v, sanitizedRecipe(suggestions, config))
 	if err != nil || v.Outcome != Valid {
 		return nil, v.Detail, err
 	}

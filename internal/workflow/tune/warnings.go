@@ -20,9 +20,11 @@ func (b *bench) warnings(r *Result, best *variant) []string {
 		}
 	}
 	add(!r.Verified, "The result is unverified: the program prints nothing steady to compare, and the configuration has no validate.sh.")
-	add(len(b.reference.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.reference.unstable, ", "))
+	add(len(b.expected.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.expected.unstable, ", "))
 	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
-	add(r.Baseline >= shortRun && slowest > wideSpread*fastest,
+	add(r.Differs != "", "As allowed, the output is not the original's: %s. It was compared with the rewritten program's on one thread.", r.Differs)
+	add(r.Doubt != "", "This result is not conclusive: %s.", r.Doubt)
+	add(r.Doubt == "" && r.Baseline >= shortRun && slowest > wideSpread*fastest,
 		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
 	add(r.Threads == 1, "With one thread no pragma can pay.")
 	add(r.Threads > b.cpus, "The %d threads outnumber the %d CPUs.", r.Threads, b.cpus)
