@@ -86,7 +86,12 @@ func (s *Scope) Assume(facts ...Fact) *Scope {
 		case NonNegative:
 			s.learn(p)
 		case Zero:
-			s.learnZero(p)
+			// Of i % 2 == 0, the inequalities need to hear as i == 2*(i/2).
+			reduced := s.reduce(p)
+			if s.learnZero(p); !slices.Equal(reduced, p) {
+				s.learn(reduced)
+				s.learn(reduced.neg())
+			}
 		case NonZero:
 			s.nonZero = append(s.nonZero, p)
 		}

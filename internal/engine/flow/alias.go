@@ -86,7 +86,39 @@ func (f *Function) areApart(x, y Origin) bool {
 	case x.Root == y.Root && x.Depth == y.Depth:
 		return x.Depth == 0 && !x.Overlaps(y)
 	default:
-		return isOwn(x) || isOwn(y) || isGlobal(x) && isGlobal(y)
+		return isOwn(x) || isOwn(y) || isGlobal(x) && isGlobal(y) || f.program.hasNoOtherName(x) || f.program.hasNoOtherName(y)
+	}
+}
+
+// hasNoOtherName reports whether some memory is a global to which the program never makes a pointer, other than to use it at once.
+func (p *Program) hasNoOtherName(o Origin) bool {
+	if o.Global == nil || o.Depth > 0 {
+		return false
+	}
+	has, known := p.unaliased[o.Global]
+	if !known {
+		found := p.usesOf(o.Global)
+		has = found.areAll && p.IsProjectGlobal(o.Global) && !slices.ContainsFunc(found.instrs, func(in *ir.Instr) bool {
+			return p.passesOn(in, func(v ir.Value) bool { return v.Global != nil && v.Global.Name == o.Global.Name })
+		})
+		p.unaliased[o.Global] = has
+	}
+	return has
+}
+
+// passesOn reports whether an instruction may do more with some of its operands than read and write the memory behind them.
+func (p *Program) passesOn(in *ir.Instr, isAddress func(ir.Value) bool) bool {
+	switch in.Op {
+	case ir.Load, ir.ICmp:
+		return false
+	case ir.Store:
+		return isAddress(in.Args[0])
+	case ir.GEP:
+		return slices.ContainsFunc(in.Args[1:], isAddress) || slices.ContainsFunc(in.Users, func(user *ir.Instr) bool {
+			return p.passesOn(user, func(v ir.Value) bool { return v.Instr == in })
+		})
+	default:
+		return !in.CallsIntrinsic("llvm.memcpy") && !in.CallsIntrinsic("llvm.memset") && !in.CallsIntrinsic("llvm.memmove")
 	}
 }
 

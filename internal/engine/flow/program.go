@@ -21,15 +21,15 @@ import (
 type Program struct {
 	*profile.Profile
 	meter
-	aliases        map[aliasQuestion]Aliasing
-	uses           map[*ir.Global]uses
-	owners         map[*ir.Global]bool
-	inInitializers map[string]bool
-	standard       map[*ir.Function]bool
-	constants      map[*ir.Global]Origins
-	modules        map[*ir.Module]*profile.Module
-	exports        map[string]*ir.Global
-	declaring      map[string][]*ir.Module
+	aliases           map[aliasQuestion]Aliasing
+	uses              map[*ir.Global]uses
+	owners, unaliased map[*ir.Global]bool
+	inInitializers    map[string]bool
+	standard          map[*ir.Function]bool
+	constants         map[*ir.Global]Origins
+	modules           map[*ir.Module]*profile.Module
+	exports           map[string]*ir.Global
+	declaring         map[string][]*ir.Module
 	// observed holds the functions that each call was seen to enter.
 	observed map[*ir.Instr][]*ir.Function
 	// leftHooks holds the indirect calls that were seen to reach code without hooks.
@@ -47,7 +47,7 @@ type Program struct {
 func NewProgram(ctx context.Context, p *profile.Profile) *Program {
 	program := &Program{
 		meter: meter{ctx: ctx, Budget: budget}, standard: map[*ir.Function]bool{}, constants: map[*ir.Global]Origins{},
-		aliases: map[aliasQuestion]Aliasing{}, uses: map[*ir.Global]uses{}, owners: map[*ir.Global]bool{},
+		aliases: map[aliasQuestion]Aliasing{}, uses: map[*ir.Global]uses{}, owners: map[*ir.Global]bool{}, unaliased: map[*ir.Global]bool{},
 		Profile: p, modules: map[*ir.Module]*profile.Module{}, exports: map[string]*ir.Global{},
 		observed: map[*ir.Instr][]*ir.Function{}, leftHooks: map[*ir.Instr]bool{}, ran: map[*ir.Instr]bool{},
 		targets: map[*ir.Instr]Target{}, functions: map[*ir.Function]*Function{},

@@ -75,7 +75,14 @@ func (l *instance) ranInLoop(function *flow.Function) bool {
 // measureRange widens the access of a standard algorithm that did not run to the range that it is given.
 func (l *instance) measureRange(acc *access, callee *flow.Function, first *ir.Param) {
 	v, _ := callee.ParamVariable(first)
-	if acc.behind || !l.IsStandard(callee.Function) || v == nil || v.Artificial || v.Type.Kind != ir.Pointer {
+	if acc.behind || !l.IsStandard(callee.Function) || v == nil {
+		return
+	}
+	// A stream or an exception may be part of a larger object.
+	if referred := v.Type.Elem(); v.Type.Kind == ir.Reference && (referred.Kind != ir.Record || referred.Plain) {
+		acc.object = referred.Size
+	}
+	if v.Artificial || v.Type.Kind != ir.Pointer {
 		return
 	}
 	acc.element = v.Type.Elem().Size

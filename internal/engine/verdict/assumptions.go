@@ -20,11 +20,17 @@ type assumption struct {
 	inputs func() string
 }
 
+const unlessEqual = ", unless they start at the same place"
+
 func (l *instance) assume(a *assumption) {
 	if a == nil || len(l.assumes) > maxAssumptions {
 		return
 	}
 	sentence := a.words()
+	if slices.Contains(l.assumes, strings.TrimSuffix(sentence, unlessEqual)) && strings.HasSuffix(sentence, unlessEqual) {
+		return
+	}
+	l.assumes = slices.DeleteFunc(l.assumes, func(weaker string) bool { return weaker == sentence+unlessEqual })
 	if len(l.assumes) == maxAssumptions && !slices.Contains(l.assumes, sentence) {
 		sentence = "the loop's other accesses keep apart as they did in the run"
 	}
@@ -99,7 +105,7 @@ func (l *instance) assumeApart(a, b access, mayBeEqual bool) *assumption {
 			return l.assumeOwnElements(a, b).words()
 		}
 		if mayBeEqual {
-			return fmt.Sprintf("%s and %s do not overlap, unless they start at the same place", names[0], names[1])
+			return fmt.Sprintf("%s and %s do not overlap", names[0], names[1]) + unlessEqual
 		}
 		return fmt.Sprintf("%s and %s do not overlap", names[0], names[1])
 	}}

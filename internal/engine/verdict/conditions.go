@@ -16,6 +16,10 @@ const maxOuterFacts = 6
 func (l *instance) subscriptOf(acc access, offset, size affine.Expr) depend.Access {
 	subscript := depend.Access{Offset: offset, Size: size}
 	terms := affine.Closure(offset, size, l.iteration)
+	// With a step of zero the loop would never end.
+	if count := l.iteration.Terms()[0]; len(count.Args) > 0 && count.Args[0].Range().Lo <= 0 {
+		subscript.Facts = append(subscript.Facts, affine.Fact{Expr: count.Args[0].Plus(-1)})
+	}
 	for _, fact := range l.factsAt(acc) {
 		// A test of other data says nothing of the address, and would only slow the proof.
 		if !hasTerm(fact.Expr, func(t *affine.Term) bool {
@@ -35,6 +39,8 @@ func (l *instance) sizeOf(acc access) (size affine.Expr, isKnown bool) {
 	case acc.size > 0:
 		return l.table.Const(acc.size), true
 	case acc.behind:
+	case acc.object > 0:
+		return l.table.Const(acc.object), true
 	case acc.end.Type != nil:
 		size = l.eval(acc.frame, acc.end).whole().Sub(l.addressOf(acc).whole())
 		return size, !hasTerm(size, isUnknown)

@@ -8,6 +8,7 @@ import (
 	"lathe/internal/engine/depend"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
+	"lathe/internal/engine/libmodel"
 )
 
 // checkRegisters requires a clause for each local scalar that the loop changes. They have no hooks, so the code decides.
@@ -206,6 +207,10 @@ func (l *instance) startApart(a, b access, from, to []value) bool {
 // meetInObject tests two accesses from one base.
 func (l *instance) meetInObject(a, b access) meeting {
 	m := l.interpret(l.tester.Test(a.subscript, b.subscript), a, b, a.subscript.Offset, b.subscript.Offset)
+	if m.collides && !m.isLossy && (a.measure.Measure == libmodel.Lanes || b.measure.Measure == libmodel.Lanes) {
+		// Which lanes a mask selects is for the run to show.
+		return meeting{assumption: l.assumeOwnElements(a, b), needsRun: true}
+	}
 	_, aIsKnown := l.sizeOf(a)
 	if _, bIsKnown := l.sizeOf(b); aIsKnown && bIsKnown || m.collides || m.assumption != nil {
 		return m

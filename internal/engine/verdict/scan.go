@@ -39,9 +39,11 @@ type access struct {
 	measure libmodel.Size
 	end     ir.Value
 	element int64
-	tag     ir.Tag
-	writes  bool
-	ran     bool
+	// object is the size of what a library call is given a reference to, beyond which it does not go.
+	object int64
+	tag    ir.Tag
+	writes bool
+	ran    bool
 	// shared is the memory, as the loop's function sees it.
 	shared flow.Origins
 	// behind marks a call's access to something reached from the address, not to the address itself.

@@ -46,7 +46,7 @@ int main(int argc, char **argv)
     for (int i = 1; i < N; i++) { Point t = {0}; if (argc > 5) t = q[i - 1]; q[i].y = t.y + i; } // expect: sequential q
     for (int i = 0; i < N; i++) { double two[2] = {0}; if (argc > 5) memcpy(two, &w[i], sizeof two); w[i] = two[1] + i; } // expect: sequential w
     for (int i = 0; i < N; i++) { w[i] = i; if (argc > 5) memset(&w[i], 0, 2 * sizeof *w); } // expect: sequential w
-    for (int i = 0; i < N; i++) { w[i] = i; if (argc > 5) memset(&w[i], 0, (size_t)argc); } // expect: sequential w
+    for (int i = 0; i < N; i++) { w[i] = i; if (argc > 5) memset(&w[i], 0, (size_t)argc); } // expect: guarded
     for (int i = 0; i < N; i++) { Point t = {0}; if (argc > 5) t = q[i]; q[i].y = t.y + i; } // expect: parallel
     for (int i = 0; i < N; i++) { q[i].z += sum(scratch); scratch.x = i; } // expect: sequential scratch
     for (int i = 0; i < N; i++) { origin.x += p[i].x; q[i].z += sum(origin); } // expect: sequential origin

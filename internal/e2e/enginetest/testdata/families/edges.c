@@ -45,7 +45,7 @@ static void wide_steps(unsigned n, int stride)
     long k = N - 1, far = N;
     for (unsigned i = 0; i < n; i++) *--p += (int)i; // expect: parallel linear(p:-1LL)
     for (unsigned i = 0; i < n; i++) out[k--] += (int)i; // expect: parallel linear(k:-1LL)
-    for (unsigned i = 0; i < n; i++) { out[far] += (int)i; far += stride; } // expect: parallel linear(far:1LL*stride)
+    for (unsigned i = 0; i < n; i++) { out[far] += (int)i; far += stride; } // expect: guarded linear(far:1LL*stride)
     show();
 }
 

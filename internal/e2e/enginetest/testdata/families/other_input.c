@@ -8,9 +8,9 @@ static int v[N], out[N + 1], other[N + 1], flat[4 * N + 8], grid[N + 1][4];
 
 static void aliased(int *to, const int *from)
 {
-    for (int i = 1; i < N; i++) to[i] = v[i] < 0 ? from[i - 1] : i; // expect: sequential to|from
-    for (int i = 1; i < N; i++) to[i] += v[i] < 0 ? from[i - 1] : from[i]; // expect: sequential to|from
-    for (int i = 1; i < N; i++) to[i] += v[i] < 0 ? 2 * from[i] : from[i]; // expect: parallel
+    for (int i = 1; i < N; i++) to[i] = v[i] < 0 ? from[i - 1] : i; // expect: guarded
+    for (int i = 1; i < N; i++) to[i] += v[i] < 0 ? from[i - 1] : from[i]; // expect: guarded
+    for (int i = 1; i < N; i++) to[i] += v[i] < 0 ? 2 * from[i] : from[i]; // expect: guarded
 }
 
 static void apart(int *to, const int *from)
@@ -23,7 +23,7 @@ struct pair { int *to, *from; };
 
 static void held(const struct pair *same, const struct pair *distinct)
 {
-    for (int i = 1; i < N; i++) target[i] += v[i] < 0 ? source[i - 1] : i; // expect: sequential source
+    for (int i = 1; i < N; i++) target[i] += v[i] < 0 ? source[i - 1] : i; // expect: guarded
     for (int i = 1; i < N; i++) same->to[i] += v[i] < 0 ? same->from[i - 1] : i; // expect: sequential same
     for (int i = 1; i < N; i++) distinct->to[i] += v[i] < 0 ? distinct->from[i - 1] : i; // expect: parallel
 }

@@ -95,7 +95,7 @@ static void steps(int stride)
     for (int i = 0; i < N; i++) out[at++] = v[i]; // expect: parallel linear(at:1)
     for (int i = 0; i < N; i++) { out[down] = v[i]; down -= 2; } // expect: parallel linear(down:-2)
     for (int i = 0; i < N; i++) { out[twice++] += i; out[twice++] += v[i]; } // expect: parallel linear(twice:2)
-    for (int i = 0; i < N; i++) { out[by] += i; by += stride; } // expect: parallel linear(by:stride)
+    for (int i = 0; i < N; i++) { out[by] += i; by += stride; } // expect: guarded linear(by:stride)
     for (int i = 0; i < N; i++) *cursor++ += i; // expect: parallel linear(cursor:1)
     for (int i = 0; i < N; i++) { if (v[i] < 0) continue; out[skipped++] += i; } // expect: sequential skipped
     for (int i = 0; i < N; i++) { out[i] += (int)x; x += 0.1; } // expect: sequential x
