@@ -4,18 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"lathe/internal/engine/verdict"
-)
-
-var (
-	labelComment  = regexp.MustCompile(` *// expect: (\w+) ?(.*)`)
-	privateName   = regexp.MustCompile("vtable for|typeinfo|constinit|guard variable|`_[_A-Z]\\w*` (is|may)")
-	clausePattern = regexp.MustCompile(`(\w+)\((?:([-+*&|^]+|min|max):)?([^)]*)\)`)
 )
 
 // labelledCase is a program that has been analysed.
@@ -67,70 +59,20 @@ func forEachCase(t *testing.T, check func(*testing.T, labelledCase)) {
 }
 
 func TestLabelledLoops(t *testing.T) {
-	forEachCase(t, func(t *testing.T, c labelledCase) { checkLabels(t, c.name, c.labelled, c.result) })
+	forEachCase(t, func(t *testing.T, c labelledCase) {
+		checkLabels(t, c.name, c.labelled, c.result)
+		c.checkSuggestions(t, c.raceBuild("-O0"), "3")
+	})
 }
 
-func checkLabels(t *testing.T, file, labelled string, result *verdict.Result) {
-	t.Helper()
-	if slices.ContainsFunc(result.Warnings, func(warning string) bool { return !strings.Contains(warning, "threads") }) {
-		t.Errorf("warnings: %q", result.Warnings)
-	}
-	for i, line := range strings.Split(labelled, "\n") {
-		label := labelComment.FindStringSubmatch(line)
-		if label == nil {
-			continue
-		}
-		at := slices.IndexFunc(result.Loops, func(l verdict.Loop) bool { return l.File == file && l.Line == i+1 })
-		if at < 0 {
-			t.Errorf("%s:%d has no verdict", file, i+1)
-			continue
-		}
-		loop := result.Loops[at]
-		t.Logf("%s:%d: %s", file, i+1, describe(loop))
-		if name := privateName.FindString(describe(loop)); name != "" {
-			t.Errorf("%s:%d names %s, which the user cannot change", file, i+1, name)
-		}
-		if fault := labelFault(loop, label[1], label[2]); fault != "" {
-			t.Errorf("%s:%d %s: %s", file, i+1, fault, describe(loop))
+func TestLineEndsDoNotChangeVerdicts(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"private.c", "reductions.c"} {
+		labelled := string(must(os.ReadFile("testdata/families/" + name))(t))
+		for _, newline := range []string{"\r", "\r\n"} {
+			p := newProject(t, map[string]string{name: "\ufeff" + strings.ReplaceAll(labelled, "\n", newline)})
+			p.instrumented(buildCommand(name, "$CC", "", "") + "; ./prog")
+			checkLabels(t, name, labelled, p.analyze())
 		}
 	}
-}
-
-func describe(loop verdict.Loop) string {
-	if loop.Pragma != nil {
-		return strings.TrimSpace(loop.Pragma.Prelude + " parallel " + strings.Join(loop.Pragma.Clauses, " "))
-	}
-	var reasons []string
-	for _, reason := range loop.Reasons {
-		reasons = append(reasons, strings.TrimSuffix(reason.Message+" / "+reason.Hint, " / "))
-	}
-	return strings.Join(reasons, " // ")
-}
-
-func labelFault(loop verdict.Loop, verdict, detail string) string {
-	switch {
-	case verdict == "sequential" && loop.Pragma != nil:
-		return "is UNSAFE"
-	case verdict == "sequential" && !regexp.MustCompile(`\b(`+detail+`)\b`).MatchString(describe(loop)):
-		return "should name " + detail
-	case verdict == "parallel" && loop.Pragma == nil:
-		return "is missed"
-	case verdict == "parallel":
-		if want, got := clauseItems(detail), clauseItems(strings.Join(loop.Pragma.Clauses, " ")); !slices.Equal(want, got) {
-			return fmt.Sprintf("should have %q", want)
-		}
-	}
-	return ""
-}
-
-// clauseItems lists what clauses do to each variable.
-func clauseItems(clauses string) []string {
-	var items []string
-	for _, clause := range clausePattern.FindAllStringSubmatch(clauses, -1) {
-		for _, name := range strings.Split(clause[3], ",") {
-			items = append(items, clause[1]+clause[2]+" "+strings.TrimSpace(name))
-		}
-	}
-	slices.Sort(items)
-	return items
 }

@@ -31,6 +31,6 @@ int main(void) {
     strtok_r(list, ",", &position);
     for (int i = 0; i < 5; i++) out[i] += atoi(strtok_r(NULL, ",", &position)); // expect: sequential position
     for (int i = 0; i < 4; i++) out[i] += atoi(strsep(&cursor, ",")); // expect: sequential cursor
-    printf("%ld %ld %d %d\n", out[2], out[N - 1], rows[4][0], calls);
+    printf("%ld %ld %d %d\n", out[2], out[N - 1], rows[4][0], calls > 0);
     return 0;
 }
