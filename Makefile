@@ -8,9 +8,9 @@ GEN_GRPC_VERSION := v1.6.2
 GEN_GRPC := .tools/protoc-gen-go-grpc-$(GEN_GRPC_VERSION)/protoc-gen-go-grpc
 GENERATE := PATH="$(CURDIR)/$(dir $(GEN_GO)):$(CURDIR)/$(dir $(GEN_GRPC)):$$PATH" $(BUF) generate
 
-C_SOURCES := $(wildcard internal/engine/instrument/runtime/*.c examples/*.c)
+C_SOURCES := $(wildcard internal/engine/*/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
-HEADERS := $(wildcard internal/engine/instrument/runtime/*.h)
+HEADERS := $(wildcard internal/engine/*/runtime/*.h)
 CPP_SDK := $(wildcard sdk/cpp/*/*.[ch]pp sdk/cpp/include/*/*.hpp)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)

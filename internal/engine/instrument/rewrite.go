@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
+	"lathe/internal/engine/team"
 	"lathe/internal/workspace/wrapper"
 )
 
@@ -58,10 +59,14 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooksOnly bool) (stri
 	unit.SetFiles(module.Files(), root)
 	r := &rewriter{module: module, unit: unit, hooksOnly: hooksOnly,
 		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}}
-	changes := newEdits()
+	changes, checker := newEdits(), team.NewRewriter(module, unit)
 	for _, f := range module.Functions {
 		if isUser := unit.Owns(f.Location().File); probe.HasHooks(f, isUser) && len(f.Body().Blocks) > 0 {
-			r.hookFunction(f, isUser, changes)
+			if unit.Checked {
+				checker.Hook(f, checkEditor{&hooker{rewriter: r, edits: changes, body: f.Body()}})
+			} else {
+				r.hookFunction(f, isUser, changes)
+			}
 			if f.AvailableExternally {
 				changes.replaced[f.Line] = strings.Replace(module.Lines[f.Line], "available_externally", "linkonce_odr", 1)
 			}
@@ -81,6 +86,9 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooksOnly bool) (stri
 	}
 	var out strings.Builder
 	changes.apply(&out, module.Lines, 0, len(module.Lines))
+	if unit.Checked {
+		return checker.Finish(out.String()), nil
+	}
 	return out.String() + r.additions.String() + hookDeclarations, nil
 }
 

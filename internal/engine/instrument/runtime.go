@@ -14,20 +14,28 @@ import (
 	"slices"
 
 	"lathe/internal/base/proc"
+	"lathe/internal/engine/team"
 	"lathe/internal/workspace/wrapper"
 )
 
 //go:embed runtime/*.c runtime/*.h
 var runtimeSources embed.FS
 
+func (o Options) sources() embed.FS {
+	if o.Checked {
+		return team.Runtime
+	}
+	return runtimeSources
+}
+
 func runtimeFolder(o Options) (string, error) {
 	digest := sha256.New()
 	_, _ = fmt.Fprintln(digest, o.Clang.CC, o.Clang.Major, runtime.GOARCH) // a hash cannot fail
-	err := fs.WalkDir(runtimeSources, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(o.sources(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		text, err := runtimeSources.ReadFile(path)
+		text, err := o.sources().ReadFile(path)
 		digest.Write(text)
 		return err
 	})
@@ -72,7 +80,7 @@ func compileOnce(ctx context.Context, o Options, folder string, commands ...[]st
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	if err := os.CopyFS(work, runtimeSources); err != nil {
+	if err := os.CopyFS(work, o.sources()); err != nil {
 		return err
 	}
 	for _, args := range commands {

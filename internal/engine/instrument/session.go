@@ -35,6 +35,8 @@ type Options struct {
 	Env      proc.Env
 	// Sampled asks for a plain build that samples its call stack, in place of one with hooks.
 	Sampled bool
+	// Checked asks for a build with OpenMP whose runs package team checks, in place of one that is profiled.
+	Checked bool
 	// HooksOnly logs no loop. It is slower, and serves as the reference for logging. It needs a CacheDir of its own.
 	HooksOnly bool
 }
@@ -76,7 +78,7 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if err := os.CopyFS(s.path("include"), headers); err != nil {
 		return nil, err
 	}
-	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, HooksOnly: o.HooksOnly}
+	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, HooksOnly: o.HooksOnly, Checked: o.Checked}
 	return s, s.build.Install(o.Executable, o.Env)
 }
 
@@ -112,6 +114,9 @@ func (s *Session) RunEnv(base proc.Env) proc.Env {
 
 // RunFolder holds one file for each process that was recorded.
 func (s *Session) RunFolder() string { return s.runs }
+
+// UnitFolder holds the description and the IR of each unit.
+func (s *Session) UnitFolder() string { return s.path("units") }
 
 // Units returns what the build has compiled with hooks.
 func (s *Session) Units() ([]wrapper.Unit, error) {

@@ -1,6 +1,9 @@
 package ir
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Body is a parsed function body.
 type Body struct {
@@ -80,8 +83,8 @@ func (f *Function) readInstrs() (labels [][]string) {
 		if c.peek().kind == tokenAttribute || c.done() {
 			if c.accept("#dbg_declare") {
 				args := c.group()
-				address, variable, _, location := args.item(), args.item(), args.item(), args.item()
-				body.declare(block, address.source(), variable.source(), numberAfterSigil(location.source()))
+				address, variable, expression, location := args.item(), args.item(), args.item(), args.item()
+				body.declare(block, address.source(), variable.source(), expression.source(), numberAfterSigil(location.source()))
 			}
 			continue
 		}
@@ -89,8 +92,8 @@ func (f *Function) readInstrs() (labels [][]string) {
 			attributeGroup: -1, location: -1, loopMetadata: -1, typeTag: -1}
 		parser := instrParser{Module: m, in: in}
 		parser.parse(c)
-		if in.CallsIntrinsic("llvm.dbg.declare") && len(in.Args) >= 2 {
-			body.declare(block, in.Args[0].Text, in.Args[1].Text, in.location)
+		if in.CallsIntrinsic("llvm.dbg.declare") && len(in.Args) >= 3 {
+			body.declare(block, in.Args[0].Text, in.Args[1].Text, in.Args[2].Text, in.location)
 		}
 		if len(block.Instrs) == 0 {
 			block.Index = len(body.Blocks)
@@ -102,10 +105,15 @@ func (f *Function) readInstrs() (labels [][]string) {
 	return labels
 }
 
-func (b *Body) declare(block *Block, address, variable string, location int) {
+func (b *Body) declare(block *Block, address, variable, expression string, location int) {
 	name := strings.TrimPrefix(address, "ptr ")
+	declared := &declaration{variable: numberAfterSigil(variable), location: location, block: block}
 	if _, known := b.declarations[name]; !known {
-		b.declarations[name] = &declaration{variable: numberAfterSigil(variable), location: location, block: block}
+		b.declarations[name] = declared
+	}
+	if rest, ok := strings.CutSuffix(expression, "DW_OP_deref)"); ok {
+		_, offset, _ := strings.Cut(strings.TrimSuffix(rest, ", "), "DW_OP_plus_uconst, ")
+		b.declarations[name+"+"+cmp.Or(offset, "0")] = declared
 	}
 }
 

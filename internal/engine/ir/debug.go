@@ -185,6 +185,11 @@ func (f *Function) Variable(valueName string) *Variable {
 	return declared.source
 }
 
+// VariableAt returns the source variable whose address is stored at an offset behind a pointer, as a task's shared ones are, or nil.
+func (f *Function) VariableAt(valueName string, offset int64) *Variable {
+	return f.Variable(valueName + "+" + strconv.FormatInt(offset, 10))
+}
+
 // Variable returns the source variable of a global that this unit defines, or nil.
 func (g *Global) Variable() *Variable {
 	m := g.Module

@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
 // Loop is a natural loop: the blocks that a header dominates and that can return to it.
 // A path that never returns, such as the way to a break, lies outside it.
@@ -28,6 +31,21 @@ func (l *Loop) Contains(b *Block) bool {
 // Covers reports whether a location lies within the loop's statement.
 func (l *Loop) Covers(at Location) bool {
 	return at.File == l.Start.File && !at.Before(l.Start) && !l.End.Before(at)
+}
+
+var loopHint = regexp.MustCompile(`^!\{!"llvm\.loop\.([\w.]+)"(?:, i\d+ (\w+))?`)
+
+// Hints returns what the loop's metadata tells the optimizer, such as "vectorize.width" with its number.
+func (l *Loop) Hints() map[string]string {
+	m, hints := l.Header.Function.Module, map[string]string{}
+	for _, latch := range l.Latches {
+		for _, item := range m.node(latch.Terminator().loopMetadata).items {
+			if match := loopHint.FindStringSubmatch(m.metadataLines[item]); match != nil {
+				hints[match[1]] = match[2]
+			}
+		}
+	}
+	return hints
 }
 
 // Reachable reports whether some path leads from the entry to the block.

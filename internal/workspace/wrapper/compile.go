@@ -40,7 +40,7 @@ func (w *wrapper) compile(source argument, object string) error {
 	if err != nil {
 		return err
 	}
-	unit := &Unit{Source: source.words[0], Dir: dir, CXX: source.language == "c++", Flags: w.words(compileFlag)}
+	unit := &Unit{Source: source.words[0], Dir: dir, CXX: source.language == "c++", Checked: w.Checked, Flags: w.words(compileFlag)}
 	if !filepath.IsAbs(unit.Source) {
 		unit.Source = filepath.Join(dir, unit.Source)
 	}
@@ -100,7 +100,7 @@ func (w *wrapper) compilePlainly(source argument, object string) ([]string, erro
 
 func (w *wrapper) frontEnd(source argument) []string {
 	return slices.Concat([]string{"-isystem", filepath.Join(w.Dir, "include")}, w.words(compileFlag),
-		[]string{"-x", source.language, source.words[0]}, preprocessorFlags)
+		[]string{"-x", source.language, source.words[0]}, preprocessorFlags, w.modeFlags(&w.command))
 }
 
 // preprocess also writes the dependency file, which a unit from the cache would otherwise lack.

@@ -20,11 +20,13 @@ type Profiling struct {
 	Root, Dir, Cache   string
 	Runtime            Runtime
 	Sampled, HooksOnly bool
+	// Checked turns OpenMP on, and asks the rewriter for the hooks that check it.
+	Checked bool
 }
 
 // Install writes the stand-ins, which run the given executable.
 func (o Profiling) Install(executable string, env proc.Env) error {
-	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: o.Cache, Runtime: o.Runtime, HooksOnly: o.HooksOnly}
+	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: o.Cache, Runtime: o.Runtime, HooksOnly: o.HooksOnly, Checked: o.Checked}
 	if o.Sampled {
 		settings.Mode = withSampler
 	}

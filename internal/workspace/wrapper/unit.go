@@ -16,6 +16,8 @@ type Unit struct {
 	Source string `json:"source"`
 	Dir    string `json:"dir"`
 	CXX    bool   `json:"cxx,omitempty"`
+	// Checked marks a unit whose hooks check its OpenMP.
+	Checked bool `json:"checked,omitempty"`
 	// Flags are the user's, without inputs, outputs, dependency files, linker flags and what only gcc knows.
 	Flags []string `json:"flags,omitempty"`
 	// Files maps the project's files, as debug information names them, to paths from the root.

@@ -71,7 +71,7 @@ func (p preprocessed) key(unit *Unit, root string, programs ...string) string {
 	if p.opaque || len(p.files) == 0 || slices.ContainsFunc(unit.Flags, func(flag string) bool { return hasAnyPrefix(flag, opaquePrefixes) }) {
 		return ""
 	}
-	account := fmt.Appendf(nil, "%x %q %q %q %v %q\n", p.digest, root, unit.Dir, unit.Source, unit.CXX, unit.Flags)
+	account := fmt.Appendf(nil, "%x %q %q %q %v %v %q\n", p.digest, root, unit.Dir, unit.Source, unit.CXX, unit.Checked, unit.Flags)
 	for _, program := range programs {
 		info, err := os.Stat(program)
 		if err != nil {

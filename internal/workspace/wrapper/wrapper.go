@@ -152,6 +152,9 @@ func (w *wrapper) modeFlags(c *command) []string {
 	case withSampler:
 		return samplingFlags
 	default:
+		if w.Checked {
+			return []string{"-fopenmp"}
+		}
 		return nil
 	}
 }
