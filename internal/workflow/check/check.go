@@ -145,10 +145,10 @@ func (c checker) once(ctx context.Context) (result Result, err error) {
 	if result.Run.Code != 0 {
 		result.Warnings = append(result.Warnings, c.describeFailure(result.Run))
 	}
-	if c.Inspect != nil {
-		err = c.Inspect(copied.Root)
+	if c.Inspect == nil {
+		return result, nil
 	}
-	return result, err
+	return result, c.Inspect(copied.Root)
 }
 
 func (c checker) build(ctx context.Context, copied *scratch.Copy) (*instrument.Session, error) {

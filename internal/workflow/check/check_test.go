@@ -75,6 +75,13 @@ func TestLabelledPrograms(t *testing.T) {
 	}
 }
 
+func TestAProgramWithoutOpenMPHasNoConstructs(t *testing.T) {
+	t.Parallel()
+	if result, err := Run(t.Context(), newProject(t, "a.c", "int main(void) {}"), Options{Config: "run"}); err != nil || len(result.Constructs) > 0 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestOverlayIsCheckedAndItsOutputReturned(t *testing.T) {
 	t.Parallel()
 	const serial = `#include <stdio.h>
