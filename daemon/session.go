@@ -120,6 +120,7 @@ func (s *session) start(ctx context.Context, request *lathev1.Call) {
 		if !answer.IsError || s.stopping.Err() == nil {
 			s.send(&lathev1.SessionResponse{Event: &lathev1.SessionResponse_Result{Result: &lathev1.Result{
 				CallId: request.CallId, Text: []byte(answer.Text), IsError: answer.IsError, MediaType: answer.MediaType, DetailJson: answer.Detail,
+				RemarksJson: answer.Remarks,
 			}}})
 		}
 	})

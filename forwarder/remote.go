@@ -113,6 +113,7 @@ func (r *remote) receive(listener apps.Listener) {
 			if call, waiting := r.calls.LoadAndDelete(event.Result.CallId); waiting {
 				call.(*pendingCall).answer <- tools.Answer{
 					Text: string(event.Result.Text), IsError: event.Result.IsError, MediaType: event.Result.MediaType, Detail: event.Result.DetailJson,
+					Remarks: event.Result.RemarksJson,
 				}
 			}
 		case *lathev1.SessionResponse_Log:

@@ -3,11 +3,11 @@ package forwarder
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/tesseron/apps"
 )
@@ -101,12 +101,12 @@ func (s *session) route(ctx context.Context, tool tools.Tool, arguments []byte, 
 		case ctx.Err() != nil:
 			return tools.Failure(ctx.Err()), Daemon
 		case !errors.Is(err, errNotSent) && !tool.Annotations.ReadOnly:
-			next := "look at get_project_status, then call it again if need be"
+			next := remedy.Say("look at ", remedy.Status.Name(), ", then try again if need be")
 			if tool.Live {
-				next = "its claims have ended, so call tesseron__list_pending_claims and ask the user for a new code"
+				next = remedy.Say("its claims have ended, so call tesseron__list_pending_claims and ask the user for a new code")
 			}
-			return tools.Failure(fmt.Errorf("the daemon stopped answering during %s (%w). The call may have done some or all of its work, "+
-				"and was not repeated: %s", tool.Name, err, next)), Daemon
+			return tools.Failure(remedy.Error("the daemon stopped answering during ", tool.Name, " (", err,
+				"). The call may have done some or all of its work, and was not repeated: ", next)), Daemon
 		}
 	}
 	call := tools.Call{Env: s.Env, Dir: s.Dir, Set: s.Set, Progress: client.Progress, Apps: s.local, Client: client}

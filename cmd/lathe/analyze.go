@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/setup"
@@ -64,9 +65,9 @@ func (job *analyzeJob) run(c caller, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return show(job.question, c, p, "gather_data", arguments, func(v *terminal.View, answer struct{ Warning string }) {
+	return show(job.question, c, p, "gather_data", arguments, func(v *terminal.View, result *answer.Gathered) {
 		v.Verdicts()
-		v.Warn(answer.Warning)
+		v.Warn(result.Warning)
 	})
 }
 

@@ -54,7 +54,7 @@ func asmCommand() *cobra.Command {
 		}
 		answer := q.ask(c, "get_assembly", source)
 		if answer.IsError {
-			return terminal.ToolError(answer.Text)
+			return terminal.ToolError(answer)
 		} else if q.asJSON {
 			return json.NewEncoder(q.OutOrStdout()).Encode(object{"status": "success", "text": answer.Text})
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/forwarder"
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/jobs"
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/frontend/tools"
@@ -85,16 +87,16 @@ func (q *question) callTool(c caller, args []string) (err error) {
 	if err := q.addProject(c, s, args[0], arguments); err != nil {
 		return err
 	}
-	answer := s.awaitLocalJob(s.call(args[0], arguments), arguments["project_path"])
+	reply := s.awaitLocalJob(s.call(args[0], arguments))
 	var indented bytes.Buffer
 	if q.asJSON {
-		fmt.Fprintln(q.OutOrStdout(), answer.Text)
-	} else if json.Indent(&indented, []byte(answer.Text), "", "  ") == nil {
+		fmt.Fprintln(q.OutOrStdout(), reply.Text)
+	} else if json.Indent(&indented, []byte(reply.Text), "", "  ") == nil {
 		out.JSON(indented.String())
 	} else {
-		out.Text(answer.Text)
+		out.Text(reply.Text)
 	}
-	return statusOf(answer)
+	return statusOf(reply)
 }
 
 func (q *question) listTools(out *terminal.Printer) error {
@@ -131,24 +133,16 @@ func (q *question) addProject(c caller, s *session, name string, arguments objec
 }
 
 // awaitLocalJob returns the result of a background job that would otherwise end with this process.
-func (s *session) awaitLocalJob(answer tools.Answer, project any) tools.Answer {
-	var started struct {
-		Status string
-		ID     int `json:"job_id"`
+func (s *session) awaitLocalJob(reply tools.Answer) tools.Answer {
+	var started answer.JobStart
+	if reply.Read(&started) != nil || started.Status != answer.Started || s.servedBy == forwarder.Daemon {
+		return reply
 	}
-	if json.Unmarshal([]byte(answer.Text), &started) != nil || started.Status != "started" || s.servedBy == forwarder.Daemon {
-		return answer
+	s.stderr.Note(remedy.Say("No daemon is running to keep the job, so this command waits for it."))
+	reply = s.call("get_project_status", object{"project_path": started.ProjectPath, "job_id": started.ID, "wait_seconds": math.MaxInt32})
+	var ended answer.Project
+	if reply.Read(&ended) != nil || ended.Job == nil || ended.Job.Result == nil {
+		return tools.Answer{Text: reply.Text, IsError: true}
 	}
-	s.stderr.Note("No daemon is running to keep the job, so this command waits for it.")
-	answer = s.call("get_project_status", object{"project_path": project, "job_id": started.ID, "wait_seconds": math.MaxInt32})
-	var ended struct {
-		Job struct {
-			State  string
-			Result json.RawMessage
-		}
-	}
-	if json.Unmarshal([]byte(answer.Text), &ended) != nil || ended.Job.Result == nil {
-		return tools.Answer{Text: answer.Text, IsError: true}
-	}
-	return tools.Answer{Text: string(ended.Job.Result), IsError: ended.Job.State == string(jobs.Failed)}
+	return tools.Answer{Text: string(ended.Job.Result), IsError: ended.Job.State == jobs.Failed}
 }

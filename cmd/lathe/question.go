@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"lathe/forwarder"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/frontend/tools"
 	"lathe/internal/workspace/project"
@@ -84,7 +85,7 @@ func findTool(all []tools.Tool, name string) (tools.Tool, error) {
 }
 
 // call runs a tool, and shows its progress meanwhile.
-func (s *session) call(name string, arguments object) (answer tools.Answer) {
+func (s *session) call(name string, arguments object) (reply tools.Answer) {
 	tool, err := findTool(s.Tools, name)
 	if err != nil {
 		return tools.Failure(err)
@@ -95,8 +96,8 @@ func (s *session) call(name string, arguments object) (answer tools.Answer) {
 	}
 	update, stop := s.stderr.Progress()
 	defer stop()
-	answer, s.servedBy = s.Follow(s.ctx, tool, raw, update)
-	return answer
+	reply, s.servedBy = s.Follow(s.ctx, tool, raw, update)
+	return reply
 }
 
 // ask calls a tool with the flags' arguments and some more.
@@ -108,34 +109,32 @@ func (q *question) ask(c caller, name string, more object) tools.Answer {
 }
 
 // show asks a tool about a project, and writes the answer as JSON or with write.
-func show[A any](q *question, c caller, p *project.Project, tool string, arguments object, write func(*terminal.View, A)) error {
+func show[A any, P interface {
+	*A
+	answer.Any
+}](q *question, c caller, p *project.Project, tool string, arguments object, write func(*terminal.View, P)) error {
 	arguments["project_path"] = p.Root
-	answer := q.ask(c, tool, arguments)
-	var decoded A
+	reply, decoded := q.ask(c, tool, arguments), P(new(A))
 	if q.asJSON {
-		fmt.Fprintln(q.OutOrStdout(), answer.Text)
-	} else if answer.IsError {
-		return terminal.ToolError(answer.Text)
-	} else if err := json.Unmarshal([]byte(answer.Text), &decoded); err != nil {
+		fmt.Fprintln(q.OutOrStdout(), reply.Text)
+	} else if reply.IsError {
+		return terminal.ToolError(reply)
+	} else if err := reply.Read(decoded); err != nil {
 		return fmt.Errorf("reading the answer of %s: %w", tool, err)
 	} else {
 		write(printer(q.Command, q.OutOrStdout(), c.env).About(p, c.dir), decoded)
 	}
-	return statusOf(answer)
+	return statusOf(reply)
 }
 
 // statusOf returns an answer's exitStatus, or nil for success.
-func statusOf(answer tools.Answer) error {
-	var fields struct {
-		Status     string
-		Returncode int
-	}
-	_ = json.Unmarshal([]byte(answer.Text), &fields) // A listing has no status.
-	const nothingToDo = 3
+func statusOf(reply tools.Answer) error {
+	var change answer.Change
+	_ = reply.Read(&change) // A listing has no status.
 	switch {
-	case answer.IsError || slices.Contains([]string{"failed", "rejected", "ambiguous"}, fields.Status):
+	case reply.IsError || slices.Contains([]answer.Status{answer.Failed, answer.Rejected, answer.Ambiguous}, change.Status):
 		return exitStatus(exitFailure)
-	case fields.Status == "timeout", fields.Status == "partial" && fields.Returncode != nothingToDo:
+	case change.Status == answer.Timeout, change.Status == answer.Partial && change.Returncode != answer.NothingToDo:
 		return exitStatus(exitPartial)
 	default:
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 	"lathe/internal/frontend/html"
 	"lathe/internal/workspace/project"
 )
@@ -34,7 +35,7 @@ func reportCommand() *cobra.Command {
 			if output == "-" {
 				_, err = page.WriteTo(command.OutOrStdout())
 			} else if err = savePage(project.Absolute(c.env, c.dir, output), page.Bytes()); err == nil {
-				printer(command, command.OutOrStdout(), c.env).Note(fmt.Sprintf("Wrote %q (%v).", output, size(page.Len())))
+				printer(command, command.OutOrStdout(), c.env).Note(remedy.Say(fmt.Sprintf("Wrote %q (%v).", output, size(page.Len()))))
 			}
 			return err
 		}),

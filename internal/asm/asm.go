@@ -134,7 +134,7 @@ func (c Caller) readSource(r Request) (src source, err error) {
 	src.name = filepath.Base(src.path)
 	content, err := readFile(src.path, maxFile)
 	if err != nil {
-		return src, fmt.Errorf("%w; file_path is absolute, or relative to %s", err, c.Dir)
+		return src, fmt.Errorf("%w; a path is absolute, or relative to %s", err, c.Dir)
 	}
 	src.text = string(content)
 	if src.language != rust {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"lathe/internal/base/remedy"
 )
 
 // anyLocal, as the compiler of a call, leaves the choice among the local ones to lathe.
@@ -28,7 +30,7 @@ func (c *chooser) compile(ctx context.Context, j job) (compilation, error) {
 	case isLocalName(c.Env, c.wanted):
 		return c.compileLocally(ctx, j, c.wanted)
 	case c.wanted != "" && !remoteID.MatchString(c.wanted):
-		return compilation{}, fmt.Errorf("%.80q is no compiler id: give one from list_compilers. A local compiler goes by its name on PATH", c.wanted)
+		return compilation{}, remedy.Error(fmt.Sprintf("%.80q is no compiler id: give one from ", c.wanted), remedy.ListCompilers.Name(), ". A local compiler goes by its name on PATH")
 	}
 	if c.outage == nil {
 		result, err := c.compileRemotely(ctx, j)

@@ -14,6 +14,7 @@ import (
 
 	"lathe/cache"
 	"lathe/internal/base/buildlog"
+	"lathe/internal/base/remedy"
 )
 
 const (
@@ -97,7 +98,7 @@ func (e *explorer) checkCompiler(ctx context.Context, l language, id string) err
 }
 
 func (e *explorer) unknownCompiler(id string) error {
-	return fmt.Errorf("%v has no compiler %q: choose one with list_compilers, or %s", e, id, useLocal)
+	return remedy.Error(fmt.Sprintf("%v has no compiler %q: choose one with ", e, id), remedy.ListCompilers.Name(), ", or ", useLocal)
 }
 
 func (e *explorer) compile(ctx context.Context, id string, j job) (compilation, error) {

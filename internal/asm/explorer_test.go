@@ -45,7 +45,7 @@ func TestTheStyleOfTheOptionsChoosesTheCompiler(t *testing.T) {
 		}
 	}
 	expect(t, c, Request{Code: "int f() {\n  return missing;\n}", Options: "-O2"}, `^error: Compiler: g122 .*\nCompilation failed.\nexample.cpp:2:10: error: .*missing`, `!\x1b|<Compilation`)
-	expect(t, c, Request{Code: square, Compiler: "g1"}, `^error: .*no compiler "g1": choose one with list_compilers`)
+	expect(t, c, Request{Code: square, Compiler: "g1"}, `^error: .*no compiler "g1": choose one with the list of compilers`)
 	c.Env = c.Env.With(URLVariable, "godbolt")
 	expect(t, c, pinned, `^error: LATHE_GODBOLT_URL: .*http or https`)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"lathe/internal/base/proc"
+	"lathe/internal/base/remedy"
 	"lathe/internal/workspace/toolchain"
 )
 
@@ -101,7 +102,7 @@ func defaultDriver(env proc.Env, j job) (string, error) {
 func probe(ctx context.Context, env proc.Env, name string) (installed, error) {
 	path, err := env.LookPath(name)
 	if err != nil {
-		return installed{}, fmt.Errorf("%s is not on PATH: install it, or choose another compiler with list_compilers", name)
+		return installed{}, remedy.Error(name, " is not on PATH: install it, or choose another compiler with ", remedy.ListCompilers.Name())
 	}
 	ask := "-v"
 	if strings.Contains(name, "rustc") {
@@ -114,7 +115,7 @@ func probe(ctx context.Context, env proc.Env, name string) (installed, error) {
 	said := result.Stdout + result.Stderr
 	version, target := banner.FindStringSubmatch(said), targetLine.FindStringSubmatch(said)
 	if version == nil || target == nil {
-		return installed{}, fmt.Errorf("%s does not answer as gcc, clang or rustc, but with %s: mend it, or choose another compiler with list_compilers", path, summarize([]byte(said)))
+		return installed{}, remedy.Error(path, " does not answer as gcc, clang or rustc, but with ", summarize([]byte(said)), ": mend it, or choose another compiler with ", remedy.ListCompilers.Name())
 	}
 	return installed{name, path, family(version[1]), version[2], target[1]}, nil
 }

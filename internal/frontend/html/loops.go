@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
@@ -63,7 +64,7 @@ func shortPlace(at verdict.Place) string {
 func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) []*loop {
 	loops, byLoop := make([]*loop, len(a.Loops)), a.SuggestionsByLoop()
 	for i, found := range a.Loops {
-		l := &loop{Loop: found, Anchor: fmt.Sprintf("loop-%d", i), Verdict: sequential, Seen: terminal.Evidence(found), Share: a.Weight(found)}
+		l := &loop{Loop: found, Anchor: fmt.Sprintf("loop-%d", i), Verdict: sequential, Seen: terminal.Evidence(answer.EvidenceOf(a, found)), Share: a.Weight(found)}
 		if s, suggested := byLoop[i]; suggested {
 			l.Verdict, l.Suggestion, l.Applied = parallel, &s, tree.Has(s.ID)
 		} else if found.Evidence.Entries == 0 {

@@ -19,6 +19,7 @@ import (
 	"lathe/internal/base/disk"
 	"lathe/internal/base/home"
 	"lathe/internal/base/progress"
+	"lathe/internal/base/remedy"
 	"lathe/internal/workspace/project"
 )
 
@@ -186,7 +187,7 @@ func (b Board) admit(tool string) (Job, *flock.Flock, error) {
 		}
 	}
 	if running >= MaxRunning {
-		return Job{}, nil, fmt.Errorf("the project already has %d jobs, which is the limit: wait for one or cancel one with get_project_status", running)
+		return Job{}, nil, remedy.Error("the project already has ", running, " jobs, which is the limit: wait for one or cancel one with ", remedy.Status.Name())
 	}
 	lock := flock.New(b.path(job.ID, lockFile))
 	if err := errors.Join(os.Mkdir(b.path(job.ID, ""), 0o700), lock.Lock(), b.write(job)); err != nil {

@@ -8,39 +8,24 @@ import (
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
-// Dependencies is the answer of get_data_dependencies.
-type Dependencies struct {
-	remarks
-	File         string `json:"file_path"`
-	First        int    `json:"start_line"`
-	Last         int    `json:"end_line"`
-	Dependencies map[string][]struct {
-		Type           string `json:"dep_type"`
-		Name           string `json:"var_name"`
-		Member, Origin string
-		Aliases        []string
-		Unknown        string `json:"may_be_written_by"`
-		Source, Sink   place
-		CarriedBy      []place `json:"carried_by"`
-	}
-}
-
 // Dependencies writes the region, and a table for each direction.
-func (v *View) Dependencies(answer Dependencies) {
-	v.printf("%s\n", styled{bold, v.name(answer.File)})
-	v.excerpt(answer.File, answer.First, answer.Last, nil)
-	spell := func(at place) string {
+func (v *View) Dependencies(result *answer.Dependencies) {
+	v.printf("%s\n", styled{bold, v.name(result.File)})
+	v.excerpt(result.File, result.First, result.Last, nil)
+	spell := func(at answer.Place) string {
 		if at.File == "" {
 			return strconv.Itoa(at.Line)
 		}
-		return v.locate(at)
+		return v.locate(place(at))
 	}
-	for _, direction := range [][2]string{{"intra_region", "Within these lines"}, {"incoming", "From other lines"}, {"outgoing", "To other lines"}} {
+	titles := map[answer.Direction]string{answer.Within: "Within these lines", answer.Incoming: "From other lines", answer.Outgoing: "To other lines"}
+	for _, direction := range []answer.Direction{answer.Within, answer.Incoming, answer.Outgoing} {
 		var rows [][]styled
-		for _, d := range answer.Dependencies[direction[0]] {
+		for _, d := range result.Dependencies[direction] {
 			name, carried, outside := d.Name, "", styled{}
 			if d.Member != "" {
 				name += "." + d.Member
@@ -55,36 +40,36 @@ func (v *View) Dependencies(answer Dependencies) {
 				}
 				carried = "across iterations of " + strings.Join(loops, ", ")
 			}
-			if d.Unknown != "" {
-				carried = "if " + d.Unknown + " writes it, which lathe cannot see"
+			if d.UnknownCall != "" {
+				carried = "if " + d.UnknownCall + " writes it, which lathe cannot see"
 			}
-			if end, leaves := map[string]place{"incoming": d.Source, "outgoing": d.Sink}[direction[0]]; leaves {
-				outside = v.quote(end.in(answer.File))
+			if end, leaves := map[answer.Direction]answer.Place{answer.Incoming: d.Source, answer.Outgoing: d.Sink}[direction]; leaves {
+				outside = v.quote(place(end).in(result.File))
 			}
 			rows = append(rows, []styled{
 				{cyan, d.Type}, {bold, name}, plain.of("%s → %s", spell(d.Source), spell(d.Sink)), {yellow, carried}, {faint, d.Origin}, outside,
 			})
 		}
 		if len(rows) > 0 {
-			v.printf("\n%s\n", styled{bold, direction[1]})
+			v.printf("\n%s\n", styled{bold, titles[direction]})
 			v.table(rows)
 		}
 	}
-	v.calleeDependencies(answer)
-	v.close(answer.remarks)
+	v.calleeDependencies(result)
+	v.close(result.Remarks)
 }
 
 // calleeDependencies adds what blocks a loop of the region from outside its lines, which the tables do not reach.
-func (v *View) calleeDependencies(answer Dependencies) {
+func (v *View) calleeDependencies(result *answer.Dependencies) {
 	if v.analysis == nil {
 		return
 	}
 	for _, loop := range v.analysis.Loops {
-		if v.project.Path(loop.File) != answer.File || loop.Line < answer.First || loop.EndLine > answer.Last {
+		if v.project.Path(loop.File) != result.File || loop.Line < result.First || loop.EndLine > result.Last {
 			continue
 		}
 		outside := func(at verdict.Place) bool {
-			return at.File != loop.File || at.Line < answer.First || at.Line > answer.Last
+			return at.File != loop.File || at.Line < result.First || at.Line > result.Last
 		}
 		var names []string
 		for _, reason := range loop.Reasons {

@@ -3,76 +3,47 @@ package terminal
 import (
 	"slices"
 	"strings"
+
+	"lathe/internal/frontend/answer"
 )
 
-// Effects is the answer of get_side_effects.
-type Effects struct {
-	remarks
-	Message       string
-	Candidates    []function
-	Function      function
-	Calls         int   `json:"num_calls"`
-	Pure          *bool `json:"pure_on_observed_inputs"`
-	Writes, Reads []effect
-	Unknown       []effect `json:"unknown_access"`
-	Unprofiled    []string `json:"unprofiled_calls"`
-	Notes         []string
-}
-
-type function struct {
-	Name, File string
-	Line       int `json:"start_line"`
-}
-
-type effect struct {
-	Name, Kind, Source string
-	MemberOf           []string `json:"member_of"`
-	OutsideNames       []string `json:"outside_names"`
-	NumSites           int      `json:"num_sites"`
-	Sites              []struct {
-		File string
-		Line int
-		Via  []string
-	}
-}
-
 // Effects writes what a function writes and reads, each with the lines that do it.
-func (v *View) Effects(answer Effects) {
-	if len(answer.Candidates) > 0 {
+func (v *View) Effects(result *answer.Effects) {
+	if len(result.Candidates) > 0 {
 		var rows [][]styled
-		for _, f := range answer.Candidates {
-			rows = append(rows, []styled{{bold, v.locate(place{f.File, f.Line})}, {plain, f.Name}})
+		for _, f := range result.Candidates {
+			rows = append(rows, []styled{{bold, v.locate(place{f.File, f.First})}, {plain, f.Name}})
 		}
-		v.printf("%s Choose one with --at FILE:LINE.\n", answer.Message)
+		v.printf("%s Choose one with --at FILE:LINE.\n", v.word(result.Message))
 		v.table(rows)
 		return
 	}
-	f, purity := answer.Function, plain.of("not known to be pure")
-	if answer.Pure != nil {
-		purity = map[bool]styled{true: green.of("pure"), false: yellow.of("not pure")}[*answer.Pure]
+	f, purity := result.Function, plain.of("not known to be pure")
+	if result.Pure != nil {
+		purity = map[bool]styled{true: green.of("pure"), false: yellow.of("not pure")}[*result.Pure]
 	}
-	v.printf("%s at %s: %s", styled{bold, f.Name}, v.locate(place{f.File, f.Line}), purity)
-	if answer.Calls > 0 {
-		v.printf(", in %s", Count(answer.Calls, "call"))
+	v.printf("%s at %s: %s", styled{bold, f.Name}, v.locate(place{f.File, f.First}), purity)
+	if result.Calls > 0 {
+		v.printf(", in %s", Count(result.Calls, "call"))
 	}
 	v.printf("\n")
-	v.effects("Writes", f, answer.Writes)
-	v.effects("Reads", f, answer.Reads)
-	v.effects("May read or write", f, answer.Unknown)
+	v.effects("Writes", f, result.Writes)
+	v.effects("Reads", f, result.Reads)
+	v.effects("May read or write", f, result.Unknown)
 	v.printf("\n")
-	if len(answer.Unprofiled) > 0 {
-		v.printf("Calls that were not profiled: %s.\n", strings.Join(answer.Unprofiled, ", "))
+	if len(result.Unprofiled) > 0 {
+		v.printf("Calls that were not profiled: %s.\n", strings.Join(result.Unprofiled, ", "))
 	}
-	for _, note := range answer.Notes {
+	for _, note := range result.Notes {
 		v.printf("%s\n", note)
 	}
-	v.close(answer.remarks)
+	v.close(result.Remarks)
 }
 
-func (v *View) effects(title string, f function, effects []effect) {
+func (v *View) effects(title string, f answer.Function, effects []answer.Effect) {
 	var rows [][]styled
 	for _, e := range effects {
-		name, kind := e.Name, e.Kind
+		name, kind := e.Name, string(e.Kind)
 		if others := slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.MemberOf, e.OutsideNames)))); len(others) > 0 {
 			name += " (" + strings.Join(others, ", ") + ")"
 		}

@@ -4,32 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"lathe/internal/frontend/answer"
 )
-
-// Explanation is the answer of explain_parallelization.
-type Explanation struct {
-	remarks
-	Regions []region
-}
-
-type region struct {
-	File, Function string
-	First          int `json:"start_line"`
-	Last           int `json:"end_line"`
-	Evidence       evidence
-	Suggestions    []struct {
-		ID     string `json:"pattern_id"`
-		Pragma string
-	}
-	NumReasons int `json:"num_reasons"`
-	Reasons    []struct {
-		Message, Hint string
-		Dependency    *struct {
-			Type, Variable string
-			Source, Sink   place
-		}
-	}
-}
 
 // Accesses returns what the earlier and the later end of a RAW, WAR or WAW dependency do.
 func Accesses(dependencyType string) (source, sink string) {
@@ -44,14 +21,14 @@ func Accesses(dependencyType string) (source, sink string) {
 }
 
 // Explain writes each loop with its verdict, and marks the two ends of each dependency.
-func (v *View) Explain(answer Explanation) {
-	for _, loop := range answer.Regions {
+func (v *View) Explain(result *answer.Explanation) {
+	for _, loop := range result.Regions {
 		verdict := yellow.of("sequential")
 		if len(loop.Suggestions) > 0 {
 			verdict = green.of("parallel (suggestion %s)", loop.Suggestions[0].ID)
 		}
-		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, loop.Function, loop.Evidence.share(), verdict)
-		files, labels := loop.labels()
+		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, loop.Function, shareOf(loop.Evidence), verdict)
+		files, labels := labelsOf(loop)
 		v.excerpt(loop.File, loop.First, max(loop.First, loop.Last), labels[loop.File])
 		for _, file := range files[1:] {
 			v.printf("  %s\n", faint.of("in %s:", v.name(file)))
@@ -66,15 +43,15 @@ func (v *View) Explain(answer Explanation) {
 		if more := loop.NumReasons - len(loop.Reasons); more > 0 {
 			v.printf("    and %s\n", Count(more, "more reason"))
 		}
-		v.printf("    %s\n\n", styled{faint, loop.Evidence.String()})
+		v.printf("    %s\n\n", styled{faint, Evidence(loop.Evidence)})
 	}
-	v.close(answer.remarks)
+	v.close(result.Remarks)
 }
 
-// labels describes the ends of the dependencies by file and line. The loop's own file is the first.
-func (r region) labels() (files []string, labels map[string]map[int][]string) {
+// labelsOf describes the ends of the dependencies by file and line. The loop's own file is the first.
+func labelsOf(r answer.Region) (files []string, labels map[string]map[int][]string) {
 	files, labels = []string{r.File}, map[string]map[int][]string{r.File: {}}
-	add := func(at place, label string) {
+	add := func(at answer.Place, label string) {
 		if at.File == "" {
 			return
 		}

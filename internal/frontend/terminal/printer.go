@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"lathe/internal/base/proc"
+	"lathe/internal/base/remedy"
 	"lathe/internal/workflow/pipeline"
 )
 
@@ -143,18 +144,18 @@ func (p *Printer) diff(text string) {
 }
 
 // Warn writes each line of some warnings.
-func (p *Printer) Warn(warnings ...string) {
+func (p *Printer) Warn(warnings ...remedy.Text) {
 	for _, warning := range warnings {
-		for line := range strings.Lines(warning) {
-			p.printf("%s %s\n", yellow.of("Warning:"), p.reword(strings.TrimSpace(line)))
+		for line := range strings.Lines(p.word(warning)) {
+			p.printf("%s %s\n", yellow.of("Warning:"), strings.TrimSpace(line))
 		}
 	}
 }
 
 // Note writes a tool's remark, if there is one.
-func (p *Printer) Note(text string) {
-	if text != "" {
-		p.printf("%s\n", p.reword(text))
+func (p *Printer) Note(text remedy.Text) {
+	if len(text) > 0 {
+		p.printf("%s\n", p.word(text))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/tune"
@@ -36,7 +38,7 @@ func (v *View) Search(result *tune.Result) error {
 	if !result.Complete {
 		v.printf("The search ran out of time: raise --timeout to finish it.\n")
 	}
-	v.Warn(result.Warnings...)
+	v.Warn(append(remedy.Plain(result.Warnings...), result.Staleness)...)
 	if len(result.Applied) > 0 {
 		v.printf("Applied; `lathe rollback` undoes it. %s\n", buildadvice.For(v.project, result.Applied))
 	} else if len(result.IDs) > 0 && result.ApplyError == nil {
@@ -66,57 +68,42 @@ func Diff(p *project.Project, patches []patch.Patch) (string, error) {
 	return all.String(), nil
 }
 
-// Tuning is the answer of run_auto_tuning.
-type Tuning struct {
-	remarks
-	Message       string
-	Config        string   `json:"config_name"`
-	IDs           []string `json:"suggestion_ids"`
-	Runtime       float64
-	Baseline      float64   `json:"baseline_runtime"`
-	RuntimeRange  []float64 `json:"runtime_range"`
-	BaselineRange []float64 `json:"baseline_range"`
-	Diagnosis     string    `json:"diagnosis_hint"`
-	RaceCheck     string    `json:"race_check"`
-	CompilerCheck string    `json:"compiler_check"`
-	// Applied is false, or the ids.
-	Applied  any
-	Warnings []string
-}
-
 // Tuning writes the measured set, and its time beside the unpatched program's.
-func (v *View) Tuning(answer Tuning) {
+func (v *View) Tuning(t *answer.Tuning) {
 	var rows [][]styled
-	for _, id := range answer.IDs {
+	for _, id := range t.IDs {
 		if s, err := v.analysis.Lookup(id); err == nil {
 			rows = append(rows, []styled{{bold, id}, {plain, v.locate(place{s.File, s.Line})}, {green, s.Directive}})
 		}
 	}
-	v.printf("%s\n", styled{bold, answer.Message})
+	v.printf("%s\n", styled{bold, v.word(t.Message)})
 	v.table(rows)
-	if len(answer.RuntimeRange) == 2 && len(answer.BaselineRange) == 2 {
-		const barWidth = 30
-		row := func(look style, name string, seconds float64, spread []float64) []styled {
-			share := seconds / max(answer.Baseline, answer.Runtime, 1e-9)
-			return []styled{{plain, name}, {look, bar(share, barWidth)}, plain.of("%.3f s", seconds), faint.of("%.3f to %.3f", spread[0], spread[1])}
-		}
-		rows = [][]styled{row(yellow, "unpatched", answer.Baseline, answer.BaselineRange)}
-		if len(answer.IDs) > 0 {
-			rows = append(rows, row(green, "patched", answer.Runtime, answer.RuntimeRange))
-		}
-		v.printf("Times of configuration %s:\n", answer.Config)
-		v.table(rows)
+	if t.Measured != nil {
+		v.times(t)
 	}
-	if answer.RaceCheck != "" {
-		v.printf("Race check: %s\n", answer.RaceCheck)
-	}
-	if answer.CompilerCheck != "" {
-		v.printf("Second compiler: %s\n", answer.CompilerCheck)
-	}
-	v.Note(answer.Diagnosis)
-	v.Warn(answer.Warnings...)
-	if _, applied := answer.Applied.([]any); applied {
+	v.Note(remedy.Say(t.Diagnosis))
+	if len(t.Applied) > 0 {
 		v.printf("Applied; `lathe rollback` undoes it.\n")
 	}
-	v.close(answer.remarks)
+	v.close(t.Remarks)
+}
+
+func (v *View) times(t *answer.Tuning) {
+	const barWidth = 30
+	row := func(look style, name string, seconds float64, spread [2]float64) []styled {
+		share := seconds / max(t.Baseline, *t.Runtime, 1e-9)
+		return []styled{{plain, name}, {look, bar(share, barWidth)}, plain.of("%.3f s", seconds), faint.of("%.3f to %.3f", spread[0], spread[1])}
+	}
+	rows := [][]styled{row(yellow, "unpatched", t.Baseline, t.BaselineRange)}
+	if len(t.IDs) > 0 {
+		rows = append(rows, row(green, "patched", *t.Runtime, t.RuntimeRange))
+	}
+	v.printf("Times of configuration %s:\n", t.Config)
+	v.table(rows)
+	if t.RaceCheck != "" {
+		v.printf("Race check: %s\n", t.RaceCheck)
+	}
+	if t.CompilerCheck != "" {
+		v.printf("Second compiler: %s\n", t.CompilerCheck)
+	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 )
 
 const (
@@ -34,7 +34,7 @@ func (v *View) Verdicts() {
 		loop := a.Loops[i]
 		v.printf("%s in %s, %s of the work: ", styled{bold, v.locate(place{loop.File, loop.Line})}, loop.Function, Percent(a.Share(loop)))
 		if s, suggested := byLoop[i]; suggested {
-			v.printf("%s (suggestion %d)\n    %s\n    %s\n", green.of("parallel"), s.ID, s.Directive, styled{faint, Evidence(loop)})
+			v.printf("%s (suggestion %d)\n    %s\n    %s\n", green.of("parallel"), s.ID, s.Directive, styled{faint, Evidence(answer.EvidenceOf(a, loop))})
 			continue
 		}
 		v.printf("%s\n", yellow.of("sequential"))
@@ -58,22 +58,7 @@ func (v *View) reason(message, hint string) {
 }
 
 // Evidence says what a loop's verdict rests on.
-func Evidence(loop verdict.Loop) string {
-	e := loop.Evidence
-	return evidence{Iterations: e.Iterations, UnrunLines: e.UnrunLines, InputData: e.DataDependent, Rounds: loop.Pragma != nil && loop.Pragma.Rounds}.String()
-}
-
-// evidence is the field of that name in an answer.
-type evidence struct {
-	Iterations uint64
-	WorkShare  float64  `json:"work_share"`
-	TimeShare  *float64 `json:"time_share"`
-	UnrunLines []int    `json:"unrun_lines"`
-	InputData  []string `json:"rests_on_input_data"`
-	Rounds     bool     `json:"may_change_rounding"`
-}
-
-func (e evidence) String() string {
+func Evidence(e answer.Evidence) string {
 	parts := []string{Count(e.Iterations, "iteration") + " seen"}
 	if len(e.UnrunLines) > 0 && e.Iterations > 0 {
 		parts = append(parts, "lines that never ran: "+Join(e.UnrunLines))
@@ -87,7 +72,7 @@ func (e evidence) String() string {
 	return strings.Join(parts, "; ")
 }
 
-func (e evidence) share() string {
+func shareOf(e answer.Evidence) string {
 	if e.TimeShare != nil {
 		return Percent(*e.TimeShare) + " of the time"
 	}

@@ -2,13 +2,13 @@ package terminal
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"lathe/internal/frontend/answer"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
@@ -36,32 +36,12 @@ func (p *Printer) About(of *project.Project, dir string) *View {
 	return &View{p, of, a, dir, map[string][]string{}}
 }
 
-// place is a line of a file, whose path is absolute or relative to the project.
-type place struct {
-	File string
-	Line int
-}
-
-// UnmarshalJSON also takes a bare line, which leaves File empty.
-func (at *place) UnmarshalJSON(text []byte) error {
-	type full place
-	if json.Unmarshal(text, &at.Line) == nil {
-		return nil
-	}
-	return json.Unmarshal(text, (*full)(at))
-}
-
-// remarks are the fields that any answer may have.
-type remarks struct {
-	Warning, Note string
-	NextStep      string `json:"next_step"`
-}
-
-func (v *View) close(r remarks) {
+func (v *View) close(r answer.Remarks) {
 	if tree, err := patch.OpenTree(v.project); err == nil && slices.ContainsFunc(tree.Applied(), func(p patch.Patch) bool { return v.lines[p.File] != nil }) {
 		v.printf("%s\n", faint.of("Lines are numbered without lathe's pragmas."))
 	}
 	v.Warn(r.Warning)
+	v.Warn(r.Warnings...)
 	v.Note(r.Note)
 	v.Note(r.NextStep)
 }
@@ -137,6 +117,9 @@ func (v *View) excerpt(file string, first, last int, labels map[int][]string) {
 		v.printf("\n")
 	}
 }
+
+// place is a line of a file, whose path is absolute or relative to the project.
+type place answer.Place
 
 // in gives a bare line its file.
 func (at place) in(file string) place {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"lathe/internal/asm"
+	"lathe/internal/frontend/answer"
 )
 
 // readsRemotely is for a tool that may ask Compiler Explorer.
@@ -36,7 +37,9 @@ func assemblyTool() Tool {
 			listing, err = asm.Get(ctx, asmCaller(call), request)
 		}
 		if err != nil {
-			return Answer{Text: err.Error(), IsError: true, cause: err.Error()}
+			failure := Failure(err)
+			failure.Text = failure.cause
+			return failure
 		}
 		return Answer{Text: listing}
 	}
@@ -53,7 +56,7 @@ func compilersTool() Tool {
 		{name: "language", kind: text, about: "c++ (default), c or rust."},
 	}
 	return newTool(name, "Search the local and Compiler Explorer compilers for get_assembly.", readsRemotely, params,
-		func(ctx context.Context, call Call, raw json.RawMessage) (object, error) {
+		func(ctx context.Context, call Call, raw json.RawMessage) (*answer.Compilers, error) {
 			var args struct{ Query, Language string }
 			if err := params.decode(raw, &args); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
@@ -62,11 +65,11 @@ func compilersTool() Tool {
 			if err != nil {
 				return nil, err
 			}
-			fields := object{"local": found.Local, "remote": found.Remote}
-			fields.setText("remote_default", found.Default)
-			fields.setIf(found.Omitted > 0, "remote_omitted", found.Omitted)
-			fields.setIf(found.Fault != nil, "note", fmt.Sprint(found.Fault))
-			return fields, nil
+			result := &answer.Compilers{Local: found.Local, Remote: found.Remote, Default: found.Default, Omitted: found.Omitted}
+			if found.Fault != nil {
+				result.Note = say(found.Fault)
+			}
+			return result, nil
 		})
 }
 

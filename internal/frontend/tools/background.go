@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"lathe/internal/base/progress"
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/jobs"
 )
 
@@ -18,7 +20,7 @@ func withBackground(tool Tool) Tool {
 		name: "background", kind: boolean, fallback: false,
 		about: "Return at once with a job_id, and follow the job with get_project_status. Use it if your calls time out.",
 	})
-	wrapped := define(tool.Name, tool.Description, tool.Annotations, params, func(_ context.Context, r request, args object) (object, error) {
+	wrapped := define(tool.Name, tool.Description, tool.Annotations, params, func(_ context.Context, r request, args object) (*answer.JobStart, error) {
 		return startJob(r, tool, args)
 	})
 	start := wrapped.Handler
@@ -38,7 +40,7 @@ func withoutBackground(args object) json.RawMessage {
 	return raw
 }
 
-func startJob(r request, tool Tool, args object) (object, error) {
+func startJob(r request, tool Tool, args object) (*answer.JobStart, error) {
 	// The commonest mistake is better refused now than found by asking after the job.
 	if name, given := args[configName.name].(string); given {
 		if _, err := r.project.Configuration(name); err != nil {
@@ -52,17 +54,17 @@ func startJob(r request, tool Tool, args object) (object, error) {
 	job, err := r.jobs.Start(board, tool.Name, func(ctx context.Context, report progress.Func) (string, bool) {
 		call := r.Call
 		call.Progress = report
-		answer := call.supervise(ctx, tool.Name+" (job)", func() Answer { return tool.Handler(ctx, call, withoutBackground(args)) })
-		return answer.Text, answer.IsError
+		result := call.supervise(ctx, tool.Name+" (job)", func() Answer { return tool.Handler(ctx, call, withoutBackground(args)) })
+		return result.Text, result.IsError
 	})
 	if err != nil {
 		return nil, err
 	}
-	return object{"status": "started", "job_id": job.ID, "next_step": awaitNext(job)}, nil
+	return &answer.JobStart{Head: answer.Head{Status: answer.Started, Remarks: answer.Remarks{NextStep: awaitNext(job.ID)}}, ID: job.ID}, nil
 }
 
-func awaitNext(job jobs.Job) string {
-	return fmt.Sprintf("Call get_project_status with job_id %d and wait_seconds 50 until the job has ended.", job.ID)
+func awaitNext(job int) remedy.Text {
+	return say(remedy.Status, " with job_id ", job, " and wait_seconds 50 until the job has ended.")
 }
 
 type jobArguments struct {
@@ -77,12 +79,12 @@ var jobParameters = []parameter{
 	{name: "cancel_job", kind: boolean, fallback: false, about: "Stop the job."},
 }
 
-// followJob does what the arguments ask, and returns the fields that describe the project's jobs.
-func followJob(ctx context.Context, r request, args jobArguments) (object, error) {
+// followJob does what the arguments ask, and adds the project's jobs to its state.
+func followJob(ctx context.Context, r request, args jobArguments, state *answer.Project) error {
 	// cleanUp is how long a cancelled job may take to end its processes and remove its copies.
 	const cleanUp = 30
 	if args.Cancel && r.Set == ReadOnlyTools {
-		return nil, fmt.Errorf("cancel_job is not allowed with --tools %s", r.Set)
+		return fmt.Errorf("cancel_job is not allowed with --tools %s", r.Set)
 	}
 	var all []jobs.Job
 	board, err := jobs.Of(r.project)
@@ -92,50 +94,46 @@ func followJob(ctx context.Context, r request, args jobArguments) (object, error
 	chosen := slices.IndexFunc(all, func(job jobs.Job) bool { return job.ID == args.ID || args.ID == 0 && job.State == jobs.Running })
 	switch {
 	case chosen < 0 && args.ID != 0:
-		return nil, fmt.Errorf("the project has no job %d: leave job_id out to see its last %d", args.ID, jobs.Kept)
+		return fmt.Errorf("the project has no job %d: leave job_id out to see its last %d", args.ID, jobs.Kept)
 	case len(all) == 0 && args.Cancel:
-		return nil, errors.New("the project has no job to cancel")
+		return errors.New("the project has no job to cancel")
 	case len(all) == 0:
-		return nil, nil
+		return nil
 	}
 	job := all[max(chosen, 0)]
 	if args.Cancel && job.State == jobs.Running {
 		if err := board.Cancel(job.ID); err != nil {
-			return nil, err
+			return err
 		}
 		args.Wait = max(args.Wait, cleanUp)
 	}
 	if args.Wait > 0 {
 		if job, err = board.Wait(ctx, job.ID, time.Duration(args.Wait)*time.Second, r.Progress); err != nil {
-			return nil, err
+			return err
 		}
 		all = board.List()
 	}
 
-	fields := object{"job": describeJob(job)}
-	var others []object
+	state.Job = r.describeJob(job)
 	for _, other := range all {
 		if other.ID != job.ID {
-			others = append(others, object{"job_id": other.ID, "tool": other.Tool, "state": other.State})
+			state.OtherJobs = append(state.OtherJobs, answer.JobState{ID: other.ID, Tool: other.Tool, State: other.State})
 		}
 	}
-	fields.setIf(len(others) > 0, "other_jobs", others)
-	fields.setIf(job.State == jobs.Running, "next_step", awaitNext(job))
-	return fields, nil
+	return nil
 }
 
-func describeJob(job jobs.Job) object {
-	fields := object{"job_id": job.ID, "tool": job.Tool, "state": job.State, "started_at": timestamp(job.Started)}
+func (r request) describeJob(job jobs.Job) *answer.Job {
+	described := &answer.Job{JobState: answer.JobState{ID: job.ID, Tool: job.Tool, State: job.State}, Started: r.timestamp(job.Started)}
 	switch job.State {
 	case jobs.Running:
-		step := object{"message": job.Progress.Message, "done": job.Progress.Done}
-		step.setIf(job.Progress.Total > 0, "total", job.Progress.Total)
-		fields["progress"], job.Updated = step, time.Now()
+		described.Progress = &answer.JobProgress{Message: job.Progress.Message, Done: job.Progress.Done, Total: job.Progress.Total}
+		job.Updated = time.Now()
 	case jobs.Finished, jobs.Failed:
-		fields["result"] = json.RawMessage(job.Answer)
+		described.Result = json.RawMessage(job.Answer)
 	case jobs.Interrupted:
-		fields["message"] = "The lathe process that ran the job ended first: call " + job.Tool + " again. Under `lathe --daemon` a job outlives its session."
+		described.Message = "The lathe process that ran the job ended first: call " + job.Tool + " again. Under `lathe --daemon` a job outlives its session."
 	}
-	fields["elapsed_time"] = round(job.Updated.Sub(job.Started).Seconds())
-	return fields
+	described.Elapsed = round(job.Updated.Sub(job.Started).Seconds())
+	return described
 }

@@ -3,12 +3,14 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"lathe/internal/base/buildlog"
 	builder "lathe/internal/build"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workspace/project"
 )
 
@@ -61,7 +63,7 @@ func defineBuild(name, description string, command parameter, aboutArgs, aboutTy
 		{name: "output_type", kind: text, choices: []string{buildErrors, testFailures}, about: aboutType},
 		{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for the whole call."},
 	}
-	return newTool(name, description, Annotations{Destructive: true}, params, func(ctx context.Context, call Call, raw json.RawMessage) (object, error) {
+	return newTool(name, description, Annotations{Destructive: true}, params, func(ctx context.Context, call Call, raw json.RawMessage) (*answer.Build, error) {
 		var args buildArguments
 		if err := params.decode(raw, &args); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -72,39 +74,38 @@ func defineBuild(name, description string, command parameter, aboutArgs, aboutTy
 		}
 		result, err := run(ctx, &r, args.OutputType)
 		if err != nil {
-			fields := object{}
-			fields.setText("output_dir", result.OutputDir)
-			return fields, err
+			return &answer.Build{OutputDir: result.OutputDir}, err
 		}
 		return describeBuild(result, r.Tests), nil
 	})
 }
 
 // describeBuild spends the answer's bytes on errors, then on failed tests, then on output and warnings.
-func describeBuild(r builder.Result, tests bool) object {
-	fields := object{"success": r.Success(), "exit_code": r.ExitCode, "output_dir": r.OutputDir, "commands": r.Commands}
-	fields.setIf(!r.Success(), "status", "failed")
-	fields.setText("note", strings.Join(r.Notes, " "))
+func describeBuild(r builder.Result, tests bool) *answer.Build {
+	b := &answer.Build{OutputDir: r.OutputDir, BuildResult: &answer.BuildResult{Success: r.Success(), ExitCode: r.ExitCode, Commands: r.Commands}}
+	if b.Note = say(strings.Join(r.Notes, " ")); !b.Success {
+		b.Status = answer.Failed
+	}
 	if !tests && r.Failed > 0 { // Whoever asked for errors may look nowhere else.
 		r.Errors.Add(fmt.Sprintf("%d of the tests failed: see failed_tests", r.Failed))
 	}
 	const namesAndCounts = 300
-	room := maxBuildAnswer - namesAndCounts - encodedSize(fields)
-	setEntries(fields, "errors", r.Errors.Entries, r.Errors.Total, &room, buildlog.Clip)
+	room := maxBuildAnswer - namesAndCounts - len(encode(b))
+	b.Errors, b.ErrorsOmitted = fit(r.Errors.Entries, r.Errors.Total, &room, buildlog.Clip)
 	if tests || r.Failed > 0 {
-		fields["passed"], fields["failed"], fields["ignored"] = r.Passed, r.Failed, r.Ignored
-		setEntries(fields, "failed_tests", r.Failures, r.Failed, &room, func(f buildlog.FailedTest, limit int) buildlog.FailedTest {
+		b.Tests = &answer.Tests{Passed: r.Passed, Failed: r.Failed, Ignored: r.Ignored}
+		b.Failures, b.FailuresOmitted = fit(r.Failures, r.Failed, &room, func(f buildlog.FailedTest, limit int) buildlog.FailedTest {
 			f.Message = buildlog.Clip(f.Message, limit)
 			return f
 		})
 	}
-	fields.setText("output", fitOutput(r, tests, &room))
+	b.Output = fitOutput(r, tests, &room)
 	if tests {
-		fields.setIf(r.Warnings.Total > 0, "warnings_omitted", r.Warnings.Total)
+		b.WarningsOmitted = r.Warnings.Total
 	} else {
-		setEntries(fields, "warnings", r.Warnings.Entries, r.Warnings.Total, &room, buildlog.Clip)
+		b.Warnings, b.WarningsOmitted = fit(r.Warnings.Entries, r.Warnings.Total, &room, buildlog.Clip)
 	}
-	return fields
+	return b
 }
 
 // fitOutput returns as much of the command's text as there is room for, beside a few warnings.
@@ -112,11 +113,11 @@ func fitOutput(r builder.Result, tests bool, room *int) string {
 	const least = 200
 	available := *room
 	if !tests {
-		available -= min(encodedSize(r.Warnings.Entries), maxBuildAnswer/4)
+		available -= min(len(encode(r.Warnings.Entries)), maxBuildAnswer/4)
 	}
 	for limit := available; limit >= least; limit -= limit / 8 { // Escapes make it grow.
-		if output := r.Output(limit); encodedSize(output) <= available {
-			*room -= encodedSize(output)
+		if output := r.Output(limit); len(encode(output)) <= available {
+			*room -= len(encode(output))
 			return output
 		}
 	}
@@ -126,37 +127,33 @@ func fitOutput(r builder.Result, tests bool, room *int) string {
 	return "[… see output_dir …]"
 }
 
-// setScriptFailure adds the end of a failed script's output, and the build errors in all of it.
-func (o object) setScriptFailure(script *project.ScriptError) {
-	o.setOutput("stderr", script.Output())
-	if errors, room := script.BuildErrors(), maxBuildAnswer/2; errors.Total > 0 {
-		setEntries(o, "errors", errors.Entries, errors.Total, &room, buildlog.Clip)
+// scriptFailure describes the script that caused an error, or returns nil if none did.
+func scriptFailure(err error) *answer.ScriptFailure {
+	script, ok := errors.AsType[*project.ScriptError](err)
+	if !ok {
+		return nil
 	}
+	failure := &answer.ScriptFailure{}
+	failure.Stderr, failure.StderrLength = endOf(script.Output())
+	if found, room := script.BuildErrors(), maxBuildAnswer/2; found.Total > 0 {
+		failure.Errors, failure.ErrorsOmitted = fit(found.Entries, found.Total, &room, buildlog.Clip)
+	}
+	return failure
 }
 
-// setEntries adds as many entries as there is room for, and counts the others.
+// fit returns as many entries as there is room for, and counts the others.
 // A list that is cut uses up the room, so that nothing less important takes the place of its rest.
-func setEntries[E any](fields object, key string, entries []E, total int, room *int, clip func(E, int) E) {
-	crowded := encodedSize(entries) > *room
-	shown := []E{}
+func fit[E any](entries []E, total int, room *int, clip func(E, int) E) (shown []E, omitted int) {
+	crowded := len(encode(entries)) > *room
+	shown = []E{}
 	for i, entry := range entries {
 		if crowded && i > 0 {
 			entry = clip(entry, briefEntry)
 		}
-		if *room -= encodedSize(entry) + len(","); *room < 0 {
+		if *room -= len(encode(entry)) + len(","); *room < 0 {
 			break
 		}
 		shown = append(shown, entry)
 	}
-	fields[key] = shown
-	fields.setIf(total > len(shown), key+"_omitted", total-len(shown))
-}
-
-// encodedSize is a value's length in an answer.
-func encodedSize(value any) int {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Strings and numbers always encode.
-	return text.Len()
+	return shown, max(0, total-len(shown))
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/facts"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
@@ -23,8 +25,8 @@ func compareTool() Tool {
 		reads, []parameter{{name: "function", kind: text, about: "Only this function. Default: all."}}, compareEffects)
 }
 
-func compareEffects(ctx context.Context, r request, args compareArguments) (object, error) {
-	a, after, fields, err := r.openFacts(ctx)
+func compareEffects(ctx context.Context, r request, args compareArguments) (*answer.Comparison, error) {
+	a, after, head, err := r.openFacts(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,28 +47,31 @@ func compareEffects(ctx context.Context, r request, args compareArguments) (obje
 	changes := slices.DeleteFunc(facts.Compare(earlier, later), func(c facts.Change) bool {
 		return args.Function != "" && !c.Current().IsCalled(args.Function)
 	})
-	lists := map[string][]any{"changed_functions": {}, "loops_no_longer_parallel": {}}
+	result := &answer.Comparison{Head: head, Previous: r.timestamp(before.At), Current: r.timestamp(after.At), Notes: comparisonNotes(before, after)}
 	for _, c := range changes {
-		key, entry := r.describeChange(c)
-		lists[key] = append(lists[key], entry)
+		r.addChange(result, c)
 	}
 	for _, c := range pipeline.CompareLoops(before, after) {
 		if wanted[c.Before.Function] {
-			key, entry := r.describeLoopChange(c)
-			lists[key] = append(lists[key], entry)
+			r.addLoopChange(result, c)
 		}
 	}
-	for key, list := range lists {
-		fields[key] = first(list, maxChanges)
-		fields.setIf(len(list) > maxChanges, "num_"+key, len(list))
-		fields.setIf(len(list) > maxChanges, "truncated", true)
+	result.Truncated = slices.Contains([]bool{
+		cut(&result.Functions, &result.NumFunctions), cut(&result.Added, &result.NumAdded), cut(&result.Removed, &result.NumRemoved),
+		cut(&result.RanInOne, &result.NumRanInOne), cut(&result.NoLongerParallel, &result.NumNoLongerParallel),
+		cut(&result.NowParallel, &result.NumNowParallel), cut(&result.Gone, &result.NumGone),
+	}, true)
+	result.NextStep = say("No function's effects changed, and no loop stopped being parallel.")
+	if result.Changed = len(result.Functions)+len(result.NoLongerParallel) > 0; result.Changed {
+		result.NextStep = say(remedy.ListEffects.Name(), " shows the lines behind an effect, and ", remedy.Explain.Name(), " what blocks a loop.")
 	}
-	changed := len(lists["changed_functions"])+len(lists["loops_no_longer_parallel"]) > 0
-	fields["changed"], fields["previous_analysis"], fields["current_analysis"] = changed, timestamp(before.At), timestamp(after.At)
-	fields["notes"] = comparisonNotes(before, after)
-	fields["next_step"] = "No function's effects changed, and no loop stopped being parallel."
-	fields.setIf(changed, "next_step", "get_side_effects shows the lines behind an effect, and explain_parallelization what blocks a loop.")
-	return fields, nil
+	return result, nil
+}
+
+// cut shortens a list to maxChanges, and reports whether it had to.
+func cut[T any](list *[]T, count *int) bool {
+	*list, *count = answer.First(*list, maxChanges), answer.CountBeyond(*list, maxChanges)
+	return *count > 0
 }
 
 func comparisonNotes(before, after *pipeline.Facts) []string {
@@ -81,51 +86,49 @@ func comparisonNotes(before, after *pipeline.Facts) []string {
 	return notes
 }
 
-// describeChange returns the list that a change belongs in, and its entry.
-func (r request) describeChange(c facts.Change) (string, any) {
-	f := c.Current()
-	switch {
+func (r request) addChange(result *answer.Comparison, c facts.Change) {
+	switch f := c.Current(); {
 	case c.Before == nil:
-		return "added_functions", f.Signatures[0]
+		result.Added = append(result.Added, f.Signatures[0])
 	case c.After == nil:
-		return "removed_functions", f.Signatures[0]
+		result.Removed = append(result.Removed, f.Signatures[0])
 	case c.Before.Ran != c.After.Ran:
-		return "ran_in_only_one_analysis", f.Signatures[0]
+		result.RanInOne = append(result.RanInOne, f.Signatures[0])
+	default:
+		result.Functions = append(result.Functions, answer.FunctionChange{
+			Function: f.Signatures[0], File: r.project.Path(f.File), Line: f.Line,
+			Appeared: r.describeDifference(f.File, c.Appeared, c.NewCalls, c.After.IO && !c.Before.IO),
+			Vanished: r.describeDifference(f.File, c.Vanished, c.GoneCalls, c.Before.IO && !c.After.IO),
+		})
 	}
-	fields := object{"function": f.Signatures[0], "file": r.project.Path(f.File), "line": f.Line}
-	for _, side := range []struct {
-		verb    string
-		touches []facts.Touch
-		calls   []string
-		io      bool
-	}{{"appeared", c.Appeared, c.NewCalls, c.After.IO}, {"vanished", c.Vanished, c.GoneCalls, c.Before.IO}} {
-		lists := map[string][]object{}
-		for _, touch := range first(side.touches, maxChanges) {
-			key := map[facts.Access]string{facts.Write: "writes", facts.Read: "reads", facts.Unknown: "unknown_access"}[touch.Access]
-			entry := object{"name": touch.Name, "kind": touch.Kind, "line": touch.At.Line}
-			entry.setIf(touch.At.File != f.File, "file", r.project.Path(touch.At.File))
-			lists[key] = append(lists[key], entry)
-		}
-		part := object{}
-		for key, list := range lists {
-			part[key] = list
-		}
-		part.setIf(len(side.touches) > maxChanges, "num_effects", len(side.touches))
-		part.setIf(len(side.calls) > 0, "unprofiled_calls", first(side.calls, maxChanges))
-		part.setIf(side.io && c.Before.IO != c.After.IO, "io", true)
-		fields.setIf(len(part) > 0, side.verb, part)
-	}
-	return "changed_functions", fields
 }
 
-func (r request) describeLoopChange(c pipeline.LoopChange) (string, any) {
+func (r request) describeDifference(file string, touches []facts.Touch, calls []string, io bool) answer.Difference {
+	byAccess := map[facts.Access][]answer.Touch{}
+	for _, touch := range answer.First(touches, maxChanges) {
+		entry := answer.Touch{Name: touch.Name, Kind: touch.Kind, File: r.ifOther(touch.At.File, file), Line: touch.At.Line}
+		byAccess[touch.Access] = append(byAccess[touch.Access], entry)
+	}
+	d := answer.Difference{
+		Writes: byAccess[facts.Write], Reads: byAccess[facts.Read], Unknown: byAccess[facts.Unknown],
+		Total: answer.CountBeyond(touches, maxChanges), IO: io,
+	}
+	if len(calls) > 0 {
+		d.Unprofiled = answer.First(calls, maxChanges)
+	}
+	return d
+}
+
+func (r request) addLoopChange(result *answer.Comparison, c pipeline.LoopChange) {
 	if c.After == nil {
-		return "parallel_loops_gone", object{"function": c.Before.Function, "file": r.project.Path(c.Before.File), "previous_line": c.Before.Line}
+		result.Gone = append(result.Gone, answer.LoopChange{Function: c.Before.Function, File: r.project.Path(c.Before.File), PreviousLine: c.Before.Line})
+		return
 	}
-	fields := object{"function": c.After.Function, "file": r.project.Path(c.After.File), "line": c.After.Line}
+	entry := answer.LoopChange{Function: c.After.Function, File: r.project.Path(c.After.File), Line: c.After.Line}
 	if c.After.Reason == nil {
-		return "loops_now_parallel", fields
+		result.NowParallel = append(result.NowParallel, entry)
+		return
 	}
-	fields["reason"] = c.After.Reason.Message
-	return "loops_no_longer_parallel", fields
+	entry.Reason = c.After.Reason.Message
+	result.NoLongerParallel = append(result.NoLongerParallel, entry)
 }

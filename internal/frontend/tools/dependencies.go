@@ -3,15 +3,16 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/facts"
+	"lathe/internal/frontend/answer"
 )
 
 const maxDependencies = 200
 
-var directions = []string{"incoming", "outgoing", "intra_region"}
+var directions = []answer.Direction{answer.Incoming, answer.Outgoing, answer.Within}
 
 type dependenciesArguments struct {
 	File       string   `json:"file_path"`
@@ -37,12 +38,12 @@ func dependenciesTool() Tool {
 		}, listDependencies)
 }
 
-func listDependencies(ctx context.Context, r request, args dependenciesArguments) (object, error) {
+func listDependencies(ctx context.Context, r request, args dependenciesArguments) (*answer.Dependencies, error) {
 	if err := cmp.Or(checkLines(args.Start, args.End), checkChoices("dep_types", args.Types, "RAW", "WAR", "WAW"),
-		checkChoices("directions", args.Directions, directions...)); err != nil {
+		checkChoices("directions", args.Directions, string(answer.Incoming), string(answer.Outgoing), string(answer.Within))); err != nil {
 		return nil, err
 	}
-	a, found, fields, err := r.openFacts(ctx)
+	a, found, head, err := r.openFacts(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -50,45 +51,48 @@ func listDependencies(ctx context.Context, r request, args dependenciesArguments
 		return nil, err
 	}
 	matches := args.selectFrom(found.Dependencies)
-	buckets, counts, total := object{}, object{}, 0
+	result := &answer.Dependencies{
+		Head: head, Lines: answer.Lines{File: r.project.Path(args.File), First: args.Start, Last: args.End},
+		Dependencies: map[answer.Direction][]answer.Dependency{}, IncomingExcluded: args.Name != "" && passes(args.Directions, string(answer.Incoming)),
+	}
+	counts := map[answer.Direction]int{}
 	for _, direction := range directions {
-		entries := []object{}
-		for _, d := range first(matches[direction], max(maxDependencies-total, 0)) {
+		entries := []answer.Dependency{}
+		for _, d := range answer.First(matches[direction], max(maxDependencies-result.Total, 0)) {
 			entries = append(entries, r.describeDependency(d, args.File))
 		}
-		buckets[direction], counts[direction], total = entries, len(matches[direction]), total+len(matches[direction])
+		result.Dependencies[direction], counts[direction] = entries, len(matches[direction])
+		result.Total += counts[direction]
 	}
-	fields["file_path"], fields["start_line"], fields["end_line"] = r.project.Path(args.File), args.Start, args.End
-	fields["num_dependencies"], fields["dependencies"] = total, buckets
-	fields.setIf(args.Name != "" && passes(args.Directions, "incoming"), "incoming_excluded_due_to_var_name_filter", true)
 	switch {
-	case total > maxDependencies:
-		fields["truncated"], fields["num_dependencies_by_direction"] = true, counts
-		fields["next_step"] = fmt.Sprintf("%d are left out: ask for fewer lines, or filter by dep_types, directions or var_name.", total-maxDependencies)
-	case total == 0:
-		fields["next_step"] = "Nothing matches. Loosen the filters, or check that the profiled input runs these lines. " +
-			"What a callee accesses is listed at the callee's own lines, and by get_side_effects."
+	case result.Total > maxDependencies:
+		result.Truncated, result.ByDirection = true, counts
+		result.NextStep = say(result.Total-maxDependencies, " are left out: ask for fewer lines, or filter by ",
+			remedy.Argument("dep_types"), ", ", remedy.Argument("directions"), " or ", remedy.Argument("var_name"), ".")
+	case result.Total == 0:
+		result.NextStep = say("Nothing matches. Loosen the filters, or check that the profiled input runs these lines. "+
+			"What a callee accesses is listed at the callee's own lines, and by ", remedy.ListEffects.Name(), ".")
 	}
-	return fields, nil
+	return result, nil
 }
 
 // selectFrom returns the matching dependencies by direction, with the queried file's lines first.
-func (args dependenciesArguments) selectFrom(all []facts.Dependency) map[string][]*facts.Dependency {
+func (args dependenciesArguments) selectFrom(all []facts.Dependency) map[answer.Direction][]*facts.Dependency {
 	inside := func(at facts.Place) bool { return at.Line >= args.Start && at.Line <= args.End && at.File == args.File }
-	matches := map[string][]*facts.Dependency{}
+	matches := map[answer.Direction][]*facts.Dependency{}
 	for i := range all {
 		d := &all[i]
 		source, sink := inside(d.Source), inside(d.Sink)
-		direction := "intra_region"
+		direction := answer.Within
 		switch {
 		case !source && !sink:
 			continue
 		case !source:
-			direction = "incoming"
+			direction = answer.Incoming
 		case !sink:
-			direction = "outgoing"
+			direction = answer.Outgoing
 		}
-		if passes(args.Types, d.Type) && passes(args.Directions, direction) && (args.Name == "" || source && d.IsNamed(args.Name)) {
+		if passes(args.Types, d.Type) && passes(args.Directions, string(direction)) && (args.Name == "" || source && d.IsNamed(args.Name)) {
 			matches[direction] = append(matches[direction], d)
 		}
 	}
@@ -107,23 +111,25 @@ func (args dependenciesArguments) selectFrom(all []facts.Dependency) map[string]
 	return matches
 }
 
-func (r request) describeDependency(d *facts.Dependency, file string) object {
-	end := func(at facts.Place) any {
+func (r request) describeDependency(d *facts.Dependency, file string) answer.Dependency {
+	end := func(at facts.Place) answer.Place {
 		if at.File == file {
-			return at.Line
+			return answer.Place{Line: at.Line}
 		}
 		return r.describePlace(at)
 	}
-	fields := object{"dep_type": d.Type, "var_name": d.Head(), "source": end(d.Source), "sink": end(d.Sink)}
-	fields.setIf(d.Member != "" && d.Member != d.Head(), "member", d.Member)
-	fields.setIf(len(d.Aliases) > 0, "aliases", d.Aliases)
-	fields.setIf(!d.Observed, "origin", "static")
-	fields.setIf(d.UnknownCall != "", "may_be_written_by", d.UnknownCall)
-	var carriers []any
-	for _, loop := range d.Carriers {
-		carriers = append(carriers, end(loop))
+	described := answer.Dependency{
+		Type: d.Type, Name: d.Head(), Aliases: d.Aliases, Source: end(d.Source), Sink: end(d.Sink),
+		UnknownCall: d.UnknownCall, AlsoWithin: len(d.Carriers) > 0 && d.Uncarried,
 	}
-	fields.setIf(carriers != nil, "carried_by", carriers)
-	fields.setIf(carriers != nil && d.Uncarried, "also_within_iteration", true)
-	return fields
+	if d.Member != d.Head() {
+		described.Member = d.Member
+	}
+	if !d.Observed {
+		described.Origin = "static"
+	}
+	for _, loop := range d.Carriers {
+		described.CarriedBy = append(described.CarriedBy, end(loop))
+	}
+	return described
 }

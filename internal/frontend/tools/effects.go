@@ -8,7 +8,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/facts"
+	"lathe/internal/frontend/answer"
 )
 
 const (
@@ -43,11 +45,11 @@ func effectsTool() Tool {
 		}, listEffects)
 }
 
-func listEffects(ctx context.Context, r request, args effectsArguments) (object, error) {
+func listEffects(ctx context.Context, r request, args effectsArguments) (*answer.Effects, error) {
 	if err := checkChoices("kinds", args.Kinds, string(facts.Global), string(facts.Parameter), string(facts.Other)); err != nil {
 		return nil, err
 	}
-	a, found, fields, err := r.openFacts(ctx)
+	a, found, head, err := r.openFacts(ctx)
 	if err == nil && args.File != "" {
 		args.File, err = r.resolveFile(a, args.File)
 	}
@@ -58,26 +60,26 @@ func listEffects(ctx context.Context, r request, args effectsArguments) (object,
 	if err != nil {
 		return nil, err
 	}
+	result := &answer.Effects{Head: head}
 	if len(candidates) > 1 {
-		var listed []object
-		for _, f := range first(candidates, maxListedNames) {
-			listed = append(listed, r.describeFunction(f))
+		for _, f := range answer.First(candidates, maxListedNames) {
+			result.Candidates = append(result.Candidates, r.describeFunction(f))
 		}
-		fields["status"], fields["num_candidates"], fields["candidates"] = "ambiguous", len(candidates), listed
-		fields["message"] = fmt.Sprintf("%d functions are called %q.", len(candidates), args.Function)
-		fields["next_step"] = "Ask again with file_path and line, or with the full name."
-		return fields, nil
+		result.Status, result.NumCandidates = answer.Ambiguous, len(candidates)
+		result.Message = say(fmt.Sprintf("%d functions are called %q.", len(candidates), args.Function))
+		result.NextStep = say("Ask again with file_path and line, or with the full name.")
+		return result, nil
 	}
 	f := candidates[0]
-	fields["function"], fields["performs_file_io"], fields["unmapped_records"] = r.describeFunction(f), f.IO != "", 0
-	fields["num_unprofiled_calls"], fields["unprofiled_calls"] = len(f.Unprofiled), first(f.Unprofiled, maxListedNames)
-	fields["pure_on_observed_inputs"] = nil
-	if pure, known := f.Pure(); known {
-		fields["pure_on_observed_inputs"] = pure
+	result.Footprint = &answer.Footprint{
+		Function: r.describeFunction(f), IO: f.IO != "", NumUnprofiled: len(f.Unprofiled), Unprofiled: answer.First(f.Unprofiled, maxListedNames),
 	}
-	describeCoverage(fields, f)
-	r.describeEffects(fields, f, args)
-	return fields, nil
+	if pure, known := f.Pure(); known {
+		result.Pure = &pure
+	}
+	describeCoverage(result, f)
+	r.describeEffects(result, f, args)
+	return result, nil
 }
 
 func (args effectsArguments) findFunction(all []facts.Function) ([]*facts.Function, error) {
@@ -124,28 +126,25 @@ func noSuchFunction(name string, all []facts.Function) error {
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return distance[a] - distance[b] })
 	return fmt.Errorf("the analysed program has no function %.200q (the compiler drops a static, inline or template function "+
-		"that nothing calls); the nearest names are %s", name, strings.Join(first(names, suggested), ", "))
+		"that nothing calls); the nearest names are %s", name, strings.Join(answer.First(names, suggested), ", "))
 }
 
-func (r request) describeFunction(f *facts.Function) object {
-	fields := object{"name": f.Signatures[0], "file": r.project.Path(f.File), "start_line": f.Line, "end_line": f.EndLine}
-	instances := len(slices.Compact(slices.Sorted(slices.Values(f.Signatures))))
-	fields.setIf(instances > 1, "num_instances", instances)
-	return fields
+func (r request) describeFunction(f *facts.Function) answer.Function {
+	instances := slices.Compact(slices.Sorted(slices.Values(f.Signatures)))
+	return answer.Function{Name: f.Signatures[0], File: r.project.Path(f.File), First: f.Line, Last: f.EndLine, Instances: answer.CountBeyond(instances, 1)}
 }
 
-func describeCoverage(fields object, f *facts.Function) {
+func describeCoverage(result *answer.Effects, f *facts.Function) {
 	notes := []string{profileCaveat}
 	switch {
 	case f.Unfollowed:
-		fields["coverage"] = "partial"
-		fields["next_step"] = "Some of its work ran on another thread or in a file without instrumentation: see gather_data's warning."
+		result.Coverage = "partial"
+		result.NextStep = say("Some of its work ran on another thread or in a file without instrumentation: see the warning of ", remedy.Analyze.Name(), ".")
 	case f.Calls == 0:
-		fields["coverage"] = "not_executed"
-		fields["next_step"] = "It did not run, so only the globals that its code names are listed. " +
-			"Call gather_data with extra_config_names for an input that reaches it."
+		result.Coverage = "not_executed"
+		result.NextStep = say("It did not run, so only the globals that its code names are listed. ", remedy.AnalyzeMore, " an input that reaches it.")
 	default:
-		fields["coverage"], fields["num_calls"] = "executed", f.Calls
+		result.Coverage, result.Calls = "executed", f.Calls
 	}
 	if len(f.Opaque) > 0 {
 		notes = append(notes, "These calls keep hidden state, or lathe cannot see into them: "+excerpt(f.Opaque)+".")
@@ -153,7 +152,7 @@ func describeCoverage(fields object, f *facts.Function) {
 	if f.IO != "" {
 		notes = append(notes, "It does I/O, for example through "+f.IO+".")
 	}
-	fields["notes"] = notes
+	result.Notes = notes
 }
 
 // keeps reports whether an effect passes the filters.
@@ -162,10 +161,10 @@ func (args effectsArguments) keeps(e *facts.Effect) bool {
 		(args.Name == "" || e.IsNamed(strings.TrimPrefix(args.Name, "GEPRESULT_"))) && (args.Callees || len(e.Sites[0].Via) == 0)
 }
 
-func (r request) describeEffects(fields object, f *facts.Function, args effectsArguments) {
+func (r request) describeEffects(result *answer.Effects, f *facts.Function, args effectsArguments) {
 	byAccess := map[facts.Access]int{facts.Write: 0, facts.Read: 0, facts.Unknown: 0}
 	byKind := map[facts.Kind]int{facts.Global: 0, facts.Parameter: 0, facts.Other: 0}
-	entries := map[facts.Access][]object{facts.Write: {}, facts.Read: {}}
+	entries := map[facts.Access][]answer.Effect{facts.Write: {}, facts.Read: {}}
 	var callees []string
 	count := 0
 	for i := range f.Effects {
@@ -184,18 +183,14 @@ func (r request) describeEffects(fields object, f *facts.Function, args effectsA
 	}
 	slices.Sort(callees)
 	callees = slices.Compact(callees)
-	fields["summary"] = object{
-		"num_effects": count, "by_access": byAccess, "by_kind": byKind,
-		"num_contributing_callees": len(callees), "contributing_callees": first(callees, maxListedNames),
-	}
-	fields["writes"], fields["reads"], fields["truncated"] = entries[facts.Write], entries[facts.Read], count > maxEffects
-	fields.setIf(entries[facts.Unknown] != nil, "unknown_access", entries[facts.Unknown])
-	if count > maxEffects && fields["next_step"] == nil {
-		fields["next_step"] = fmt.Sprintf("%d are left out: filter by access, kinds or var_name.", count-maxEffects)
+	result.Summary = answer.EffectSummary{Total: count, ByAccess: byAccess, ByKind: byKind, NumCallees: len(callees), Callees: answer.First(callees, maxListedNames)}
+	result.Writes, result.Reads, result.Unknown = entries[facts.Write], entries[facts.Read], entries[facts.Unknown]
+	if result.Truncated = count > maxEffects; result.Truncated && result.NextStep == nil {
+		result.NextStep = say(count-maxEffects, " are left out: filter by ", remedy.Argument("access"), ", ", remedy.Argument("kinds"), " or ", remedy.Argument("var_name"), ".")
 	}
 }
 
-func (r request) describeEffect(f *facts.Function, e *facts.Effect, args effectsArguments) object {
+func (r request) describeEffect(f *facts.Function, e *facts.Effect, args effectsArguments) answer.Effect {
 	sites, count, shown := e.Sites, e.NumSites, maxSites
 	if !args.Callees {
 		sites = slices.DeleteFunc(slices.Clone(sites), func(site facts.Site) bool { return len(site.Via) > 0 })
@@ -204,15 +199,14 @@ func (r request) describeEffect(f *facts.Function, e *facts.Effect, args effects
 	if args.Name != "" {
 		shown = facts.MaxSites
 	}
-	var listed []object
-	for _, site := range first(sites, shown) {
-		entry := object{"line": site.Line, "via": site.Via}
-		entry.setIf(site.File != f.File, "file", r.project.Path(site.File))
-		listed = append(listed, entry)
+	effect := answer.Effect{
+		Name: e.Name, Kind: e.Kind, MemberOf: e.MemberOf, OutsideNames: e.OutsideNames(), ThroughPointer: e.ThroughPointer, Source: "observed", NumSites: count,
 	}
-	fields := object{"name": e.Name, "kind": e.Kind, "through_pointer": e.ThroughPointer, "source": "observed", "num_sites": count, "sites": listed}
-	fields.setIf(e.Static, "source", "static")
-	fields.setIf(len(e.MemberOf) > 0, "member_of", e.MemberOf)
-	fields.setIf(len(e.OutsideNames()) > 0, "outside_names", e.OutsideNames())
-	return fields
+	if e.Static {
+		effect.Source = "static"
+	}
+	for _, site := range answer.First(sites, shown) {
+		effect.Sites = append(effect.Sites, answer.Site{File: r.ifOther(site.File, f.File), Line: site.Line, Via: site.Via})
+	}
+	return effect
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
 )
@@ -33,12 +34,12 @@ func explainTool() Tool {
 		}, explain)
 }
 
-func explain(ctx context.Context, r request, args explainArguments) (object, error) {
+func explain(ctx context.Context, r request, args explainArguments) (*answer.Explanation, error) {
 	args.End = cmp.Or(args.End, args.Start)
 	if err := checkLines(args.Start, args.End); err != nil {
 		return nil, err
 	}
-	a, fields, err := r.openAnalysis(ctx)
+	a, head, err := r.openAnalysis(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,54 +60,53 @@ func explain(ctx context.Context, r request, args explainArguments) (object, err
 		x, y := a.Loops[i], a.Loops[j]
 		return cmp.Or(cmp.Compare(x.EndLine-x.Line, y.EndLine-y.Line), cmp.Compare(y.Line, x.Line))
 	})
-	regions, byLoop := []object{}, a.SuggestionsByLoop()
-	for _, i := range overlapping[:min(len(overlapping), maxRegions)] {
-		regions = append(regions, r.describeRegion(a, a.Loops[i], byLoop[i]))
+	lines := answer.Lines{File: r.project.Path(file), First: args.Start, Last: args.End}
+	result, byLoop := &answer.Explanation{Head: head, Lines: lines, Total: len(overlapping), Regions: []answer.Region{}}, a.SuggestionsByLoop()
+	for _, i := range answer.First(overlapping, maxRegions) {
+		result.Regions = append(result.Regions, r.describeRegion(a, a.Loops[i], byLoop[i]))
 	}
-	fields["file_path"], fields["start_line"], fields["end_line"] = r.project.Path(file), args.Start, args.End
-	fields["num_regions"], fields["regions"] = len(overlapping), regions
 	switch {
 	case len(overlapping) > maxRegions:
-		fields["truncated"], fields["next_step"] = true, "Only the shortest loops are shown: ask for fewer lines."
+		result.Truncated, result.NextStep = true, say("Only the shortest loops are shown: ask for fewer lines.")
 	case len(overlapping) == 0 && len(elsewhere) == 0:
-		fields["next_step"] = "The analysed program has no loop in this file."
+		result.NextStep = say("The analysed program has no loop in this file.")
 	case len(overlapping) == 0:
-		fields["next_step"] = "No loop overlaps these lines. This file's loops start on lines " + excerpt(elsewhere) + "."
+		result.NextStep = say("No loop overlaps these lines. This file's loops start on lines ", excerpt(elsewhere), ".")
 	}
-	return fields, nil
+	return result, nil
 }
 
-func (r request) describeRegion(a *pipeline.Analysis, loop verdict.Loop, s pipeline.Suggestion) object {
-	region := object{
-		"file": r.project.Path(loop.File), "start_line": loop.Line, "end_line": loop.EndLine, "function": loop.Function,
-		"kind": "loop", "considered_for": []string{"doall", "reduction"}, "evidence": describeEvidence(a, loop),
+func (r request) describeRegion(a *pipeline.Analysis, loop verdict.Loop, s pipeline.Suggestion) answer.Region {
+	region := answer.Region{
+		File: r.project.Path(loop.File), First: loop.Line, Last: loop.EndLine, Function: loop.Function,
+		Kind: "loop", ConsideredFor: []string{"doall", "reduction"}, Evidence: answer.EvidenceOf(a, loop),
 	}
 	if loop.Pragma != nil {
-		region["outcome"] = "accepted"
-		region["suggestions"] = []object{{"type": suggestionType(loop.Pragma), "pattern_id": strconv.Itoa(s.ID), "pragma": s.Directive}}
+		region.Outcome = "accepted"
+		region.Suggestions = []answer.Offer{{Type: suggestionType(loop.Pragma), ID: strconv.Itoa(s.ID), Pragma: s.Directive}}
 		return region
 	}
-	reasons := []object{}
-	for _, reason := range loop.Reasons[:min(len(loop.Reasons), maxReasons)] {
-		fields := object{"kind": reason.Kind, "message": reason.Message}
-		fields.setText("hint", reason.Hint)
-		if d := reason.Dependency; d != nil {
-			dependency := object{"type": d.Type, "variable": d.Variable, "source": r.describePlace(d.Source), "sink": r.describePlace(d.Sink), "origin": "static"}
-			dependency.setIf(d.Observed, "origin", "dynamic")
-			dependency.setIf(d.Element, "element_access", true)
-			fields["dependency"] = dependency
-		}
-		reasons = append(reasons, fields)
+	region.Outcome, region.Reasons, region.NumReasons = "rejected", []answer.Reason{}, answer.CountBeyond(loop.Reasons, maxReasons)
+	for _, reason := range answer.First(loop.Reasons, maxReasons) {
+		region.Reasons = append(region.Reasons, answer.Reason{Kind: reason.Kind, Message: reason.Message, Hint: reason.Hint, Dependency: r.describeConflict(reason.Dependency)})
 	}
-	region["outcome"], region["reasons"] = "rejected", reasons
-	region.setIf(len(loop.Reasons) > maxReasons, "num_reasons", len(loop.Reasons))
 	return region
 }
 
-// describePlace returns nil, which is JSON's null, for an unknown place.
-func (r request) describePlace(place verdict.Place) object {
-	if place.File == "" {
+func (r request) describeConflict(d *verdict.Dependency) *answer.Conflict {
+	if d == nil {
 		return nil
 	}
-	return object{"file": project.Absolute(nil, r.project.Root, place.File), "line": place.Line}
+	conflict := &answer.Conflict{Type: d.Type, Variable: d.Variable, Source: r.describePlace(d.Source), Sink: r.describePlace(d.Sink), Origin: "static", Element: d.Element}
+	if d.Observed {
+		conflict.Origin = "dynamic"
+	}
+	return conflict
+}
+
+func (r request) describePlace(place verdict.Place) answer.Place {
+	if place.File == "" {
+		return answer.Place{}
+	}
+	return answer.Place{File: project.Absolute(nil, r.project.Root, place.File), Line: place.Line}
 }

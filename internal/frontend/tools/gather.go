@@ -1,25 +1,19 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
 )
 
 const defaultTimeoutSeconds = 3600
-
-// round keeps three decimals.
-func round(value float64) float64 {
-	return math.Round(value*1000) / 1000
-}
 
 type gatherArguments struct {
 	Config   string   `json:"config_name"`
@@ -44,7 +38,7 @@ func gatherTool() Tool {
 		}, gather)
 }
 
-func gather(ctx context.Context, r request, args gatherArguments) (object, error) {
+func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathered, error) {
 	done, err := pipeline.Gather(ctx, r.project, pipeline.Options{
 		Config: args.Config, ExtraConfigs: args.Extra, HotspotConfigs: args.Hotspots,
 		Timeout: time.Duration(args.Timeout) * time.Second, Force: args.Force, Progress: r.Progress,
@@ -52,81 +46,89 @@ func gather(ctx context.Context, r request, args gatherArguments) (object, error
 	if err != nil && len(done.Steps) == 0 {
 		return nil, err
 	}
-	steps := object{"build_restore": object{"status": "skipped", "reason": "built_in_scratch_copy"}}
-	fields := object{"hotspot_detection_enabled": len(args.Hotspots) > 0, "steps": steps}
-	var timedRuns []object
-	var warnings []string
-	for _, step := range done.Steps {
-		if steps[step.Name] = describeStep(step); step.Name == pipeline.HotspotProfiling {
-			timedRuns = append(timedRuns, describeStep(step))
-			steps[step.Name] = timedRuns
-		}
-		if step.Err != nil && err == nil {
-			warnings = append(warnings, fmt.Sprintf("%s failed, so there are no new timings: %v", step.Name, step.Err))
-		}
-	}
+	result := &answer.Gathered{Timed: len(args.Hotspots) > 0, Steps: describeSteps(done.Steps)}
 	if err != nil {
-		fields["next_step"] = "Fix the cause and call gather_data again. Any earlier results are unchanged."
+		result.NextStep = say("Fix the cause and ", remedy.Analyze, " again. Any earlier results are unchanged.")
 		if script, ok := errors.AsType[*project.ScriptError](err); ok && script.Result.TimedOut && done.Steps[len(done.Steps)-1].Name == pipeline.Profiling {
-			fields["next_step"] = "Call gather_data with a smaller input. If the sources fix the size, first make it an argument whose default is that size."
+			result.NextStep = say(remedy.Analyze, " with a smaller input. If the sources fix the size, first make it an argument whose default is that size.")
 		}
-		return fields, err
+		return result, err
 	}
 	a := done.Analysis
-	addSkippedSteps(steps, a, len(args.Hotspots) > 0)
+	r.addSkippedSteps(&result.Steps, a, result.Timed)
 	const shownWarnings = 10
-	warnings = slices.Concat(warnings, r.describeDiscoPoPPatches(fields), done.Warnings())
-	fields.setText("warning", strings.Join(first(warnings, shownWarnings), "\n"))
-	fields.setIf(len(warnings) > shownWarnings, "num_warnings", len(warnings))
-	fields["loops_found"], fields["suggestions_found"] = len(a.Loops), len(a.Suggestions)
-	fields["next_step"] = tuneNext + " get_parallelization_patches shows the suggestions, which tuning does not need."
+	warnings := slices.Concat(r.noteForeign(&result.Foreign), done.Warnings())
+	result.Warn(answer.First(warnings, shownWarnings)...)
+	result.NumWarnings = answer.CountBeyond(warnings, shownWarnings)
 	hot, advice := r.describeHotLoops(a)
-	fields["hot_loops"] = hot
-	fields.setText("next_step", advice)
-	fields.setIf(len(a.Suggestions) == 0, "next_step", noSuggestions)
-	if len(done.Edited) > 0 {
-		fields["stale"], fields["next_step"] = true, gatherAgain
+	result.Findings = &answer.Findings{Loops: len(a.Loops), Suggestions: len(a.Suggestions), HotLoops: hot}
+	switch {
+	case len(done.Edited) > 0:
+		result.Stale, result.NextStep = true, gatherAgain
+	case len(a.Suggestions) == 0:
+		result.NextStep = noSuggestions
+	case advice != nil:
+		result.NextStep = advice
+	default:
+		result.NextStep = say(tuneNext, " ", remedy.ListPatches.Name(), " shows the suggestions, which tuning does not need.")
 	}
-	return fields, nil
+	return result, nil
+}
+
+func describeSteps(taken []pipeline.Step) answer.Steps {
+	steps := answer.Steps{BuildRestore: &answer.Step{Status: answer.Skipped, Reason: "built_in_scratch_copy"}}
+	for _, step := range taken {
+		switch described := describeStep(step); step.Name {
+		case pipeline.HotspotInstrumentation:
+			steps.HotspotInstrumentation = described
+		case pipeline.HotspotProfiling:
+			steps.HotspotProfiling = append(steps.HotspotProfiling, answer.TimedStep{Step: *described})
+		case pipeline.HotspotAnalysis:
+			steps.HotspotAnalysis = described
+		case pipeline.Instrumentation:
+			steps.Instrumentation, described.InPlace = described, new(false)
+		case pipeline.Profiling:
+			steps.Profiling = described
+		case pipeline.PatternDetection:
+			steps.PatternDetection = described
+		}
+	}
+	return steps
 }
 
 // addSkippedSteps reports the steps that were not taken because their results are current.
-func addSkippedSteps(steps object, a *pipeline.Analysis, timed bool) {
-	skipped := func(at time.Time) object {
-		return object{"status": "skipped", "reason": "results_are_current", "last_run": timestamp(at)}
+func (r request) addSkippedSteps(steps *answer.Steps, a *pipeline.Analysis, timed bool) {
+	skipped := func(at time.Time) *answer.Step {
+		return &answer.Step{Status: answer.Skipped, Reason: "results_are_current", LastRun: r.timestamp(at)}
 	}
-	for _, name := range []string{pipeline.Instrumentation, pipeline.Profiling, pipeline.PatternDetection} {
-		steps.setIf(steps[name] == nil, name, skipped(a.At))
+	for _, step := range []**answer.Step{&steps.Instrumentation, &steps.Profiling, &steps.PatternDetection} {
+		*step = cmp.Or(*step, skipped(a.At))
 	}
-	if !timed || steps[pipeline.HotspotInstrumentation] != nil {
+	if !timed || steps.HotspotInstrumentation != nil {
 		return
 	}
-	build, runs := skipped(a.Hotspots.At), []object{}
-	build["num_runs_accumulated"] = len(a.Hotspots.Configs)
+	steps.HotspotInstrumentation, steps.HotspotAnalysis = skipped(a.Hotspots.At), skipped(a.Hotspots.At)
+	steps.HotspotInstrumentation.RunsAccumulated = len(a.Hotspots.Configs)
 	for _, config := range a.Hotspots.Configs {
-		run := maps.Clone(build)
-		run["config"], runs = config, append(runs, run)
+		run := answer.TimedStep{Step: *steps.HotspotInstrumentation, LastRun: answer.Moment{At: r.timestamp(a.Hotspots.At)}}
+		run.Config = config
+		steps.HotspotProfiling = append(steps.HotspotProfiling, run)
 	}
-	steps[pipeline.HotspotInstrumentation], steps[pipeline.HotspotProfiling] = build, runs
-	steps[pipeline.HotspotAnalysis] = skipped(a.Hotspots.At)
 }
 
-func describeStep(step pipeline.Step) object {
+func describeStep(step pipeline.Step) *answer.Step {
 	if step.NotRun != "" {
-		return object{"status": "not_run", "reason": step.NotRun}
+		return &answer.Step{Status: answer.NotRun, Reason: step.NotRun}
 	}
-	fields := object{"status": "success"}
-	fields.setText("config", step.Config)
-	fields.setIf(step.Name == pipeline.Instrumentation, "compiled_in_place", false)
+	described := &answer.Step{Status: answer.Success, Config: step.Config, ScriptFailure: scriptFailure(step.Err)}
 	if step.Script != nil {
-		fields["elapsed_time"] = round(step.Script.Elapsed.Seconds())
+		described.Elapsed = new(round(step.Script.Elapsed.Seconds()))
 	}
 	if step.Err != nil {
-		fields["status"], fields["message"] = "error", step.Err.Error()
+		described.Status, described.Message = answer.Error, say(step.Err).In(Wording)
 	}
-	if script := (*project.ScriptError)(nil); errors.As(step.Err, &script) {
-		fields["returncode"] = script.Result.Code
-		fields.setScriptFailure(script)
+	if script, ok := errors.AsType[*project.ScriptError](step.Err); ok {
+		described.Returncode = &script.Result.Code
 	}
-	return fields
+	return described
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/jobs"
 	"lathe/internal/tesseron/apps"
 )
@@ -67,22 +68,17 @@ func (h *Host) find(name string) (Tool, bool) {
 	return SessionTool(name)
 }
 
-// Failure is the answer for an error.
-func Failure(err error) Answer {
-	return newAnswer(nil, err)
-}
-
 // supervise confines a panic to its call, bounds the answer, and logs the outcome.
-func (c Call) supervise(ctx context.Context, name string, run func() Answer) (answer Answer) {
+func (c Call) supervise(ctx context.Context, name string, run func() Answer) (result Answer) {
 	start := time.Now()
 	defer func() {
 		if cause := recover(); cause != nil {
-			answer = newAnswer(object{"stack": string(debug.Stack())}, fmt.Errorf("%s failed through a fault in lathe: %v", name, cause))
-		} else if len(answer.Text) > MaxPayload {
-			answer = Failure(fmt.Errorf("%s ran, but its answer is over the limit of %d MiB: ask for less", name, MaxPayload>>20))
+			result = newAnswer(&answer.Head{Stack: string(debug.Stack())}, fmt.Errorf("%s failed through a fault in lathe: %v", name, cause))
+		} else if len(result.Text) > MaxPayload {
+			result = Failure(fmt.Errorf("%s ran, but its answer is over the limit of %d MiB: ask for less", name, MaxPayload>>20))
 		}
 		if c.Log != nil {
-			c.Log(logLine(name, answer, ctx.Err() != nil, time.Since(start)))
+			c.Log(logLine(name, result, ctx.Err() != nil, time.Since(start)))
 		}
 	}()
 	return run()

@@ -8,13 +8,14 @@ import (
 	"time"
 	_ "time/tzdata" // The machine may have no zone files.
 
+	"lathe/internal/frontend/answer"
 	pt "lathe/internal/testutil/projecttest"
 )
 
 func TestTimestampsAreInTheCallersZone(t *testing.T) {
 	for zone, want := range map[string]string{"UTC": "1970-01-01 00:00:00", ":Asia/Tokyo": "1970-01-01 09:00:00", "nowhere": "1970-01-01 00:00:00"} {
-		tool := define("clock", "", reads, nil, func(context.Context, request, struct{}) (object, error) {
-			return object{"step": object{"at": timestamp(time.Unix(0, 0))}}, nil
+		tool := define("clock", "", reads, nil, func(_ context.Context, r request, _ struct{}) (*answer.Comparison, error) {
+			return &answer.Comparison{Current: r.timestamp(time.Unix(0, 0))}, nil
 		})
 		answer := tool.Handler(t.Context(), Call{Env: pt.Env(t).With("TZ", zone), Dir: t.TempDir()}, []byte(`{"project_path": "."}`))
 		if !strings.Contains(answer.Text, want) {

@@ -6,20 +6,22 @@ import (
 	"slices"
 	"strconv"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
-const (
-	editNext = "A hot loop is refused, and its hints name edits that may free it. Make those that are acceptable, " +
-		"outermost loop first, and call gather_data again. Or go on without them. " + tuneNext
-	restructureNext = "A hot loop is refused, and no small edit frees it: explain_parallelization gives every reason, should you restructure it. " +
-		"The other loops may still pay. " + tuneNext
+var (
+	editNext = say("A hot loop is refused, and its hints name edits that may free it. Make those that are acceptable, "+
+		"outermost loop first, and ", remedy.Analyze, " again. Or go on without them. ", tuneNext)
+	restructureNext = say("A hot loop is refused, and no small edit frees it: ", remedy.Explain.Name(),
+		" gives every reason, should you restructure it. The other loops may still pay. ", tuneNext)
 )
 
 // describeHotLoops lists the loops that decide the speed-up: the hottest that lie in no suggested loop.
 // advice is the next step if one is refused and no loops inside it run in parallel instead.
-func (r request) describeHotLoops(a *pipeline.Analysis) (entries []object, advice string) {
+func (r request) describeHotLoops(a *pipeline.Analysis) (entries []answer.HotLoop, advice remedy.Text) {
 	const shown, hotShare = 8, 0.05
 	byLoop, shares := a.SuggestionsByLoop(), map[int]float64{}
 	for i, loop := range a.Loops {
@@ -28,28 +30,26 @@ func (r request) describeHotLoops(a *pipeline.Analysis) (entries []object, advic
 			shares[i] = share
 		}
 	}
-	hot := first(slices.SortedFunc(maps.Keys(shares), func(i, j int) int { return cmp.Or(cmp.Compare(shares[j], shares[i]), i-j) }), shown)
-	entries = []object{}
+	hot := answer.First(slices.SortedFunc(maps.Keys(shares), func(i, j int) int { return cmp.Or(cmp.Compare(shares[j], shares[i]), i-j) }), shown)
+	entries = []answer.HotLoop{}
 	for _, i := range hot {
 		loop := a.Loops[i]
-		entry := object{"file": r.project.Path(loop.File), "line": loop.Line, "function": loop.Function, "share": round(shares[i])}
+		entry := answer.HotLoop{File: r.project.Path(loop.File), Line: loop.Line, Function: loop.Function, Share: round(shares[i])}
 		if s, suggested := byLoop[i]; suggested {
-			entry["pattern_id"] = strconv.Itoa(s.ID)
+			entry.ID = strconv.Itoa(s.ID)
 		} else if len(loop.Reasons) > 0 {
-			obstacle, hints := weighReasons(loop.Reasons)
-			entry["refused"] = obstacle
-			entry.setIf(hints != nil, "hints", hints)
-			entry.setIf(len(loop.Reasons) > 1, "num_reasons", len(loop.Reasons))
+			entry.Refused, entry.Hints = weighReasons(loop.Reasons)
+			entry.NumReasons = answer.CountBeyond(loop.Reasons, 1)
 			var freeInside float64
 			for _, j := range hot {
 				if a.Loops[j].Pragma != nil && slices.Contains(a.Loops[j].Inside, i) {
 					freeInside += shares[j]
 				}
 			}
-			if blocked := freeInside < shares[i]/2; blocked && hints != nil {
+			if blocked := freeInside < shares[i]/2; blocked && entry.Hints != nil {
 				advice = editNext
-			} else if blocked {
-				advice = cmp.Or(advice, restructureNext)
+			} else if blocked && advice == nil {
+				advice = restructureNext
 			}
 		}
 		entries = append(entries, entry)
@@ -67,5 +67,5 @@ func weighReasons(reasons []verdict.Reason) (obstacle string, hints []string) {
 			hints = append(hints, reason.Hint)
 		}
 	}
-	return reasons[0].Message, first(hints, maxReasons)
+	return reasons[0].Message, answer.First(hints, maxReasons)
 }

@@ -3,17 +3,17 @@ package tools
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/hotspot"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
-const timeThemNext = "For measured times, call gather_data with hotspot_config_names."
+var timeThemNext = say("For measured times, ", remedy.AnalyzeTimed, ".")
 
 type hotspotsArguments struct {
 	Hotness []string `json:"hotness"`
@@ -34,16 +34,18 @@ func hotspotsTool() Tool {
 		}, listHotspots)
 }
 
-func listHotspots(ctx context.Context, r request, args hotspotsArguments) (object, error) {
+func listHotspots(ctx context.Context, r request, args hotspotsArguments) (*answer.Hotspots, error) {
 	if len(args.Hotness) == 0 {
 		return nil, errors.New("hotness is empty: use any of YES, MAYBE, NO, or leave it out")
 	}
 	if err := checkChoices("hotness", args.Hotness, "YES", "MAYBE", "NO"); err != nil {
 		return nil, err
 	}
-	a, fields, err := r.openAnalysis(ctx)
+	a, head, err := r.openAnalysis(ctx)
+	result := &answer.Hotspots{Head: head, Regions: []answer.Hotspot{}}
 	if errors.Is(err, pipeline.ErrNoAnalysis) {
-		return object{"num_regions": 0, "regions": []object{}, "next_step": "Nothing has been analysed yet: call gather_data. " + timeThemNext}, nil
+		result.NextStep = say("Nothing has been analysed yet: ", remedy.Analyze, ". ", timeThemNext)
+		return result, nil
 	}
 	if err == nil && args.File != "" {
 		args.File, err = r.resolveFile(a, args.File)
@@ -51,39 +53,31 @@ func listHotspots(ctx context.Context, r request, args hotspotsArguments) (objec
 	if err != nil {
 		return nil, err
 	}
-	byHotness := map[hotspot.Hotness]int{hotspot.Yes: 0, hotspot.Maybe: 0, hotspot.No: 0}
-	regions, count := []object{}, 0
+	result.RankedBy, result.Configs = rankedBy(a), a.Hotspots.Configs
+	result.ByHotness = map[hotspot.Hotness]int{hotspot.Yes: 0, hotspot.Maybe: 0, hotspot.No: 0}
 	for _, region := range a.Hotspots.Regions {
-		byHotness[region.Hotness]++
+		result.ByHotness[region.Hotness]++
 		if !slices.Contains(args.Hotness, string(region.Hotness)) || args.Type != "" && args.Type != regionType(region) ||
 			args.File != "" && args.File != region.File {
 			continue
 		}
-		if count++; count <= args.Limit {
-			regions = append(regions, r.describeHotspot(a, region))
+		if result.Total++; result.Total <= args.Limit {
+			result.Regions = append(result.Regions, r.describeHotspot(a, region))
 		}
 	}
-	fields["num_regions_by_hotness"], fields["num_regions"], fields["regions"], fields["ranked_by"] = byHotness, count, regions, rankedBy(a)
-	fields.setIf(count > args.Limit, "truncated", true)
-	fields.setIf(count > args.Limit, "next_step", fmt.Sprintf("The %d coldest are left out: filter, or raise limit.", count-args.Limit))
-	describeRanking(fields, &a.Hotspots)
-	return fields, nil
-}
-
-func describeRanking(fields object, h *pipeline.Hotspots) {
-	var warnings []string
-	if stale, ok := fields["warning"].(string); ok {
-		warnings = append(warnings, stale)
+	if result.Total > args.Limit {
+		result.Truncated, result.NextStep = true, coldestLeftOut(result.Total-args.Limit)
 	}
-	fields.setIf(h.Timed(), "configs", h.Configs)
-	fields.setIf(!h.Timed(), "note", "Nothing was timed: the ranking is by the work counted in the profile. "+timeThemNext)
-	if len(h.Configs) == 1 {
-		warnings = append(warnings, "With one input no growth can be seen, so no region is NO. Time two inputs of different size for that.")
+	if !a.Hotspots.Timed() {
+		result.Note = say("Nothing was timed: the ranking is by the work counted in the profile. ", timeThemNext)
 	}
-	if h.Rough {
-		warnings = append(warnings, "The runs were short, so the shares are rough. Time an input that takes about a second.")
+	if len(a.Hotspots.Configs) == 1 {
+		result.Warn(say("With one input no growth can be seen, so no region is NO. Time two inputs of different size for that."))
 	}
-	fields.setText("warning", strings.Join(warnings, " "))
+	if a.Hotspots.Rough {
+		result.Warn(say("The runs were short, so the shares are rough. Time an input that takes about a second."))
+	}
+	return result, nil
 }
 
 func regionType(region hotspot.Region) string {
@@ -93,24 +87,22 @@ func regionType(region hotspot.Region) string {
 	return "function"
 }
 
-func (r request) describeHotspot(a *pipeline.Analysis, region hotspot.Region) object {
-	fields := object{
-		"file": r.project.Path(region.File), "line": region.Line, "end_line": region.EndLine,
-		"type": regionType(region), "hotness": region.Hotness, "share": round(region.Share),
+func (r request) describeHotspot(a *pipeline.Analysis, region hotspot.Region) answer.Hotspot {
+	described := answer.Hotspot{
+		File: r.project.Path(region.File), Line: region.Line, EndLine: region.EndLine,
+		Type: regionType(region), Name: region.Function, Hotness: region.Hotness, Share: round(region.Share),
 	}
-	fields.setText("name", region.Function)
 	if a.Hotspots.Timed() {
-		runtimes := make([]float64, len(region.Amounts))
-		for i, seconds := range region.Amounts {
-			runtimes[i] = math.Round(seconds*1e5) / 1e5
+		for _, seconds := range region.Amounts {
+			described.Runtimes = append(described.Runtimes, math.Round(seconds*1e5)/1e5)
 		}
-		fields["runtimes"], fields["max_runtime"] = runtimes, slices.Max(runtimes)
+		described.MaxRuntime = new(slices.Max(described.Runtimes))
 	}
 	for _, s := range a.Suggestions {
 		loop := &a.Loops[s.Loop]
 		if region.Function == "" && loop.Position == region.Position {
-			fields["pattern_id"] = strconv.Itoa(s.ID)
+			described.ID = strconv.Itoa(s.ID)
 		}
 	}
-	return fields
+	return described
 }

@@ -73,7 +73,7 @@ func TestEditsDuringLongCalls(t *testing.T) {
 		s.expect("manage_patches", listAll, "applied_suggestions", "[]")
 	}
 	s.expect("create_execution_configuration", object{"config_name": "edit", "script_body": `./prog; echo '// saved' >>"$EDITED"`}, "status", "success")
-	s.expect("gather_data", object{"config_name": "edit"}, "stale", "true", "warning", "~src/main.c changed during", "next_step", gatherAgain)
+	s.expect("gather_data", object{"config_name": "edit"}, "stale", "true", "warning", "~src/main.c changed during", "next_step", gatherAgain.In(Wording))
 	s.expect("gather_data", object{"config_name": "run", "hotspot_config_names": "edit"}, "stale", "true", "warning", "~src/main.c changed during")
 }
 
@@ -148,7 +148,7 @@ func TestAResetKeepsWhatItCannotRollBack(t *testing.T) {
 	s.shell("sed -i 's/parallel for$/& schedule(guided)/' src/main.c")
 	s.expect("initialize_discopop_directory", resetAll, "rolled_back_suggestions", "[2]", "warning", "~src/main.c:5")
 	s.expect("gather_data", gatherRun, "suggestions_found", "1")
-	s.expect("get_project_status", nil, "applied_suggestions", "[1]", "pipeline.profiling.stale", "false", "next_step", tuneNext)
+	s.expect("get_project_status", nil, "applied_suggestions", "[1]", "pipeline.profiling.stale", "false", "next_step", tuneNext.In(Wording))
 	s.shell("sed -i 's/ schedule(guided)//' src/main.c")
 	s.expect("manage_patches", clearAll, "rolled_back", "[1]")
 	s.wantSource("src/main.c", program)

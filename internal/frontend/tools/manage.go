@@ -5,17 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
-)
-
-// The return codes of manage_patches.
-const (
-	allDone = iota
-	noneDone
-	someDone
-	nothingToDo
 )
 
 type manageArguments struct {
@@ -34,14 +28,13 @@ func managePatchesTool() Tool {
 		}, managePatches)
 }
 
-func managePatches(ctx context.Context, r request, args manageArguments) (object, error) {
+func managePatches(ctx context.Context, r request, args manageArguments) (*answer.Change, error) {
 	if needsIDs := args.Action == "apply" || args.Action == "rollback"; needsIDs && len(args.IDs) == 0 {
 		return nil, fmt.Errorf("action %s needs suggestion_ids, such as [\"1\"]", args.Action)
 	} else if !needsIDs && args.Action != "list" && len(args.IDs) > 0 {
 		return nil, fmt.Errorf("action %s takes no suggestion_ids: use apply or rollback for single suggestions", args.Action)
 	}
-	fields := object{"action": args.Action, "returncode": allDone}
-	fields.setIf(len(args.IDs) > 0, "suggestion_ids", args.IDs)
+	result := &answer.Change{Action: args.Action, IDs: args.IDs}
 	var change pipeline.Change
 	var err error
 	switch args.Action {
@@ -50,9 +43,9 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 		if err != nil {
 			return nil, err
 		}
-		fields["applied_suggestions"] = pipeline.IDStrings(patch.IDs(tree.Applied()))
-		fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
-		return fields, nil
+		result.Listed = pipeline.IDStrings(patch.IDs(tree.Applied()))
+		result.Warn(r.noteForeign(&result.Foreign)...)
+		return result, nil
 	case "apply":
 		change, err = pipeline.Apply(ctx, r.project, args.IDs, r.Progress)
 	case "load":
@@ -63,42 +56,35 @@ func managePatches(ctx context.Context, r request, args manageArguments) (object
 		change, err = pipeline.Clear(ctx, r.project, r.Progress)
 	}
 	if err != nil {
-		fields["returncode"], fields["output"] = noneDone, err.Error()
-		return fields, err
+		result.Returncode, result.Output = answer.NoneDone, say(err).In(Wording)
+		return result, err
 	}
 
-	doneKey, failedKey := "rolled_back", "not_rolled_back"
-	if args.Action == "apply" || args.Action == "load" {
-		doneKey, failedKey = "applied_now", "not_applied"
-		if len(change.Done) > 0 {
-			fields["next_step"] = buildadvice.For(r.project, change.Applied)
-			if _, freshness, err := r.openAnalysis(ctx); err == nil {
-				fields.setIf(freshness["warning"] != nil, "warning", freshness["warning"])
-			}
-		}
+	if args.Action == "rollback" || args.Action == "clear" {
+		result.RolledBack, result.NotRolledBack = pipeline.IDStrings(change.Done), change.Failed
+	} else if result.Applied, result.NotApplied = pipeline.IDStrings(change.Done), change.Failed; len(change.Done) > 0 {
+		_, head, _ := r.openAnalysis(ctx) // Without it there is only no warning.
+		result.Warning, result.NextStep = head.Warning, say(buildadvice.For(r.project, change.Applied))
 	}
-	fields.addWarnings(change.Warnings...)
-	if args.Action == "clear" {
-		fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
+	if result.Warn(remedy.Plain(change.Warnings...)...); args.Action == "clear" {
+		result.Warn(r.noteForeign(&result.Foreign)...)
 	}
-	fields[doneKey] = pipeline.IDStrings(change.Done)
-	fields.setIf(len(change.Failed) > 0, failedKey, change.Failed)
-	fields.setIf(len(change.Skipped) > 0, "skipped", pipeline.IDStrings(change.Skipped))
+	result.Skipped = pipeline.IDStrings(change.Skipped)
 	switch faults := errors.Join(change.Faults...); {
 	case faults != nil && len(change.Done) == 0:
-		fields["returncode"], fields["output"] = noneDone, faults.Error()
-		return fields, fmt.Errorf("nothing was changed: %w", faults)
+		result.Returncode, result.Output = answer.NoneDone, say(faults).In(Wording)
+		return result, fmt.Errorf("nothing was changed: %w", faults)
 	case faults != nil:
-		fields["status"], fields["returncode"], fields["message"] = "partial", someDone, faults.Error()
+		result.Status, result.Returncode, result.Message = answer.Partial, answer.SomeDone, say(faults)
 	case len(change.Done) == 0:
-		fields["status"], fields["returncode"], fields["message"] = "partial", nothingToDo, "The sources were already in that state."
+		result.Status, result.Returncode, result.Message = answer.Partial, answer.NothingToDo, say("The sources were already in that state.")
 	}
-	return fields, nil
+	return result, nil
 }
 
-// describeDiscoPoPPatches adds the suggestions that DiscoPoP has applied to an answer, and returns the warning about them.
-func (r request) describeDiscoPoPPatches(fields object) []string {
-	ids, warnings := pipeline.AppliedByDiscoPoP(r.project)
-	fields.setIf(len(ids) > 0, "discopop_applied_suggestions", ids)
-	return warnings
+// noteForeign adds the suggestions that DiscoPoP has applied to an answer, and returns the warning about them.
+func (r request) noteForeign(foreign *answer.Foreign) []remedy.Text {
+	var warnings []string
+	foreign.DiscoPoPApplied, warnings = pipeline.AppliedByDiscoPoP(r.project)
+	return remedy.Plain(warnings...)
 }

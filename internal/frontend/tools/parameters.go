@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/base/remedy"
+
 	"github.com/agnivade/levenshtein"
 	"github.com/kballard/go-shellquote"
 )
@@ -101,7 +103,7 @@ func (params parameters) decode(raw json.RawMessage, targets ...any) error {
 		coerced, ok := p.coerce(value)
 		if !ok {
 			shown, _ := json.Marshal(value) // It was decoded from JSON.
-			return fmt.Errorf("argument %q must be %s, not %.100s", p.name, p.expected(), shown)
+			return remedy.Error("argument \"", remedy.Argument(p.name), fmt.Sprintf("\" must be %s, not %.100s", p.expected(), shown))
 		}
 		values[p.name] = coerced
 	}

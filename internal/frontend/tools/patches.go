@@ -3,10 +3,11 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 )
@@ -31,8 +32,8 @@ func patchesTool() Tool {
 		}, listPatches)
 }
 
-func listPatches(ctx context.Context, r request, args patchesArguments) (object, error) {
-	a, fields, err := r.openAnalysis(ctx)
+func listPatches(ctx context.Context, r request, args patchesArguments) (*answer.Patches, error) {
+	a, head, err := r.openAnalysis(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,19 +46,18 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 		id := strconv.Itoa(s.ID)
 		return args.ID != "" && args.ID != id || len(args.IDs) > 0 && !slices.Contains(args.IDs, id) || args.File != "" && args.File != s.File
 	})
-	next := tuneNext
-	if fields["stale"] != nil {
-		next = gatherAgain
+	result := &answer.Patches{Head: head, Total: len(shown), RankedBy: rankedBy(a)}
+	if result.NextStep = tuneNext; result.Stale {
+		result.NextStep = gatherAgain
 	}
-	fields["num_suggestions"], fields["ranked_by"], fields["next_step"] = len(shown), rankedBy(a), next
 	switch {
 	case len(a.Suggestions) == 0:
-		fields["next_step"] = noSuggestions
+		result.NextStep = noSuggestions
 	case len(shown) == 0:
-		fields["next_step"] = fmt.Sprintf("None of the %d suggestions passes these filters.", len(a.Suggestions))
+		result.NextStep = say("None of the ", len(a.Suggestions), " suggestions passes these filters.")
 	case len(shown) > args.Limit:
-		fields["truncated"] = true
-		fields["next_step"] = fmt.Sprintf("The %d coldest are left out: filter, or raise limit. %s", len(shown)-args.Limit, next)
+		result.Truncated = true
+		result.NextStep = say(coldestLeftOut(len(shown)-args.Limit), " ", result.NextStep)
 		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int {
 			return cmp.Compare(a.Weight(a.Loops[y.Loop]), a.Weight(a.Loops[x.Loop]))
 		})
@@ -71,27 +71,27 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (object,
 	}
 	entries := describeSuggestions(a, tree, shown)
 	if args.Detail == "summary" {
-		fields["files"] = r.groupByFile(shown, entries)
-		return fields, nil
+		result.Files = r.groupByFile(shown, entries)
+		return result, nil
 	}
 	for i, s := range shown {
 		base, err := tree.Base(s.Patch)
 		if err != nil {
 			return nil, err
 		}
-		entries[i]["source_file"] = r.project.Path(s.File)
-		if entries[i]["patch_content"], err = base.Diff(s.Patch); err != nil {
+		entries[i].File = r.project.Path(s.File)
+		if entries[i].Diff, err = base.Diff(s.Patch); err != nil {
 			return nil, err
 		}
 	}
-	fields["patches"] = entries
-	return fields, nil
+	result.Patches = entries
+	return result, nil
 }
 
 // describeSuggestions returns the fields that both levels of detail have.
-func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipeline.Suggestion) []object {
+func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipeline.Suggestion) []answer.Suggestion {
 	byLoop := a.SuggestionsByLoop()
-	entries := make([]object, len(shown))
+	entries := make([]answer.Suggestion, len(shown))
 	for i, s := range shown {
 		loop := a.Loops[s.Loop]
 		var around, alongside []int
@@ -106,34 +106,37 @@ func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipelin
 			}
 		}
 		slices.Sort(around)
-		entries[i] = object{
-			"pattern_id": strconv.Itoa(s.ID), "type": suggestionType(loop.Pragma), "line": s.Line, "end_line": s.EndLine,
-			"function": loop.Function, "evidence": describeEvidence(a, loop),
+		entries[i] = answer.Suggestion{
+			ID: strconv.Itoa(s.ID), Type: suggestionType(loop.Pragma), Line: s.Line, EndLine: s.EndLine,
+			Function: loop.Function, Evidence: answer.EvidenceOf(a, loop),
+			NestedIn: pipeline.IDStrings(around), SameRegion: pipeline.IDStrings(alongside), Applied: tree.Has(s.ID),
 		}
-		entries[i].setIf(a.Hotspots.Timed(), "hotness", "unclassified")
 		if region := a.Hotspots.Of(loop); region != nil && a.Hotspots.Timed() {
-			entries[i]["hotness"] = region.Hotness
+			entries[i].Hotness = string(region.Hotness)
+		} else if a.Hotspots.Timed() {
+			entries[i].Hotness = "unclassified"
 		}
-		entries[i].setIf(len(around) > 0, "nested_in", pipeline.IDStrings(around))
-		entries[i].setIf(len(alongside) > 0, "same_region", pipeline.IDStrings(alongside))
-		entries[i].setIf(tree.Has(s.ID), "applied", true)
 	}
 	return entries
 }
 
-func (r request) groupByFile(shown []pipeline.Suggestion, entries []object) []object {
+func (r request) groupByFile(shown []pipeline.Suggestion, entries []answer.Suggestion) []answer.File {
 	var order []string
-	byFile := map[string][]object{}
+	byFile := map[string][]answer.Suggestion{}
 	for i, s := range shown {
 		if byFile[s.File] == nil {
 			order = append(order, s.File)
 		}
-		entries[i]["pragma"] = s.Directive
+		entries[i].Pragma = s.Directive
 		byFile[s.File] = append(byFile[s.File], entries[i])
 	}
-	files := []object{}
+	files := []answer.File{}
 	for _, file := range order {
-		files = append(files, object{"file": r.project.Path(file), "suggestions": byFile[file]})
+		files = append(files, answer.File{File: r.project.Path(file), Suggestions: byFile[file]})
 	}
 	return files
+}
+
+func coldestLeftOut(count int) remedy.Text {
+	return say("The ", count, " coldest are left out: filter, or raise ", remedy.Argument("limit"), ".")
 }

@@ -6,33 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/verdict"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
-// openAnalysis returns the stored analysis, and an answer that warns if it is stale.
-func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, object, error) {
+// openAnalysis returns the stored analysis, and the head of an answer that warns if it is stale.
+func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, answer.Head, error) {
 	a, err := pipeline.Load(r.project)
 	if err != nil {
-		return nil, nil, err
+		return nil, answer.Head{}, err
 	}
 	freshness, err := a.Freshness(ctx, r.project)
 	if err != nil {
-		return nil, nil, err
+		return nil, answer.Head{}, err
 	}
-	fields := object{}
-	fields.setIf(freshness.Stale(), "stale", true)
-	fields.setText("warning", freshness.Warning())
-	return a, fields, nil
+	return a, answer.Head{Stale: freshness.Stale(), Remarks: answer.Remarks{Warning: freshness.Warning()}}, nil
 }
 
 func (r request) resolveFile(a *pipeline.Analysis, path string) (string, error) {
 	return a.ResolveFile(r.project, r.Dir, path)
-}
-
-// first returns at most limit items, and never nil, which JSON would spell as null.
-func first[T any](items []T, limit int) []T {
-	return append([]T{}, items[:min(len(items), limit)]...)
 }
 
 func rankedBy(a *pipeline.Analysis) string {
@@ -43,13 +37,13 @@ func rankedBy(a *pipeline.Analysis) string {
 }
 
 // openFacts is openAnalysis for the queries that need the large index.
-func (r request) openFacts(ctx context.Context) (*pipeline.Analysis, *pipeline.Facts, object, error) {
-	a, fields, err := r.openAnalysis(ctx)
+func (r request) openFacts(ctx context.Context) (*pipeline.Analysis, *pipeline.Facts, answer.Head, error) {
+	a, head, err := r.openAnalysis(ctx)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, head, err
 	}
 	found, err := a.Facts(r.project)
-	return a, found, fields, err
+	return a, found, head, err
 }
 
 func checkLines(start, end int) error {
@@ -64,7 +58,7 @@ func checkChoices(name string, items []string, choices ...string) error {
 	for i, item := range items {
 		at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, item) })
 		if at < 0 {
-			return fmt.Errorf("%s cannot hold %.60q: use %s", name, item, strings.Join(choices, ", "))
+			return remedy.Error(remedy.Argument(name), fmt.Sprintf(" cannot hold %.60q: use %s", item, strings.Join(choices, ", ")))
 		}
 		items[i] = choices[at]
 	}
@@ -76,7 +70,7 @@ func passes(filter []string, value string) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }
 
-var excerpt = pipeline.Excerpt
+var excerpt, round = pipeline.Excerpt, answer.Round
 
 func suggestionType(pragma *verdict.Pragma) string {
 	if pragma.Reduces {
@@ -85,15 +79,10 @@ func suggestionType(pragma *verdict.Pragma) string {
 	return "doall"
 }
 
-// describeEvidence says what a verdict rests on.
-func describeEvidence(a *pipeline.Analysis, loop verdict.Loop) object {
-	const shownLines = 20
-	e := loop.Evidence
-	fields := object{"entries": e.Entries, "iterations": e.Iterations, "work_share": round(a.Share(loop))}
-	fields.setIf(a.Hotspots.Timed(), "time_share", round(a.Weight(loop)))
-	fields.setIf(len(e.UnrunLines) > 0, "unrun_lines", first(e.UnrunLines, shownLines))
-	fields.setIf(len(e.UnrunLines) > shownLines, "num_unrun_lines", len(e.UnrunLines))
-	fields.setIf(len(e.DataDependent) > 0, "rests_on_input_data", e.DataDependent)
-	fields.setIf(loop.Pragma != nil && loop.Pragma.Rounds, "may_change_rounding", true)
-	return fields
+// ifOther returns a file's path for an answer, or "" if it is the one that goes without saying.
+func (r request) ifOther(file, understood string) string {
+	if file == understood {
+		return ""
+	}
+	return r.project.Path(file)
 }

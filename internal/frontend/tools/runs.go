@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workspace/project"
 )
 
@@ -25,7 +27,7 @@ func executionResultsTool() Tool {
 		}, executionResults)
 }
 
-func executionResults(_ context.Context, r request, args runsArguments) (object, error) {
+func executionResults(_ context.Context, r request, args runsArguments) (*answer.Runs, error) {
 	recorded, err := r.project.Runs()
 	if err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func executionResults(_ context.Context, r request, args runsArguments) (object,
 			return nil, err
 		}
 	}
-	shown := project.RunTable[object]{}
+	shown := project.RunTable[answer.Run]{}
 	total, failed := 0, 0
 	for config, scripts := range recorded {
 		for script, bySettings := range scripts {
@@ -55,26 +57,39 @@ func executionResults(_ context.Context, r request, args runsArguments) (object,
 			}
 		}
 	}
-	fields := object{"num_runs": total, "num_failed": failed, "execution_results": shown}
-	fields.setIf(total == 0, "next_step", "No recorded run matches. gather_data and run_auto_tuning record theirs.")
-	fields.setIf(failed > 0 && !args.Output, "next_step", "Set failed_only and include_output to see why runs failed.")
-	return fields, nil
+	result := &answer.Runs{Total: total, Failed: failed, Runs: shown}
+	if total == 0 {
+		result.NextStep = say("No recorded run matches. ", remedy.Analyze.Name(), " and ", remedy.Tune.Name(), " record theirs.")
+	} else if failed > 0 && !args.Output {
+		result.NextStep = say("Set failed_only and include_output to see why runs failed.")
+	}
+	return result, nil
 }
 
-func describeRun(run project.Run, withOutput bool) object {
-	source := cmp.Or(run.TimeSource, project.WallClock)
-	fields := object{
-		"code": run.Code, "time": run.Time, "time_source": source, "thread_count": run.Threads,
-		"applied_suggestions": append([]string{}, run.Applied...),
+func describeRun(run project.Run, withOutput bool) answer.Run {
+	described := answer.Run{
+		Code: run.Code, Time: run.Time, TimeSource: cmp.Or(run.TimeSource, project.WallClock), Threads: run.Threads,
+		Applied: append([]string{}, run.Applied...), Failed: run.Failed, TimedOut: run.TimedOut, Label: run.Label,
 	}
-	fields.setIf(source != project.WallClock, "wall_clock_time", run.WallClockTime)
-	fields.setIf(len(run.Failed) > 0, "failed_suggestions", run.Failed)
-	fields.setIf(run.TimedOut, "timeout_expired", true)
-	fields.setIf(run.Repetitions > 1, "repetitions", run.Repetitions)
-	fields.setText("label", run.Label)
+	if described.TimeSource != project.WallClock {
+		described.WallClock = &run.WallClockTime
+	}
+	if run.Repetitions > 1 {
+		described.Repetitions = run.Repetitions
+	}
 	if withOutput {
-		fields.setOutput("stdout", run.Stdout)
-		fields.setOutput("stderr", run.Stderr)
+		described.RunOutput = &answer.RunOutput{}
+		described.Stdout, described.StdoutLength = endOf(run.Stdout)
+		described.Stderr, described.StderrLength = endOf(run.Stderr)
 	}
-	return fields
+	return described
+}
+
+// endOf returns the end of a script's output, and its full length if that is more.
+func endOf(output string) (end string, length int) {
+	const shown = 2000
+	if len(output) > shown {
+		length = len(output)
+	}
+	return project.Tail(output, shown), length
 }

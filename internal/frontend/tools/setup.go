@@ -4,40 +4,47 @@ import (
 	"context"
 	"strings"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
 )
 
 var configName = parameter{name: "config_name", kind: text, required: true, about: "The execution configuration's name."}
 
-// missingSetup names the first step of the setup that is missing, or returns "".
-func missingSetup(p *project.Project) string {
+// missingSetup names the first step of the setup that is missing, or returns nil.
+func missingSetup(p *project.Project) remedy.Text {
 	switch {
 	case !p.Initialized():
-		return "Call initialize_discopop_directory."
+		return say(remedy.Initialize, ".")
 	case !p.CanCompile():
-		return "Call set_compile_script with the commands that build the project."
+		return say(remedy.SetBuild, " with the commands that build the project.")
 	case len(p.RunnableNames()) == 0:
-		return "Call create_execution_configuration with the command that runs the program."
+		return say(remedy.AddConfiguration, " with the command that runs the program.")
 	default:
-		return ""
+		return nil
 	}
 }
 
-func afterSetup(p *project.Project, fields object) object {
-	fields["next_step"] = "Call gather_data with a configuration that has a small input, and with a realistic one among its hotspot_config_names."
-	fields.setIf(len(p.RunnableNames()) == 1, "next_step", "Create a second configuration, so that there is a small input and a realistic one. Then call gather_data with the small one.")
-	fields.setText("next_step", missingSetup(p))
-	return fields
+// afterSetup gives an answer its next step.
+func afterSetup[R reply](p *project.Project, result R) R {
+	next := missingSetup(p)
+	if next == nil && len(p.RunnableNames()) == 1 {
+		next = say("Create a second configuration, so that there is a small input and a realistic one. Then ", remedy.Analyze, " with the small one.")
+	} else if next == nil {
+		next = say(remedy.Analyze, " with a configuration that has a small input, and with a realistic one among its hotspot_config_names.")
+	}
+	result.Common().NextStep = next
+	return result
 }
 
 // inTurn keeps a handler from changing scripts under a call that is running them.
-func inTurn[A any](handle func(context.Context, request, A) (object, error)) func(context.Context, request, A) (object, error) {
-	return func(ctx context.Context, r request, args A) (object, error) {
+func inTurn[A, R any](handle func(context.Context, request, A) (R, error)) func(context.Context, request, A) (R, error) {
+	return func(ctx context.Context, r request, args A) (none R, _ error) {
 		if r.project.Initialized() { // Otherwise the handler refuses, and the lock would leave a folder behind.
 			unlock, err := r.project.Lock(ctx, r.Progress)
 			if err != nil {
-				return nil, err
+				return none, err
 			}
 			defer unlock()
 		}
@@ -66,7 +73,7 @@ func initializeTool() Tool {
 		}, initialize)
 }
 
-func initialize(ctx context.Context, r request, args initializeArguments) (object, error) {
+func initialize(ctx context.Context, r request, args initializeArguments) (*answer.Initialization, error) {
 	if args.Reset {
 		return reset(ctx, r)
 	}
@@ -75,26 +82,28 @@ func initialize(ctx context.Context, r request, args initializeArguments) (objec
 		return nil, err
 	}
 	if len(created) == 0 {
-		return afterSetup(r.project, object{"already_initialized": true, "message": "The existing settings were kept."}), nil
+		result := &answer.Initialization{AlreadyInitialized: true}
+		result.Message = say("The existing settings were kept.")
+		return afterSetup(r.project, result), nil
 	}
-	return afterSetup(r.project, object{"created_files": created, "skipped_files": append([]string{}, skipped...)}), nil
+	return afterSetup(r.project, &answer.Initialization{Created: created, Skipped: append([]string{}, skipped...)}), nil
 }
 
-func reset(ctx context.Context, r request) (object, error) {
-	fields := object{"reset": true, "message": "The project is not initialized, so there was nothing to remove."}
+func reset(ctx context.Context, r request) (*answer.Initialization, error) {
+	result := &answer.Initialization{Reset: true}
+	result.Message = say("The project is not initialized, so there was nothing to remove.")
 	if r.project.Initialized() {
-		result, err := pipeline.Reset(ctx, r.project, r.Progress)
+		done, err := pipeline.Reset(ctx, r.project, r.Progress)
 		if err != nil {
 			return nil, err
 		}
-		fields["message"] = "All results were removed. Configurations and settings were kept."
-		fields.setIf(len(result.RolledBack) > 0, "rolled_back_suggestions", pipeline.IDStrings(result.RolledBack))
-		if result.Stuck != nil {
-			fields.addWarnings("Some patches remain in the sources. lathe still tracks them, and manage_patches with action clear tries again: " + result.Stuck.Error())
+		result.Message, result.RolledBack = say("All results were removed. Configurations and settings were kept."), pipeline.IDStrings(done.RolledBack)
+		if done.Stuck != nil {
+			result.Warn(say("Some patches remain in the sources. lathe still tracks them, and ", remedy.Rollback.Name(), " tries again: ", done.Stuck))
 		}
-		fields.addWarnings(append(result.Warnings, r.describeDiscoPoPPatches(fields)...)...)
+		result.Warn(append(remedy.Plain(done.Warnings...), r.noteForeign(&result.Foreign)...)...)
 	}
-	return afterSetup(r.project, fields), nil
+	return afterSetup(r.project, result), nil
 }
 
 type compileScriptArguments struct {
@@ -114,7 +123,7 @@ func compileScriptTool() Tool {
 		}, inTurn(setCompileScript))
 }
 
-func setCompileScript(_ context.Context, r request, args compileScriptArguments) (object, error) {
+func setCompileScript(_ context.Context, r request, args compileScriptArguments) (*answer.CompileScript, error) {
 	affected := r.project.ConfigurationNames()
 	if args.Config != "" {
 		if err := r.project.CheckDefined(args.Config); err != nil {
@@ -122,7 +131,7 @@ func setCompileScript(_ context.Context, r request, args compileScriptArguments)
 		}
 		affected = []string{args.Config}
 	}
-	fields, script := object{"purpose": args.Purpose}, project.CompileScript
+	result, script := &answer.CompileScript{Purpose: args.Purpose, Config: args.Config}, project.CompileScript
 	if args.Purpose == "validate" {
 		script = project.CompileValidateScript
 		usedBy, ignoredFor := []string{}, []string{}
@@ -133,15 +142,14 @@ func setCompileScript(_ context.Context, r request, args compileScriptArguments)
 				ignoredFor = append(ignoredFor, name)
 			}
 		}
-		fields["applies_to"] = object{"used_by": usedBy, "ignored_for": ignoredFor}
+		result.AppliesTo = &answer.Users{UsedBy: usedBy, IgnoredFor: ignoredFor}
 	}
 	path, err := r.project.SetScript(args.Config, script, args.Body)
 	if err != nil {
 		return nil, err
 	}
-	fields["path"] = path
-	fields.setText("config_name", args.Config)
-	return afterSetup(r.project, fields), nil
+	result.Path = path
+	return afterSetup(r.project, result), nil
 }
 
 type configurationArguments struct {
@@ -161,30 +169,30 @@ func createConfigurationTool() Tool {
 		}, inTurn(createConfiguration))
 }
 
-func createConfiguration(_ context.Context, r request, args configurationArguments) (object, error) {
+func createConfiguration(_ context.Context, r request, args configurationArguments) (*answer.ConfigurationChange, error) {
 	path, err := r.project.SetScript(args.Config, project.ExecuteScript, args.Body)
 	if err != nil {
 		return nil, err
 	}
-	fields := object{"config_name": args.Config, "path": path}
+	result := &answer.ConfigurationChange{Config: args.Config, Path: path}
 	if strings.TrimSpace(args.Validate) != "" {
-		if fields["validate_script_path"], err = r.project.SetScript(args.Config, project.ValidateScript, args.Validate); err != nil {
+		if result.ValidatePath, err = r.project.SetScript(args.Config, project.ValidateScript, args.Validate); err != nil {
 			return nil, err
 		}
 	}
-	return afterSetup(r.project, fields), nil
+	return afterSetup(r.project, result), nil
 }
 
 func deleteConfigurationTool() Tool {
 	return define("delete_execution_configuration",
 		"Delete an execution configuration with its scripts. Recorded runs and the analysis stay.",
 		replaces, []parameter{configName},
-		inTurn(func(_ context.Context, r request, args configurationArguments) (object, error) {
+		inTurn(func(_ context.Context, r request, args configurationArguments) (*answer.ConfigurationChange, error) {
 			dir, err := r.project.DeleteConfiguration(args.Config)
 			if err != nil {
 				return nil, err
 			}
-			return afterSetup(r.project, object{"config_name": args.Config, "deleted": dir}), nil
+			return afterSetup(r.project, &answer.ConfigurationChange{Config: args.Config, Deleted: dir}), nil
 		}))
 }
 
@@ -192,9 +200,9 @@ func configurationsTool() Tool {
 	return define("get_configurations", "Show the build scripts, the compiler settings and every execution configuration.", reads, nil, configurations)
 }
 
-func configurations(_ context.Context, r request, _ struct{}) (object, error) {
+func configurations(_ context.Context, r request, _ struct{}) (*answer.Configurations, error) {
 	p := r.project
-	settings := object{}
+	settings := map[string]project.Settings{}
 	for key, kind := range map[string]project.SettingsKind{"seq": project.Sequential, "dp": project.Profiling} {
 		if p.HasSettings(kind) {
 			var err error
@@ -203,22 +211,16 @@ func configurations(_ context.Context, r request, _ struct{}) (object, error) {
 			}
 		}
 	}
-	all := []object{}
+	result := &answer.Configurations{
+		Compile: p.Script("", project.CompileScript), ValidateCompile: p.Script("", project.CompileValidateScript),
+		Settings: settings, Configurations: []answer.Configuration{},
+	}
 	for _, name := range p.ConfigurationNames() {
-		all = append(all, object{
-			"name":                      name,
-			"execute_script":            p.Script(name, project.ExecuteScript),
-			"compile_script_override":   p.Script(name, project.CompileScript),
-			"validate_script":           p.Script(name, project.ValidateScript),
-			"validation_compile_script": p.Script(name, project.CompileValidateScript),
+		result.Configurations = append(result.Configurations, answer.Configuration{
+			Name: name, Execute: p.Script(name, project.ExecuteScript), Compile: p.Script(name, project.CompileScript),
+			Validate: p.Script(name, project.ValidateScript), ValidateCompile: p.Script(name, project.CompileValidateScript),
 		})
 	}
-	fields := object{
-		"compile_script":            p.Script("", project.CompileScript),
-		"validation_compile_script": p.Script("", project.CompileValidateScript),
-		"settings":                  settings,
-		"configurations":            all,
-	}
-	fields.setText("next_step", missingSetup(p))
-	return fields, nil
+	result.NextStep = missingSetup(p)
+	return result, nil
 }

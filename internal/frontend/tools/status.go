@@ -3,11 +3,11 @@ package tools
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
+	"lathe/internal/frontend/jobs"
 	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
@@ -23,116 +23,107 @@ func statusTool() Tool {
 }
 
 // status looks at the project after any wait, so that it shows what the job did.
-func status(ctx context.Context, r request, args jobArguments) (object, error) {
-	jobFields, err := followJob(ctx, r, args)
-	if err != nil {
+func status(ctx context.Context, r request, args jobArguments) (*answer.Project, error) {
+	state := &answer.Project{}
+	if err := followJob(ctx, r, args, state); err != nil {
 		return nil, err
 	}
-	fields, err := projectStatus(ctx, r)
-	if err != nil {
-		return jobFields, err
+	if err := describeProject(ctx, r, state); err != nil && state.Job == nil {
+		return nil, err
+	} else if err != nil {
+		return state, err
 	}
-	maps.Copy(fields, jobFields)
-	return fields, nil
+	if state.Job != nil && state.Job.State == jobs.Running {
+		state.NextStep = awaitNext(state.Job.ID)
+	}
+	return state, nil
 }
 
-func projectStatus(ctx context.Context, r request) (object, error) {
+func describeProject(ctx context.Context, r request, state *answer.Project) error {
 	p := r.project
-	fields := object{"initialized": p.Initialized()}
-	if p.Initialized() {
-		fields["compile_script_configured"], fields["configurations"] = p.CanCompile(), p.RunnableNames()
+	if state.Initialized = p.Initialized(); state.Initialized {
+		state.CanCompile, state.Configurations = new(p.CanCompile()), append([]string{}, p.RunnableNames()...)
 	}
-	fields.addWarnings(r.describeDiscoPoPPatches(fields)...)
-	if next := missingSetup(p); next != "" {
-		fields["next_step"] = next
-		return fields, nil
+	state.Warn(r.noteForeign(&state.Foreign)...)
+	if state.NextStep = missingSetup(p); state.NextStep != nil {
+		return nil
 	}
 
-	notDone := object{"done": false}
-	steps := object{"hotspot_detection": notDone}
-	setSteps := func(state object) {
+	notDone := answer.Stage{Done: new(false)}
+	state.Results = &answer.Results{Pipeline: map[string]answer.Stage{"hotspot_detection": notDone}, Applied: []string{}}
+	setStages := func(stage answer.Stage) {
 		for _, name := range []string{pipeline.Instrumentation, pipeline.Profiling, pipeline.PatternDetection, "patch_generation"} {
-			steps[name] = state
+			state.Pipeline[name] = stage
 		}
 	}
-	setSteps(notDone)
-	fields["pipeline"], fields["hotspot_results"], fields["applied_suggestions"] = steps, false, []string{}
+	setStages(notDone)
 	tree, err := patch.OpenTree(p)
 	if err != nil {
-		fields["applied_suggestions_error"] = err.Error()
-		fields["next_step"] = "Call initialize_discopop_directory with reset."
-		fields.setIf(isNewer(err), "next_step", upgradeNext)
-		return fields, nil
+		state.AppliedError, state.NextStep = say(err).In(Wording), unlessNewer(err, say(remedy.Reset, "."))
+		return nil
 	}
 	applied := tree.Applied()
-	fields["applied_suggestions"] = pipeline.IDStrings(patch.IDs(applied))
+	state.Applied = pipeline.IDStrings(patch.IDs(applied))
 
 	a, err := pipeline.Load(p)
 	if err != nil {
 		if !errors.Is(err, pipeline.ErrNoAnalysis) {
-			fields.addWarnings(err.Error())
+			state.Warn(say(err))
 		}
-		fields["next_step"] = "Call gather_data with a configuration that has a small input."
-		fields.setIf(isNewer(err), "next_step", upgradeNext)
-		return fields, nil
+		state.NextStep = unlessNewer(err, say(remedy.Analyze, " with a configuration that has a small input."))
+		return nil
 	}
 	freshness, err := a.Freshness(ctx, p)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	setSteps(object{"at": timestamp(a.At), "stale": freshness.Stale()})
-	fields["suggestions"], fields["hotspot_results"] = len(a.Suggestions), a.Hotspots.Timed()
-	steps.setIf(a.Hotspots.Timed(), "hotspot_detection", object{"at": timestamp(a.Hotspots.At), "stale": freshness.Stale()})
-	fields.setIf(!freshness.SourcesModified.IsZero(), "sources_modified_at", timestamp(freshness.SourcesModified))
-	fields.addWarnings(freshness.Warning())
+	setStages(answer.Stage{At: r.timestamp(a.At), Stale: new(freshness.Stale())})
+	if state.Suggestions, state.Timed = new(len(a.Suggestions)), a.Hotspots.Timed(); state.Timed {
+		state.Pipeline["hotspot_detection"] = answer.Stage{At: r.timestamp(a.Hotspots.At), Stale: new(freshness.Stale())}
+	}
+	if !freshness.SourcesModified.IsZero() {
+		state.SourcesModified = r.timestamp(freshness.SourcesModified)
+	}
+	state.Warn(freshness.Warning())
 
 	search, err := tune.LastSearch(p)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if search != nil {
-		tuning := object{
-			"at": timestamp(search.At), "config": search.Config, "complete": search.Complete,
-			"suggestion_ids": pipeline.IDStrings(search.IDs), "speedup": round(search.Speedup()), "thread_count": search.Threads,
-		}
-		if fields["auto_tuning"] = tuning; !search.AnalysedAt.Equal(a.At) {
-			tuning["stale"], search = true, nil
+		state.LastSearch = &answer.LastSearch{
+			At: r.timestamp(search.At), Config: search.Config, Complete: search.Complete, Stale: !search.AnalysedAt.Equal(a.At),
+			IDs: pipeline.IDStrings(search.IDs), Speedup: round(search.Speedup()), Threads: search.Threads,
 		}
 	}
 
 	switch {
 	case slices.ContainsFunc(applied, func(one patch.Patch) bool { return !tree.IsAbandoned(one.ID) }):
-		fields["next_step"] = "Patches are applied. " + buildadvice.For(p, applied) + " To analyse again, first call manage_patches with action clear."
+		state.NextStep = say("Patches are applied. ", buildadvice.For(p, applied), " To analyse again, first ", remedy.Rollback, ".")
 	case freshness.Stale():
-		fields["next_step"] = gatherAgain
+		state.NextStep = gatherAgain
 	case len(a.Suggestions) == 0:
-		fields["next_step"] = noSuggestions
-	case search == nil:
-		fields["next_step"] = tuneNext
+		state.NextStep = noSuggestions
+	case search == nil || state.LastSearch.Stale:
+		state.NextStep = tuneNext
 	case !search.Complete:
-		fields["next_step"] = "The last search ran out of time: call run_auto_tuning with a larger timeout_seconds."
+		state.NextStep = say("The last search ran out of time: ", remedy.Tune, " with a larger ", remedy.Argument("timeout_seconds"), ".")
 	case len(search.IDs) > 0:
-		fields["next_step"] = applyNext(search.IDs)
+		state.NextStep = applyNext(search.IDs)
 	default:
-		fields["next_step"] = afterFruitlessSearch(search)
+		state.NextStep = afterFruitlessSearch(search)
 	}
-	return fields, nil
+	return nil
 }
 
-// The next steps that several tools share.
-const (
-	noSuggestions = "No loop can run in parallel as it stands: explain_parallelization says why, and which edit would free a loop."
-	upgradeNext   = "Upgrade lathe: a newer one has worked on this project."
-	gatherAgain   = "Call gather_data again."
-	tuneNext      = "Call run_auto_tuning with a realistic configuration and apply=true, and let it choose."
-	nothingFaster = "No suggestion made the program faster. Tune on a larger input, or ask explain_parallelization what blocks the hot loops."
-)
-
-func isNewer(err error) bool {
-	_, newer := errors.AsType[*store.NewerError](err)
-	return newer
+// unlessNewer returns the next step after an unreadable file, unless a later lathe wrote that.
+func unlessNewer(err error, next remedy.Text) remedy.Text {
+	if _, newer := errors.AsType[*store.NewerError](err); newer {
+		return upgradeNext
+	}
+	return next
 }
 
-func applyNext(ids []int) string {
-	return fmt.Sprintf("Call manage_patches with action apply and suggestion_ids [\"%s\"].", strings.Join(pipeline.IDStrings(ids), `", "`))
+func applyNext(ids []int) remedy.Text {
+	return say(remedy.Apply.Of(pipeline.IDStrings(ids)...), ".")
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lathe/internal/frontend/answer"
 	"lathe/internal/tesseron/apps"
 	"lathe/sdk/go/wire"
 )
@@ -57,11 +58,14 @@ func claimTool() Tool {
 			for _, resource := range app.Resources[:min(len(app.Resources), shown)] {
 				uris = append(uris, resource.URI)
 			}
-			fields := object{"app_id": app.AppID, "name": app.Name, "tools": tools, "resources": uris}
-			fields.setIf(len(tools) < len(app.Actions), "actions_without_tools", len(app.Actions)-len(tools))
-			fields.setIf(len(uris) < len(app.Resources), "resources_omitted", len(app.Resources)-len(uris))
-			fields.setIf(apps.SurfaceOf(call.Env).Generic, "next_step", "Call these tools. If you do not see one, use tesseron__list_actions and tesseron__invoke_action.")
-			return newAnswer(fields, nil)
+			claim := &answer.Claim{
+				AppID: app.AppID, Name: app.Name, Tools: tools, WithoutTools: len(app.Actions) - len(tools),
+				Resources: uris, ResourcesOmitted: len(app.Resources) - len(uris),
+			}
+			if apps.SurfaceOf(call.Env).Generic {
+				claim.NextStep = say("Call these tools. If you do not see one, use tesseron__list_actions and tesseron__invoke_action.")
+			}
+			return newAnswer(claim, nil)
 		})
 }
 
@@ -75,11 +79,11 @@ func pendingClaimsTool() Tool {
 				return appFailure(err)
 			}
 			const shown = 20
-			fields := object{"pending_claims": pending, "next_step": "Ask the user to start the application. It will show a code for " + ClaimTool + "."}
-			fields.setIf(len(pending) > 0, "next_step", "Ask the user for the code that the application shows, then call "+ClaimTool+".")
-			fields.setIf(len(unreachable) > 0, "unreachable", unreachable[:min(len(unreachable), shown)])
-			fields.setIf(len(unreachable) > shown, "unreachable_omitted", len(unreachable)-shown)
-			return newAnswer(fields, nil)
+			result := &answer.PendingClaims{Pending: pending, Unreachable: answer.First(unreachable, shown), UnreachableOmitted: max(0, len(unreachable)-shown)}
+			if result.NextStep = say("Ask the user to start the application. It will show a code for ", ClaimTool, "."); len(pending) > 0 {
+				result.NextStep = say("Ask the user for the code that the application shows, then call ", ClaimTool, ".")
+			}
+			return newAnswer(result, nil)
 		})
 }
 
@@ -117,37 +121,46 @@ func (b *budget) admits(item any) bool {
 }
 
 // describeApps gives the details while they fit, and then only names while those do.
-func describeApps(listings []apps.Listing, whole bool) object {
-	details, names, shortened, omitted := budget(24_000), budget(12_000), 0, 0
-	fit := func(items []any, detailed, short any) []any {
-		switch {
-		case whole || details.admits(detailed):
-			return append(items, detailed)
-		case names.admits(short):
-			shortened++
-			return append(items, short)
-		}
-		omitted++
-		return items
-	}
-	sessions := []object{}
+func describeApps(listings []apps.Listing, whole bool) *answer.Apps {
+	result := &answer.Apps{Server: "lathe", Sessions: []answer.App{}}
+	room := &listing{result, whole, 24_000, 12_000}
 	for _, app := range listings {
-		actions, resources := []any{}, []any{}
+		session := answer.App{AppID: app.AppID, Name: app.Name, Origin: app.Origin, Actions: []apps.Action{}, Resources: []answer.Resource{}}
 		for _, a := range app.Actions {
-			actions = fit(actions, a, apps.Action{Name: a.Name})
+			session.Actions = appendFitting(room, session.Actions, a, apps.Action{Name: a.Name})
 		}
 		for _, r := range app.Resources {
-			readVia := object{"tool": readResourceTool, "args": object{"app_id": app.AppID, "name": r.Name}}
-			resources = fit(resources, object{"name": r.Name, "uri": r.URI, "description": r.Description, "subscribable": r.Subscribable, "read_via": readVia}, object{"name": r.Name})
+			details := &answer.ResourceDetails{URI: r.URI, Description: r.Description, Subscribable: r.Subscribable}
+			details.ReadVia = answer.Call{Tool: readResourceTool, Args: map[string]string{"app_id": app.AppID, "name": r.Name}}
+			session.Resources = appendFitting(room, session.Resources, answer.Resource{Name: r.Name, ResourceDetails: details}, answer.Resource{Name: r.Name})
 		}
-		sessions = append(sessions, object{"app_id": app.AppID, "name": app.Name, "origin": app.Origin, "actions": actions, "resources": resources})
+		result.Sessions = append(result.Sessions, session)
 	}
-	fields := object{"mcp_server_name": "lathe", "sessions": sessions}
-	fields.setIf(len(sessions) == 0, "next_step", "No claimed application is connected: call tesseron__list_pending_claims.")
-	fields.setIf(shortened > 0, "listed_by_name_only", shortened)
-	fields.setIf(omitted > 0, "omitted", omitted)
-	fields.setIf(shortened+omitted > 0, "next_step", "Give app_id and action for one action's details.")
-	return fields
+	if len(listings) == 0 {
+		result.NextStep = say("No claimed application is connected: call tesseron__list_pending_claims.")
+	} else if result.Shortened+result.Omitted > 0 {
+		result.NextStep = say("Give app_id and action for one action's details.")
+	}
+	return result
+}
+
+// listing is an answer with the room that it has left.
+type listing struct {
+	*answer.Apps
+	unlimited      bool
+	details, names budget
+}
+
+func appendFitting[T any](l *listing, items []T, detailed, short T) []T {
+	switch {
+	case l.unlimited || l.details.admits(detailed):
+		return append(items, detailed)
+	case l.names.admits(short):
+		l.Shortened++
+		return append(items, short)
+	}
+	l.Omitted++
+	return items
 }
 
 func invokeActionTool() Tool {
@@ -205,14 +218,15 @@ func appFailure(err error) Answer {
 	}
 	failure := wire.AsError(err, fallback)
 	data, _ := wire.Marshal(failure.Data) // It holds only decoded JSON.
-	detail := object{"code": failure.Code}
-	detail.setIf(failure.Data != nil && len(data) <= maxAppError, "data", data)
-	detail.setIf(len(data) > maxAppError, "data_omitted", true)
-	message := fmt.Sprintf("%.*s", maxAppError, cmp.Or(failure.Message, fmt.Sprint("the application answered with the error ", failure.Code)))
-	answer := Answer{Text: message, IsError: true, cause: message}
-	answer.Detail, _ = wire.Marshal(detail)
-	if failure.Code == wire.InputValidation && failure.Data != nil {
-		answer.Text += fmt.Sprintf(": %.4000s", data)
+	detail := answer.AppError{Code: failure.Code, DataOmitted: len(data) > maxAppError}
+	if failure.Data != nil && !detail.DataOmitted {
+		detail.Data = data
 	}
-	return answer
+	message := fmt.Sprintf("%.*s", maxAppError, cmp.Or(failure.Message, fmt.Sprint("the application answered with the error ", failure.Code)))
+	result := Answer{Text: message, IsError: true, cause: message}
+	result.Detail, _ = wire.Marshal(detail)
+	if failure.Code == wire.InputValidation && failure.Data != nil {
+		result.Text += fmt.Sprintf(": %.4000s", data)
+	}
+	return result
 }

@@ -8,19 +8,9 @@ import (
 	"lathe/internal/base/proc"
 )
 
-// timestamp is a field of an answer, or of an object in it, that shows in the caller's time zone.
-type timestamp time.Time
-
-// spellTimestamps replaces each timestamp with its text.
-func (o object) spellTimestamps(zone func() *time.Location) {
-	for key, value := range o {
-		switch value := value.(type) {
-		case timestamp:
-			o[key] = time.Time(value).In(zone()).Format(time.DateTime)
-		case object:
-			value.spellTimestamps(zone)
-		}
-	}
+// timestamp spells a time in the caller's zone.
+func (c Call) timestamp(at time.Time) string {
+	return at.In(c.zone()).Format(time.DateTime)
 }
 
 // zoneOf reads TZ as Go does for time.Local, which in the daemon is not the caller's.

@@ -4,17 +4,17 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"lathe/cache"
 	"lathe/internal/base/proc"
 	"lathe/internal/base/progress"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/jobs"
 	"lathe/internal/tesseron/apps"
 	"lathe/internal/workspace/project"
@@ -59,6 +59,8 @@ type Call struct {
 	jobs  *jobs.Runner
 	// folder is where a handler notes, for the log, that it works elsewhere than in Dir.
 	folder *string
+	// zone is the caller's time zone.
+	zone func() *time.Location
 }
 
 // Annotations are MCP's hints about a tool's effects.
@@ -75,6 +77,8 @@ type Answer struct {
 	// MediaType is that of an application's value, and Detail has the code and data of its error.
 	MediaType string
 	Detail    json.RawMessage
+	// Remarks are the answer.Remarks before their remedies were worded for an agent, as they are in Text.
+	Remarks json.RawMessage
 	// folder and cause are for the log.
 	folder, cause string
 }
@@ -117,7 +121,7 @@ type request struct {
 	project *project.Project
 }
 
-// object is a JSON object of an answer.
+// object is a JSON object of a schema or of arguments.
 type object map[string]any
 
 // setIf adds an optional field.
@@ -127,84 +131,93 @@ func (o object) setIf(condition bool, key string, value any) {
 	}
 }
 
-// setText adds a field unless its text is empty.
-func (o object) setText(key, text string) {
-	o.setIf(text != "", key, text)
-}
-
-// addWarnings adds lines to the field "warning".
-func (o object) addWarnings(lines ...string) {
-	if earlier, _ := o["warning"].(string); earlier != "" {
-		lines = append([]string{earlier}, lines...)
-	}
-	o.setText("warning", strings.TrimSpace(strings.Join(lines, "\n")))
-}
-
-// setOutput adds the end of a script's output, and its full length if that is more.
-func (o object) setOutput(key, text string) {
-	const shown = 2000
-	o[key] = project.Tail(text, shown)
-	o.setIf(len(text) > shown, key+"_length", len(text))
+// reply is a pointer to one of the structs in package answer.
+type reply interface {
+	comparable
+	answer.Any
 }
 
 // define makes a tool of a handler whose arguments A has a JSON field for each parameter.
-// Fields that the handler returns along with an error go into the error's answer.
-func define[A any](name, description string, hints Annotations, own []parameter, handle func(context.Context, request, A) (object, error)) Tool {
+// An answer that the handler returns along with an error becomes the error's answer.
+func define[A any, R reply](name, description string, hints Annotations, own []parameter, handle func(context.Context, request, A) (R, error)) Tool {
+	type arguments struct {
+		ProjectPath string `json:"project_path"`
+	}
 	params := append(parameters{{name: "project_path", kind: text, required: true, about: "The project's root folder."}}, own...)
-	run := func(ctx context.Context, call Call, raw json.RawMessage) (object, error) {
-		var common struct {
-			ProjectPath string `json:"project_path"`
-		}
-		var arguments A
-		if err := params.decode(raw, &common, &arguments); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+	return newTool(name, description, hints, params, func(ctx context.Context, call Call, raw json.RawMessage) (none R, _ error) {
+		var common arguments
+		var args A
+		if err := params.decode(raw, &common, &args); err != nil {
+			return none, fmt.Errorf("%s: %w", name, err)
 		}
 		p, err := project.Open(call.Env, call.Dir, common.ProjectPath)
 		if err != nil {
-			return nil, err
+			return none, err
 		}
-		p.Cache, p.Purpose, *call.folder = call.Cache, name, p.Root
-		fields, err := handle(ctx, request{call, p}, arguments)
-		if fields != nil {
-			fields["project_path"] = common.ProjectPath
+		result, err := handle(ctx, call.about(p, name), args)
+		if result != none {
+			result.Common().ProjectPath = common.ProjectPath
 		}
-		return fields, err
-	}
-	return newTool(name, description, hints, params, run)
+		return result, err
+	})
+}
+
+// about gives the call the project that a tool works on.
+func (c Call) about(p *project.Project, tool string) request {
+	p.Cache, p.Purpose, *c.folder = c.Cache, tool, p.Root
+	return request{c, p}
 }
 
 // newTool makes a tool of a handler that decodes its own arguments and needs no project.
-func newTool(name, description string, hints Annotations, params parameters, run func(context.Context, Call, json.RawMessage) (object, error)) Tool {
-	handler := func(ctx context.Context, call Call, raw json.RawMessage) Answer {
-		call.folder = new(call.Dir)
-		fields, err := run(ctx, call, raw)
-		fields.spellTimestamps(sync.OnceValue(func() *time.Location { return zoneOf(call.Env) }))
-		answer := newAnswer(fields, err)
-		answer.folder = *call.folder
-		return answer
+func newTool[R reply](name, description string, hints Annotations, params parameters, run func(context.Context, Call, json.RawMessage) (R, error)) Tool {
+	handler := func(ctx context.Context, call Call, raw json.RawMessage) (encoded Answer) {
+		call.folder, call.zone = new(call.Dir), sync.OnceValue(func() *time.Location { return zoneOf(call.Env) })
+		var none R
+		if result, err := run(ctx, call, raw); result == none {
+			encoded = Failure(err)
+		} else {
+			encoded = newAnswer(result, err)
+		}
+		encoded.folder = *call.folder
+		return encoded
 	}
 	return Tool{Name: name, Description: description, Schema: params.schema(), Annotations: hints, Handler: handler, params: params}
 }
 
-func newAnswer(fields object, err error) Answer {
-	if fields == nil {
-		fields = object{}
+// Failure is the answer for an error.
+func Failure(err error) Answer {
+	return newAnswer(&answer.Head{ScriptFailure: scriptFailure(err)}, err)
+}
+
+// newAnswer encodes a result for an agent.
+func newAnswer(result answer.Any, err error) Answer {
+	head := result.Common()
+	if head.Status = cmp.Or(head.Status, answer.Success); err != nil {
+		head.Status, head.Message = answer.Error, say(err)
 	}
-	var cause string
-	if err != nil {
-		cause = err.Error()
-		fields["status"], fields["message"] = "error", cause
-	} else if fields["status"] == nil {
-		fields["status"] = "success"
+	encoded := Answer{IsError: err != nil, Remarks: encode(head.Remarks)}
+	if head.Remarks = head.In(Wording); err != nil {
+		encoded.cause = head.Message.String()
 	}
-	if script := (*project.ScriptError)(nil); errors.As(err, &script) && fields["steps"] == nil {
-		fields.setScriptFailure(script)
-	}
+	encoded.Text = string(encode(result))
+	return encoded
+}
+
+// encode panics for a value that JSON cannot hold, such as NaN, which the Host reports as a fault in lathe.
+func encode(value any) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(fields); err != nil {
-		return newAnswer(nil, fmt.Errorf("encoding the answer: %w", err))
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Errorf("encoding the answer: %w", err))
 	}
-	return Answer{Text: strings.TrimSpace(text.String()), IsError: err != nil, cause: cause}
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// Read decodes an answer, with its remedies left for the reader to word.
+func (a Answer) Read(into answer.Any) error {
+	if err := json.Unmarshal([]byte(a.Text), into); err != nil || a.Remarks == nil {
+		return err
+	}
+	return json.Unmarshal(a.Remarks, &into.Common().Remarks)
 }

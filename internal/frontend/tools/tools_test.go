@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"lathe/internal/engine/instrument"
+	"lathe/internal/frontend/answer"
 	pt "lathe/internal/testutil/projecttest"
 	"lathe/internal/workspace/wrapper"
 )
@@ -277,7 +278,7 @@ func TestTuningAProgramThatPrintsHowItWasBuilt(t *testing.T) {
 }
 
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
-	tool := define("broken", "", reads, nil, func(context.Context, request, struct{}) (object, error) { panic("boom") })
+	tool := define("broken", "", reads, nil, func(context.Context, request, struct{}) (*answer.Head, error) { panic("boom") })
 	if answer := NewHost([]Tool{tool}, nil).Run(t.Context(), Call{Dir: t.TempDir()}, "broken", []byte(`{"project_path": "."}`)); !answer.IsError || !strings.Contains(answer.Text, "boom") {
 		t.Errorf("got %+v", answer)
 	}

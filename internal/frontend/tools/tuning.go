@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/frontend/answer"
 	"lathe/internal/transform/buildadvice"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
@@ -41,7 +43,7 @@ func tuningTool() Tool {
 		}, runTuning)
 }
 
-func runTuning(ctx context.Context, r request, args tuningArguments) (object, error) {
+func runTuning(ctx context.Context, r request, args tuningArguments) (*answer.Tuning, error) {
 	if args.Algorithm != "" && args.IDs != nil {
 		return nil, errors.New("algorithm searches and suggestion_ids measures one set: give only one of them")
 	}
@@ -56,65 +58,71 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (object, er
 	if err != nil {
 		return nil, err
 	}
+	tuning := r.describeTuning(result)
+	if args.IDs == nil && args.Algorithm == "" {
+		tuning.WhyAlgorithm = "the default is hotspot_guided when the loops are ranked, and otherwise greedy"
+	}
+	return tuning, nil
+}
+
+func (r request) describeTuning(result *tune.Result) *answer.Tuning {
 	ids := pipeline.IDStrings(result.IDs)
-	fields := object{
-		"config_name": args.Config, "suggestion_ids": ids, "thread_count": result.Threads, "applied": false,
-		"speedup": nil, "runtime": nil, "baseline_runtime": round(result.Baseline),
-	}
+	t := &answer.Tuning{Config: result.Config, IDs: ids, Threads: result.Threads, Baseline: round(result.Baseline), Cleared: pipeline.IDStrings(result.Cleared)}
 	if result.Outcome == tune.Valid {
-		fields["speedup"], fields["runtime"] = round(result.Speedup()), round(result.Runtime)
-		fields["runtime_range"] = []float64{round(result.RuntimeRange[0]), round(result.RuntimeRange[1])}
-		fields["baseline_range"] = []float64{round(result.BaselineRange[0]), round(result.BaselineRange[1])}
-		fields["efficiency"] = round(result.Speedup() / float64(result.Threads))
-		fields["message"] = fmt.Sprintf("The set [%s] gives %.2fx on %d threads.", strings.Join(ids, " "), result.Speedup(), result.Threads)
-		fields.setIf(result.Variant != "", "added_clauses", result.Variant)
-		fields.setIf(result.RaceCheck != "", "race_check", result.RaceCheck)
-		fields.setIf(result.CompilerCheck != "", "compiler_check", result.CompilerCheck)
-		fields["next_step"] = applyNext(result.IDs)
+		t.Speedup, t.Runtime = new(round(result.Speedup())), new(round(result.Runtime))
+		t.Measured = &answer.Measured{
+			RuntimeRange:  [2]float64{round(result.RuntimeRange[0]), round(result.RuntimeRange[1])},
+			BaselineRange: [2]float64{round(result.BaselineRange[0]), round(result.BaselineRange[1])},
+			Efficiency:    round(result.Speedup() / float64(result.Threads)),
+			AddedClauses:  result.Variant, RaceCheck: result.RaceCheck, CompilerCheck: result.CompilerCheck,
+		}
+		t.Message = say(fmt.Sprintf("The set [%s] gives %.2fx on %d threads.", strings.Join(ids, " "), result.Speedup(), result.Threads))
+		t.NextStep = applyNext(result.IDs)
 	}
-	if args.IDs == nil {
-		describeSearch(fields, result, args.Algorithm == "")
+	if result.Algorithm != "" {
+		describeSearch(t, result)
 	} else {
-		describeSelection(fields, result)
+		describeSelection(t, result)
 	}
 
 	// A loop that was edited takes no patch, and a larger input does not help that.
-	fields.setIf(result.Edited || result.Stale && (result.Outcome == tune.NotApplied || fields["next_step"] == nothingFaster), "next_step", gatherThenTune)
+	fruitless := t.Search != nil && result.Complete && len(ids) == 0 && !onlyOutputChanged(result)
+	if result.Edited || result.Stale && (result.Outcome == tune.NotApplied || fruitless) {
+		t.NextStep = gatherThenTune
+	}
 
-	warnings := result.Warnings
+	if t.Warnings = remedy.Plain(result.Warnings...); result.Staleness != nil {
+		t.Warnings = append(t.Warnings, result.Staleness)
+	}
 	switch {
 	case result.ApplyError != nil:
-		fields["status"], fields["not_applied"], fields["next_step"] = "partial", ids, gatherThenTune
-		warnings = append(warnings, "Nothing was applied: "+result.ApplyError.Error())
+		t.Status, t.NotApplied, t.NextStep = answer.Partial, ids, gatherThenTune
+		t.Warnings = append(t.Warnings, say("Nothing was applied: ", result.ApplyError))
 	case len(result.Applied) > 0:
-		fields["applied"], fields["next_step"] = ids, buildadvice.For(r.project, result.Applied)
+		t.Applied, t.NextStep = ids, say(buildadvice.For(r.project, result.Applied))
 	case len(result.Cleared) > 0:
-		warnings = append(warnings, "The patches applied earlier are still in the sources: manage_patches with action clear removes them.")
+		t.Warnings = append(t.Warnings, say("The patches applied earlier are still in the sources: ", remedy.Rollback.Name(), " removes them."))
 	}
-	fields.setIf(len(result.Cleared) > 0, "cleared_before_tuning", pipeline.IDStrings(result.Cleared))
-	fields.setIf(len(warnings) > 0, "warnings", warnings)
-	return fields, nil
+	return t
 }
 
-func describeSearch(fields object, result *tune.Result, byDefault bool) {
-	fields["algorithm"], fields["evaluated_configurations"] = result.Algorithm, len(result.Trials)
-	fields.setIf(byDefault, "algorithm_selection", "the default is hotspot_guided when the loops are ranked, and otherwise greedy")
+func describeSearch(t *answer.Tuning, result *tune.Result) {
 	counts := map[tune.Outcome]int{}
 	for _, trial := range result.Trials {
 		counts[trial.Outcome]++
 	}
-	rejections := describeRejections(result.Trials)
-	for _, outcome := range []tune.Outcome{tune.Valid, tune.Invalid, tune.Failed, tune.NotApplied} {
-		fields[string(outcome)+"_count"] = counts[outcome]
+	t.Search = &answer.Search{
+		Algorithm: result.Algorithm, Evaluated: len(result.Trials), Elapsed: round(result.Elapsed.Seconds()), Unfinished: !result.Complete,
+		ValidCount: counts[tune.Valid], InvalidCount: counts[tune.Invalid], FailedCount: counts[tune.Failed], NotAppliedCount: counts[tune.NotApplied],
 	}
-	fields["optimization_time_s"] = round(result.Elapsed.Seconds())
-	fields.setIf(len(rejections) > 0, "diagnosis_hint", "Rejected "+excerpt(rejections))
+	if rejections := describeRejections(result.Trials); len(rejections) > 0 {
+		t.Diagnosis = "Rejected " + excerpt(rejections)
+	}
 	if len(result.IDs) == 0 {
-		fields["message"], fields["next_step"] = "No set of suggestions was measurably faster than the unpatched program.", afterFruitlessSearch(result)
+		t.Message, t.NextStep = say("No set of suggestions was measurably faster than the unpatched program."), afterFruitlessSearch(result)
 	}
 	if !result.Complete {
-		fields["status"], fields["partial"] = "timeout", true
-		fields["next_step"] = "This is the best set so far: raise timeout_seconds to finish the search."
+		t.Status, t.NextStep = answer.Timeout, say("This is the best set so far: raise ", remedy.Argument("timeout_seconds"), " to finish the search.")
 	}
 }
 
@@ -135,18 +143,23 @@ func describeRejections(trials []tune.Trial) (causes []string) {
 	return causes
 }
 
-const gatherThenTune = "Call gather_data, then tune again."
-
-const differenceNext = "If what differs does not matter, such as a build date or a table of timings, filter it out in the command " +
-	"that runs the program, or give the configuration a validate_script_body. Then tune again."
+var (
+	gatherThenTune = say(remedy.Analyze, ", then tune again.")
+	differenceNext = say("If what differs does not matter, such as a build date or a table of timings, filter it out in the command "+
+		"that runs the program, or give the configuration ", remedy.AddValidation.Name(), ". Then tune again.")
+)
 
 // afterFruitlessSearch names the next step. A larger input is no help where no set's results were accepted.
-func afterFruitlessSearch(search *tune.Result) string {
-	isValid := func(trial tune.Trial) bool { return len(trial.IDs) > 0 && trial.Outcome == tune.Valid }
-	if slices.ContainsFunc(search.Trials, changedOutput) && !slices.ContainsFunc(search.Trials, isValid) {
-		return "No set gave the same results. " + differenceNext
+func afterFruitlessSearch(search *tune.Result) remedy.Text {
+	if onlyOutputChanged(search) {
+		return say("No set gave the same results. ", differenceNext)
 	}
 	return nothingFaster
+}
+
+func onlyOutputChanged(search *tune.Result) bool {
+	isValid := func(trial tune.Trial) bool { return len(trial.IDs) > 0 && trial.Outcome == tune.Valid }
+	return slices.ContainsFunc(search.Trials, changedOutput) && !slices.ContainsFunc(search.Trials, isValid)
 }
 
 // changedOutput tells such a rejection from one for a race or by validate.sh, which nobody should filter out.
@@ -154,13 +167,20 @@ func changedOutput(trial tune.Trial) bool {
 	return trial.Outcome == tune.Invalid && strings.HasPrefix(trial.Detail, "the output changed")
 }
 
-func describeSelection(fields object, result *tune.Result) {
-	fields["mode"], fields["outcome"], fields["return_code"], fields["result_valid"] = "selection", result.Outcome, result.Code, nil
-	fields.setIf(result.Outcome == tune.Invalid || result.Outcome == tune.Valid && result.Verified, "result_valid", result.Outcome == tune.Valid)
-	fields.setIf(result.NoGain, "next_step", "This set does not pay. "+tuneNext)
-	fields.setIf(changedOutput(result.Trial), "next_step", differenceNext)
-	fields.setIf(result.Outcome == tune.NotApplied, "not_applied", pipeline.IDStrings(result.IDs))
+func describeSelection(t *answer.Tuning, result *tune.Result) {
+	t.Selection = &answer.Selection{Mode: "selection", Outcome: result.Outcome, Code: result.Code}
+	if result.Outcome == tune.Invalid || result.Outcome == tune.Valid && result.Verified {
+		t.ResultValid = new(result.Outcome == tune.Valid)
+	}
+	switch {
+	case result.NoGain:
+		t.NextStep = say("This set does not pay. ", tuneNext)
+	case changedOutput(result.Trial):
+		t.NextStep = differenceNext
+	case result.Outcome == tune.NotApplied:
+		t.NotApplied = t.IDs
+	}
 	if result.Outcome != tune.Valid {
-		fields["status"], fields["message"], fields["diagnosis_hint"] = "rejected", "This set must not be applied.", result.Detail
+		t.Status, t.Message, t.Diagnosis = answer.Rejected, say("This set must not be applied."), result.Detail
 	}
 }

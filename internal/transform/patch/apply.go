@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lathe/internal/base/remedy"
+
 	"github.com/aymanbagabas/go-udiff"
 )
 
@@ -43,7 +45,18 @@ func (t *Tree) Rewrite(id int, hunks []Hunk) error {
 	})
 }
 
-const editedSinceAnalysis = "the code was edited or removed since it was analysed; call gather_data"
+var (
+	errEdited           = remedy.Error("the code was edited or removed since it was analysed; ", remedy.Analyze)
+	editedSinceAnalysis = errEdited.Error()
+)
+
+// Unwrap keeps the remedy of a conflict that has one.
+func (c *Conflict) Unwrap() error {
+	if c.Problem == editedSinceAnalysis {
+		return errEdited
+	}
+	return nil
+}
 
 // placedEdit is an edit with its file.
 type placedEdit struct {

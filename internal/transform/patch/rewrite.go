@@ -2,13 +2,14 @@ package patch
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"lathe/internal/base/remedy"
 )
 
 // Rewrite is a change that is more than one pragma.
@@ -152,7 +153,7 @@ func (s *Source) editsOf(file string, patches []Patch) (edits []udiff.Edit, err 
 		index, found := s.TokenAt(p.Line, p.Column)
 		switch {
 		case p.Bases()[file] != s.hash, p.Rewrite == nil && !found:
-			return nil, fmt.Errorf("suggestion %d does not fit the analysed %s: call gather_data with force", p.ID, file)
+			return nil, remedy.Error("suggestion ", p.ID, " does not fit the analysed ", file, ": ", remedy.Reanalyze)
 		case p.Rewrite == nil:
 			edits = append(edits, s.insertion(index, p))
 		default:

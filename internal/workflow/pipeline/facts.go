@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"errors"
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/facts"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/workspace/project"
@@ -14,8 +14,7 @@ import (
 var indexes = cache.Kind[*Facts]{Name: "side-effects", Version: 1}
 
 // ErrNoPrevious is for a project that has been analysed only once.
-var ErrNoPrevious = errors.New("there is only one analysis, and nothing to compare it with: " +
-	"edit the sources, call gather_data again, and then compare")
+var ErrNoPrevious = remedy.Error("there is only one analysis, and nothing to compare it with: edit the sources, ", remedy.Analyze, " again, and then compare")
 
 // Facts is the large part of an analysis. It outlives the analysis by one, for comparison.
 type Facts struct {

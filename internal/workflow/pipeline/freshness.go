@@ -2,19 +2,19 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/base/version"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 )
 
 // ErrOtherBuild keeps a verdict out of the sources that this lathe might not have reached.
-var ErrOtherBuild = errors.New("another version of lathe made the analysis, and its suggestions are not applied: call gather_data")
+var ErrOtherBuild = remedy.Error("another version of lathe made the analysis, and its suggestions are not applied: ", remedy.Analyze)
 
 // IsByOtherBuild reports whether an earlier or a later lathe made the analysis.
 func (a *Analysis) IsByOtherBuild() bool { return a.Build != version.Checksum() }
@@ -54,16 +54,16 @@ func (f Freshness) Stale() bool {
 }
 
 // Warning describes stale results, and is empty for current ones.
-func (f Freshness) Warning() string {
+func (f Freshness) Warning() remedy.Text {
 	const named = 3
 	if !f.Stale() {
-		return ""
+		return nil
 	} else if len(f.Changed) == 0 {
-		return "These results are stale: another version of lathe made them. Call gather_data again."
+		return remedy.Say("These results are stale: another version of lathe made them. ", remedy.Analyze, " again.")
 	}
 	files := strings.Join(f.Changed[:min(named, len(f.Changed))], ", ")
 	if more := len(f.Changed) - named; more > 0 {
 		files += fmt.Sprintf(" and %d more", more)
 	}
-	return "These results are stale: " + files + " changed since the analysis. Call gather_data again."
+	return remedy.Say("These results are stale: ", files, " changed since the analysis. ", remedy.Analyze, " again.")
 }

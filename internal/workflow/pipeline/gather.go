@@ -10,6 +10,7 @@ import (
 
 	"lathe/internal/base/proc"
 	"lathe/internal/base/progress"
+	"lathe/internal/base/remedy"
 	"lathe/internal/base/version"
 	"lathe/internal/engine/facts"
 	"lathe/internal/engine/flow"
@@ -73,12 +74,17 @@ type Gathered struct {
 	Edited []string
 }
 
-// Warnings returns those of the analysis, after one about edited files.
-func (g Gathered) Warnings() []string {
-	if len(g.Edited) == 0 {
-		return g.Analysis.Warnings
+// Warnings returns those of the analysis, after any about failed timings and edited files.
+func (g Gathered) Warnings() (warnings []remedy.Text) {
+	for _, step := range g.Steps {
+		if step.Err != nil {
+			warnings = append(warnings, remedy.Say(step.Name, " failed, so there are no new timings: ", step.Err))
+		}
 	}
-	return append([]string{"These results are stale already: " + Excerpt(g.Edited) + " changed during the analysis. Call gather_data again."}, g.Analysis.Warnings...)
+	if len(g.Edited) > 0 {
+		warnings = append(warnings, remedy.Say("These results are stale already: ", Excerpt(g.Edited), " changed during the analysis. ", remedy.Analyze, " again."))
+	}
+	return append(warnings, remedy.Plain(g.Analysis.Warnings...)...)
 }
 
 // AppliedError refuses to analyse sources that hold lathe's own pragmas.
@@ -87,8 +93,7 @@ type AppliedError struct {
 }
 
 func (e *AppliedError) Error() string {
-	return fmt.Sprintf("suggestions %v are applied, and analysis needs the sequential program: "+
-		"call manage_patches with action clear first, and with action load afterwards", e.IDs)
+	return fmt.Sprintf("suggestions %v are applied, and analysis needs the sequential program", e.IDs)
 }
 
 // Gather analyses the project under one configuration and stores the result.
@@ -114,7 +119,7 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	if applied, err := AppliedIn(p, tree, o.Config); err != nil {
 		return Gathered{}, err
 	} else if len(applied) > 0 {
-		return Gathered{}, &AppliedError{patch.IDs(applied)}
+		return Gathered{}, remedy.Error(&AppliedError{patch.IDs(applied)}, ": ", remedy.Rollback, " first")
 	}
 	// This finishes a write that was cut short, and makes an older ledger independent of the snapshots.
 	if err := tree.Commit(); err != nil {

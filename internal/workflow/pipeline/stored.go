@@ -5,7 +5,6 @@ package pipeline
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"lathe/cache"
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/source"
 	"lathe/internal/transform/patch"
@@ -23,7 +23,7 @@ import (
 var analyses = cache.Kind[*Analysis]{Name: "detection", Version: 1}
 
 // ErrNoAnalysis is for a project without stored results.
-var ErrNoAnalysis = errors.New("the project has not been analysed yet: call gather_data")
+var ErrNoAnalysis = remedy.Error("the project has not been analysed yet: ", remedy.Analyze)
 
 // Analysis is the stored outcome of Gather.
 type Analysis struct {
@@ -148,7 +148,7 @@ func (a *Analysis) Lookup(id string) (Suggestion, error) {
 			return s, nil
 		}
 	}
-	return Suggestion{}, fmt.Errorf("there is no suggestion %q: get_parallelization_patches lists the ids", id)
+	return Suggestion{}, remedy.Error(fmt.Sprintf("there is no suggestion %q: ", id), remedy.ListPatches.Name(), " lists the ids")
 }
 
 // SuggestionsByLoop maps indexes in Loops to their suggestions. Of alternatives it has the first, which is the likeliest to pay.

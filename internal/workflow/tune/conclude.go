@@ -21,9 +21,7 @@ func (b *bench) conclude(ctx context.Context, r *Result, chosen []pipeline.Sugge
 	if err != nil {
 		return err
 	}
-	if r.Stale = now.Stale(); r.Stale {
-		r.Warnings = append(r.Warnings, now.Warning())
-	}
+	r.Stale, r.Staleness = now.Stale(), now.Warning()
 	if edited := measured.Files.Changes(now.Files); len(edited) > 0 {
 		fault := fmt.Errorf("%s changed while the program was being measured, so the times and checks do not hold for it", pipeline.Excerpt(edited))
 		if r.Stale, r.Edited, r.RaceCheck, r.CompilerCheck = true, true, "", ""; apply {

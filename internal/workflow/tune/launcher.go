@@ -117,5 +117,5 @@ func (l launcher) runText(ctx context.Context, scratch *scratch.Copy, command pr
 func (l launcher) failure(result proc.Result) error {
 	const shown = 400
 	return fmt.Errorf("the launcher %s %s without finishing the run (%s): it must run its arguments and wait for them, "+
-		"on a machine that sees scratch_dir", filepath.Base(l[0]), result.Ending(), strings.TrimSpace(project.Tail(result.Stderr, shown)))
+		"on a machine that sees the scratch folder", filepath.Base(l[0]), result.Ending(), strings.TrimSpace(project.Tail(result.Stderr, shown)))
 }

@@ -12,6 +12,7 @@ import (
 
 	"lathe/internal/base/contention"
 	"lathe/internal/base/progress"
+	"lathe/internal/base/remedy"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
@@ -127,6 +128,8 @@ type Result struct {
 	// Stale says that the project has changed since the analysis, and Edited that it did so during the run.
 	Stale  bool `json:"-"`
 	Edited bool `json:"-"`
+	// Staleness is the warning about a Stale analysis.
+	Staleness remedy.Text `json:"-"`
 	// Patches are the set's, as they were measured.
 	Patches []patch.Patch `json:"-"`
 	// Applied is the set's patches once they are in the user's sources, and ApplyError why they are not.
@@ -246,7 +249,7 @@ func newBench(p *project.Project, config project.Configuration, o Options) (*ben
 
 func lookUp(a *pipeline.Analysis, ids []string) ([]pipeline.Suggestion, error) {
 	if ids != nil && len(ids) == 0 {
-		return nil, errors.New("suggestion_ids is empty: give at least one id, or leave it out to search")
+		return nil, remedy.Error(remedy.Argument("suggestion_ids"), " is empty: give at least one id, or leave it out to search")
 	}
 	var suggestions set
 	for _, id := range ids {

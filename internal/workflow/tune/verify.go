@@ -105,7 +105,7 @@ func (b *bench) checkForRaces(ctx context.Context, v *variant) error {
 	for _, r := range found.races {
 		if !slices.ContainsFunc(b.ownRaces.races, r.resembles) {
 			v.reject(Invalid, 0, fmt.Errorf("ThreadSanitizer found a data race at %s on the input of %q; "+
-				"gather_data names the dependency once a profiled configuration has it", r.place, r.config))
+				"an analysis names the dependency once a profiled configuration has it", r.place, r.config))
 			return nil
 		}
 	}

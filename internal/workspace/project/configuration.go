@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 )
 
 // The file names of a project's scripts.
@@ -101,10 +102,10 @@ func (p *Project) Configuration(name string) (Configuration, error) {
 		Validate: first(p.ScriptPath(name, ValidateScript)),
 	}
 	if !isRealScript(c.Compile) {
-		return c, errors.New("the project has no build script yet: call set_compile_script")
+		return c, remedy.Error("the project has no build script yet: ", remedy.SetBuild)
 	}
 	if c.Execute == "" {
-		return c, fmt.Errorf("configuration %q has no %s: call create_execution_configuration", name, ExecuteScript)
+		return c, remedy.Error(fmt.Sprintf("configuration %q has no %s: ", name, ExecuteScript), remedy.AddConfiguration)
 	}
 	c.CompileValidate = first(p.ScriptPath(name, CompileValidateScript), p.ScriptPath("", CompileValidateScript), c.Compile)
 	return c, nil
@@ -120,7 +121,7 @@ func (p *Project) CheckDefined(name string) error {
 	case slices.Contains(names, name):
 		return nil
 	case len(names) == 0:
-		return fmt.Errorf("there is no configuration %q, nor any other: call create_execution_configuration", name)
+		return remedy.Error(fmt.Sprintf("there is no configuration %q, nor any other: ", name), remedy.AddConfiguration)
 	default:
 		return fmt.Errorf("there is no configuration %q: the defined ones are %s", name, strings.Join(names, ", "))
 	}

@@ -14,6 +14,7 @@ import (
 	"lathe/cache"
 	"lathe/internal/base/disk"
 	"lathe/internal/base/proc"
+	"lathe/internal/base/remedy"
 	"lathe/internal/workspace/store"
 )
 
@@ -21,7 +22,7 @@ import (
 const Folder = ".discopop"
 
 // ErrNotInitialized is for a directory that has no configurations folder yet.
-var ErrNotInitialized = errors.New("the project is not initialized: call initialize_discopop_directory first")
+var ErrNotInitialized = remedy.Error("the project is not initialized: ", remedy.Initialize, " first")
 
 // Project is a directory as one caller sees it.
 type Project struct {

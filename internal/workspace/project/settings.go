@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 )
 
 // SettingsKind is the name of a settings file.
@@ -63,7 +64,7 @@ func (p *Project) Settings(kind SettingsKind) (Settings, error) {
 	path := p.settingsPath(kind)
 	if !disk.Exists(path) {
 		if kind == Sequential {
-			return nil, fmt.Errorf("%s is missing: call initialize_discopop_directory", path)
+			return nil, remedy.Error(path, " is missing: ", remedy.Initialize)
 		}
 		seq, err := p.Settings(Sequential)
 		if err != nil {
@@ -71,16 +72,16 @@ func (p *Project) Settings(kind SettingsKind) (Settings, error) {
 		}
 		return seq.derive(kind), nil
 	}
-	const remedy = `make it an object of strings such as {"CC": "clang", "CFLAGS": "-O2"}, or delete it and call initialize_discopop_directory`
+	mend := remedy.Error(`make it an object of strings such as {"CC": "clang", "CFLAGS": "-O2"}, or delete it and `, remedy.Initialize)
 	var values map[string]any
 	if err := readJSON(path, &values); err != nil {
-		return nil, fmt.Errorf("%w: %s", err, remedy)
+		return nil, fmt.Errorf("%w: %w", err, mend)
 	}
 	settings := Settings{}
 	for key, value := range values {
 		text, isText := value.(string)
 		if !isText || key == "" || strings.ContainsAny(key, "=\x00") || strings.Contains(text, "\x00") {
-			return nil, fmt.Errorf("%s: %q cannot be an environment variable with the value %v: %s", path, key, value, remedy)
+			return nil, fmt.Errorf("%s: %q cannot be an environment variable with the value %v: %w", path, key, value, mend)
 		}
 		settings[key] = text
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"lathe/cache"
 	"lathe/internal/base/bytejson"
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 	"lathe/internal/base/version"
 )
 
@@ -45,7 +45,7 @@ func LoadIndex[T any](s Store, kind cache.Kind[*T], hash string) (*T, error) {
 		path := filepath.Join(s.indexDir(), filepath.Base(hash))
 		content, err := os.ReadFile(path)
 		if err != nil || disk.Hash(content) != hash {
-			return nil, fmt.Errorf("an index is missing from %s or damaged: call gather_data with force", s.indexDir())
+			return nil, remedy.Error("an index is missing from ", s.indexDir(), " or damaged: ", remedy.Reanalyze)
 		}
 		value := new(T)
 		return value, indexFormat.decode(path, content, value)

@@ -1,11 +1,11 @@
 package store
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 )
 
 const snapshotFolder = "sources"
@@ -23,7 +23,7 @@ func (s Store) SaveSnapshot(content []byte) error {
 func (s Store) Snapshot(hash string) ([]byte, error) {
 	content, err := os.ReadFile(filepath.Join(s.snapshotDir(), filepath.Base(hash)))
 	if err != nil || disk.Hash(content) != hash {
-		return nil, fmt.Errorf("the analysed copy of a source is missing from %s: call gather_data with force", s.snapshotDir())
+		return nil, remedy.Error("the analysed copy of a source is missing from ", s.snapshotDir(), ": ", remedy.Reanalyze)
 	}
 	return content, nil
 }

@@ -13,6 +13,7 @@ import (
 	"lathe/cache"
 	"lathe/internal/base/bytejson"
 	"lathe/internal/base/disk"
+	"lathe/internal/base/remedy"
 )
 
 // Store is one project's folder, which need not exist yet.
@@ -132,5 +133,5 @@ func (f Format) decode(path string, content []byte, value any, migrations ...Mig
 
 // Damaged returns an ErrDamaged with its cause and its remedy.
 func Damaged(what string, cause error) error {
-	return fmt.Errorf("%s %w (%w): call initialize_discopop_directory with reset, then gather_data", what, ErrDamaged, cause)
+	return remedy.Error(what, " ", ErrDamaged, " (", cause, "): ", remedy.Reset, ", then ", remedy.Analyze.Name())
 }

@@ -671,8 +671,10 @@ type Result struct {
 	Text    []byte                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	IsError bool                   `protobuf:"varint,3,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
 	// The type of an application's value, and the code and data of its error.
-	MediaType     string `protobuf:"bytes,4,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
-	DetailJson    []byte `protobuf:"bytes,5,opt,name=detail_json,json=detailJson,proto3" json:"detail_json,omitempty"`
+	MediaType  string `protobuf:"bytes,4,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	DetailJson []byte `protobuf:"bytes,5,opt,name=detail_json,json=detailJson,proto3" json:"detail_json,omitempty"`
+	// The answer's sentences with their remedies unworded, for a reader that is no agent.
+	RemarksJson   []byte `protobuf:"bytes,6,opt,name=remarks_json,json=remarksJson,proto3" json:"remarks_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -738,6 +740,13 @@ func (x *Result) GetMediaType() string {
 func (x *Result) GetDetailJson() []byte {
 	if x != nil {
 		return x.DetailJson
+	}
+	return nil
+}
+
+func (x *Result) GetRemarksJson() []byte {
+	if x != nil {
+		return x.RemarksJson
 	}
 	return nil
 }
@@ -1385,7 +1394,7 @@ const file_lathe_v1_daemon_proto_rawDesc = "" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x03R\x05total\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\fR\amessage\"\x90\x01\n" +
+	"\amessage\x18\x04 \x01(\fR\amessage\"\xb3\x01\n" +
 	"\x06Result\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\fR\x04text\x12\x19\n" +
@@ -1393,7 +1402,8 @@ const file_lathe_v1_daemon_proto_rawDesc = "" +
 	"\n" +
 	"media_type\x18\x04 \x01(\tR\tmediaType\x12\x1f\n" +
 	"\vdetail_json\x18\x05 \x01(\fR\n" +
-	"detailJson\"T\n" +
+	"detailJson\x12!\n" +
+	"\fremarks_json\x18\x06 \x01(\fR\vremarksJson\"T\n" +
 	"\fSessionTools\x12\x1d\n" +
 	"\n" +
 	"tools_json\x18\x01 \x03(\fR\ttoolsJson\x12%\n" +
