@@ -81,6 +81,7 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &service{Options: o, stopping: ctx, cache: store, host: tools.NewHost(o.Tools, store), started: time.Now()}
+	s.host.Gateway.Show = warn
 	lathev1.RegisterDaemonServiceServer(server, s)
 
 	o.Log.Printf("lathe %s is listening on %s; Ctrl+C stops it", version.Build(), listener.Addr())

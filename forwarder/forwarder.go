@@ -76,6 +76,7 @@ func Serve(ctx context.Context, transport mcp.Transport, o Options) error {
 func New(ctx context.Context, o Options) *Forwarder {
 	ctx, stop := context.WithCancel(ctx)
 	f := &Forwarder{Options: o, ctx: ctx, stop: stop, host: tools.NewHost(o.Tools, cache.InMemory())}
+	f.host.Gateway.Show = func(line string) { o.Log.Print(line) }
 	f.own = f.newSession()
 	f.own.begin()
 	f.MCP = f.own.server

@@ -111,6 +111,8 @@ type user struct {
 	*mcp.ClientSession
 	t     testing.TB
 	heard *transcript
+	// stderr is that of its own lathe process.
+	stderr *transcript
 }
 
 // connectUser lets adjust change the client's options.
@@ -157,6 +159,7 @@ func (s site) startUser(mode, revision string, adjust ...func(*mcp.ClientOptions
 	pt.Check(s.t, p.Start())
 	s.t.Cleanup(func() { p.checkEnding(s.t) })
 	u := connectUser(s.t, transport, revision, adjust...)
+	u.stderr = p.log
 	u.awaitMode(mode)
 	return u
 }

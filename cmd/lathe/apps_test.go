@@ -190,7 +190,10 @@ func TestApplicationsStayWithTheirGateway(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, pt.Env(t), t.TempDir())
 	app, local := s.startCounter(), s.startUser(forwarder.InProcess, oldRevision)
-	local.claim(app.screen, 1)
+	if r := local.expect("tesseron__list_pending_claims", nil, "daemon's terminal"); strings.Contains(r.text, codeOn(t, app.screen, 1)) {
+		t.Errorf("the code is in %s", r.text)
+	}
+	local.claim(local.stderr, 1)
 	daemon := s.startDaemon()
 	local.awaitMode(forwarder.Daemon)
 	local.expect("counter__add", object{"by": 1}).check(t, forwarder.InProcess, "1")
@@ -198,7 +201,7 @@ func TestApplicationsStayWithTheirGateway(t *testing.T) {
 	remote := s.startUser(forwarder.Daemon, newRevision)
 	remote.expect("tesseron__list_pending_claims", nil, `"pending_claims":[]`, "connected to another gateway")
 	pt.Check(t, local.Close())
-	remote.claim(app.screen, 2).check(t, forwarder.Daemon, succeeded)
+	remote.claim(daemon.log, 1).check(t, forwarder.Daemon, succeeded)
 
 	ended := remote.start("counter__wait", nil)
 	app.screen.await(t, "waiting")

@@ -29,6 +29,7 @@ add_library(tesseron STATIC
   src/loop.cpp
   src/manifest.cpp
   src/outbox.cpp
+  src/protocol.cpp
   src/resource.cpp
   src/resource_requests.cpp
   src/schema.cpp

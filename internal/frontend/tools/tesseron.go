@@ -81,7 +81,7 @@ func pendingClaimsTool() Tool {
 			const shown = 20
 			result := &answer.PendingClaims{Pending: pending, Unreachable: answer.First(unreachable, shown), UnreachableOmitted: max(0, len(unreachable)-shown)}
 			if result.NextStep = say("Ask the user to start the application. It will show a code for ", ClaimTool, "."); len(pending) > 0 {
-				result.NextStep = say("Ask the user for the code that the application shows, then call ", ClaimTool, ".")
+				result.NextStep = say("Ask the user for the code, which ", apps.WhereCodesAre, ". Then call ", ClaimTool, ".")
 			}
 			return newAnswer(result, nil)
 		})

@@ -18,6 +18,9 @@ import (
 
 const codeAlphabet = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
+// WhereCodesAre tells an agent where its user finds a claim code.
+const WhereCodesAre = "the application may show, and lathe prints on its daemon's terminal or else in the agent's log of this MCP server"
+
 // codeGrammar also covers the codes that hosts mint.
 var codeGrammar = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
@@ -64,6 +67,13 @@ func (d *directory) mintCode() string {
 		}
 	}
 	return minted
+}
+
+// showCode does not wait for the terminal, since its callers hold the mutex.
+func (g *Gateway) showCode(application, code string) {
+	if g.Show != nil {
+		g.running.Go(func() { g.Show(fmt.Sprintf("Claim code: %s, to let an agent use %.80q", code, application)) })
+	}
 }
 
 // normalCode forgives case, spaces and a missing hyphen.
@@ -163,7 +173,7 @@ func (d *directory) adviceFor(code string) string {
 	}
 	switch pending, unreachable := d.survey(); {
 	case len(pending) > 0:
-		return fmt.Sprintf("Ask the user for the code that %q shows now", pending[0].AppName)
+		return fmt.Sprintf("Ask the user for the latest code of %q, which %s", pending[0].AppName, WhereCodesAre)
 	case len(unreachable) > 0:
 		return fmt.Sprintf("%q cannot be reached: %s", unreachable[0].AppName, unreachable[0].Reason)
 	}

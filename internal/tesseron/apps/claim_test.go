@@ -217,3 +217,13 @@ func TestInstancesWithOneID(t *testing.T) {
 	a.checkServedBy("app", moved)
 	neighbour.checkServedBy("app", theirs.Connection)
 }
+
+func TestEachCodeIsShownToThePersonOnce(t *testing.T) {
+	b, shown := newBench(t), make(chan string, 10)
+	b.Show = func(line string) { shown <- line }
+	b.mintingHost(wire.KindUnix, "ABCD-EF", time.Hour)
+	b.agent().awaitSurvey("host-minted")
+	checkText(t, at.Receive(t, shown), "Claim code: ABCD-EF")
+	code := at.Listen(t, b.home, wire.KindUnix).Publish().Accept().Hello("app", at.Lists).ClaimCode
+	checkText(t, at.Receive(t, shown), "Claim code: "+code, `"app"`)
+}

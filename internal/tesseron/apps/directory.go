@@ -80,6 +80,11 @@ func (d *directory) scan() (awaited []chan struct{}) {
 	manifests, unusable := readManifests(d.path)
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
+	for _, m := range manifests {
+		if d.awaitsBind(m, nil) && !slices.ContainsFunc(d.manifests, func(old wire.Manifest) bool { return mintedCode(old) == mintedCode(m) }) {
+			d.showCode(m.AppName, mintedCode(m))
+		}
+	}
 	d.manifests, d.unusable = manifests, unusable
 	endpoints, codes := map[wire.Endpoint]bool{}, map[string]bool{}
 	for _, m := range manifests {
@@ -146,7 +151,7 @@ func (d *directory) setBack(endpoint wire.Endpoint, cause error) {
 	d.setbacks[endpoint] = setback{cause, wait, time.Now().Add(wait)}
 }
 
-// Pending is an application that awaits a claim. Only the application shows its code.
+// Pending is an application that awaits a claim. It has no code, which is for the person alone.
 type Pending struct {
 	// AppID is unknown for a host-minted claim, until it is made.
 	AppID      string `json:"app_id,omitempty"`

@@ -36,6 +36,10 @@ var defaultLimits = limits{
 
 // Gateway serves the sessions of one process. It does nothing until one of them looks for applications.
 type Gateway struct {
+	// Show, if set before a session opens, gets a line with each new claim code. It is for the person:
+	// an agent that saw the code could claim without them.
+	Show func(line string)
+
 	limits  limits
 	running sync.WaitGroup
 

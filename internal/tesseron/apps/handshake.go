@@ -60,6 +60,7 @@ func (l *link) greet(m wire.Message) error {
 		a.code, a.Credentials = mintedCode(l.manifest), wire.Credentials{SessionID: cmp.Or(minted.SessionID, a.SessionID), ResumeToken: cmp.Or(minted.ResumeToken, a.ResumeToken)}
 	default:
 		a.code = l.mintCode()
+		l.showCode(cmp.Or(hello.App.Name, a.ID), a.code)
 	}
 	a.Name, a.Origin = clip(cmp.Or(hello.App.Name, a.ID), maxName), clip(hello.App.Origin, maxName)
 	a.capabilities, a.actions, a.resources, a.link, l.app = hello.Capabilities, actions, resources, l, a

@@ -5,16 +5,6 @@
 namespace tesseron {
 namespace {
 
-std::optional<std::string> application_id_fault(const std::string &id)
-{
-    if (id.empty() || id.front() < 'a' || id.front() > 'z' ||
-        id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
-        return "must match ^[a-z][a-z0-9_]*$";
-    if (id == "tesseron" || id == "mcp" || id == "system")
-        return "is reserved";
-    return std::nullopt;
-}
-
 HostError duplicate_name(const std::string &kind, const std::string &name)
 {
     return {HostError::Kind::DuplicateName, "Two " + kind + " are named \"" + name + "\""};
@@ -118,9 +108,11 @@ Result<Host, HostError> HostBuilder::listen() const
     if (!application_)
         return HostError(HostError::Kind::MissingApplication,
                          "Call application(id, name) before listen()");
-    if (const auto fault = application_id_fault(application_->id))
+    if (!is_valid_application_id(application_->id))
         return HostError(HostError::Kind::InvalidApplicationId,
-                         "The application id \"" + application_->id + "\" " + *fault);
+                         "The application id \"" + application_->id +
+                             "\" must match ^[a-z][a-z0-9_]*$, and not be reserved: tesseron, mcp "
+                             "and system are");
 
     auto server = std::make_shared<detail::Server>();
     detail::Application &application = server->application;

@@ -4,24 +4,17 @@ namespace tesseron::detail {
 
 Json describe(const Action &action)
 {
-    // Some MCP clients reject the whole tool list over one schema without a type.
-    Json input = action.input_schema.is_object() ? action.input_schema : Json::object();
-    input.emplace("type", "object");
-
-    Json description = {{"name", action.name},
-                        {"description", action.description},
-                        {"inputSchema", std::move(input)},
-                        {"timeoutMs", action.timeout.count()}};
-    if (action.output_schema)
-        description["outputSchema"] = *action.output_schema;
-    return description;
+    return ActionDescriptor{action.name, action.description, action.input_schema,
+                            action.output_schema,
+                            static_cast<std::uint64_t>(action.timeout.count())}
+        .to_json();
 }
 
 Json describe(const Resource &resource)
 {
-    return {{"name", resource.name},
-            {"description", resource.description},
-            {"subscribable", static_cast<bool>(resource.subscriber)}};
+    return ResourceDescriptor{resource.name, resource.description,
+                              static_cast<bool>(resource.subscriber)}
+        .to_json();
 }
 
 } // namespace tesseron::detail

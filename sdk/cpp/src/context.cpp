@@ -24,9 +24,9 @@ ProgressUpdate &ProgressUpdate::data(Json value)
     return *this;
 }
 
-LogEntry::LogEntry(const char *level, std::string message)
+LogEntry::LogEntry(LogLevel level, std::string message)
 {
-    fields_["level"] = level;
+    fields_["level"] = name_of(level);
     fields_["message"] = std::move(message);
 }
 

@@ -37,8 +37,7 @@ Json hello(const ApplicationDescriptor &application, Json actions, Json resource
         app["iconUrl"] = *application.icon_url;
     params["actions"] = std::move(actions);
     params["resources"] = std::move(resources);
-    for (const char *capability : {"streaming", "subscriptions", "sampling", "elicitation"})
-        params["capabilities"][capability] = true;
+    params["capabilities"] = Capabilities::implemented().to_json();
     return params;
 }
 

@@ -8,7 +8,7 @@
 
 namespace tesseron::detail::handshake {
 
-inline constexpr std::string_view version = "1.2.0";
+inline constexpr std::string_view version = kProtocolVersion;
 
 Json hello(const ApplicationDescriptor &application, Json actions, Json resources);
 /// Fails for a malformed Welcome and for another major version.

@@ -101,6 +101,19 @@ TEST(Errors, NameOnlyKnownCodes)
         EXPECT_FALSE(ProtocolError(code, "").named_code()) << code;
 }
 
+TEST(Protocol, DescribesWhatAHostOffers)
+{
+    EXPECT_EQ(kProtocolVersion, "1.2.0");
+    EXPECT_EQ(name_of(LogLevel::Warn), "warn");
+    EXPECT_NE(Capabilities::implemented(), Capabilities::none());
+    EXPECT_EQ(Capabilities::implemented().to_json().at("elicitation"), true);
+    EXPECT_EQ(ActionDescriptor{.name = "add"}.to_json(),
+              Json::parse(R"({"name":"add","description":"","inputSchema":{"type":"object"}})"));
+    EXPECT_TRUE(is_valid_application_id("todo_2"));
+    for (const char *id : {"", "2do", "Todo", "to-do", "mcp"})
+        EXPECT_FALSE(is_valid_application_id(id)) << id;
+}
+
 TEST(Subscription, TearsDownOnceHoweverItEnds)
 {
     std::string ended;

@@ -37,16 +37,16 @@ private:
 
 class LogEntry {
 public:
-    static LogEntry debug(std::string message) { return {"debug", std::move(message)}; }
-    static LogEntry info(std::string message) { return {"info", std::move(message)}; }
-    static LogEntry warn(std::string message) { return {"warn", std::move(message)}; }
-    static LogEntry error(std::string message) { return {"error", std::move(message)}; }
+    static LogEntry debug(std::string message) { return {LogLevel::Debug, std::move(message)}; }
+    static LogEntry info(std::string message) { return {LogLevel::Info, std::move(message)}; }
+    static LogEntry warn(std::string message) { return {LogLevel::Warn, std::move(message)}; }
+    static LogEntry error(std::string message) { return {LogLevel::Error, std::move(message)}; }
 
     LogEntry &meta(Json value);
 
 private:
     friend class detail::Invocation;
-    LogEntry(const char *level, std::string message);
+    LogEntry(LogLevel level, std::string message);
 
     Json fields_;
 };

@@ -2,12 +2,24 @@
 #pragma once
 
 #include <tesseron/error.hpp>
+#include <tesseron/json.hpp>
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace tesseron {
+
+inline constexpr std::string_view kProtocolVersion = "1.2.0";
+
+/// Whether listen() would accept the id.
+bool is_valid_application_id(std::string_view id) noexcept;
+
+enum class LogLevel { Debug, Info, Warn, Error };
+
+/// The level as a `log` notification spells it.
+std::string_view name_of(LogLevel level) noexcept;
 
 struct ApplicationDescriptor {
     /// Matches `^[a-z][a-z0-9_]*$`, and prefixes the names of the agent's tools.
@@ -24,6 +36,36 @@ struct Capabilities {
     bool subscriptions = false;
     bool sampling = false;
     bool elicitation = false;
+
+    /// What every host of this library offers a gateway.
+    static constexpr Capabilities implemented() noexcept
+    {
+        return {.streaming = true, .subscriptions = true, .sampling = true, .elicitation = true};
+    }
+    static constexpr Capabilities none() noexcept { return {}; }
+
+    Json to_json() const;
+    bool operator==(const Capabilities &) const = default;
+};
+
+/// What a gateway is told about an action.
+struct ActionDescriptor {
+    std::string name{};
+    std::string description{};
+    Json input_schema = Json::object();
+    std::optional<Json> output_schema{};
+    std::optional<std::uint64_t> timeout_milliseconds{};
+
+    Json to_json() const;
+};
+
+/// What a gateway is told about a resource.
+struct ResourceDescriptor {
+    std::string name{};
+    std::string description{};
+    bool subscribable = false;
+
+    Json to_json() const;
 };
 
 struct AgentIdentity {

@@ -7,6 +7,7 @@
 #include <tesseron/error.hpp>
 #include <tesseron/host.hpp>
 #include <tesseron/json.hpp>
+#include <tesseron/manifest.hpp>
 #include <tesseron/options.hpp>
 #include <tesseron/protocol.hpp>
 #include <tesseron/resource.hpp>
