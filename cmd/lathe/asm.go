@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +16,8 @@ func asmCommand() *cobra.Command {
 	q := newQuestion(&cobra.Command{
 		Use:   "asm FILE|-",
 		Short: "Show the assembly of a file, or of code on standard input",
-		Long: "Show the assembly of a file, compiled here with its flags from compile_commands.json.\n" +
-			"Code on standard input goes to Compiler Explorer, unless --compiler names a local one.",
+		Long: "Show the assembly of a file, compiled here with its flags from compile_commands.json, or through Cargo.\n" +
+			"Code on standard input goes to Compiler Explorer, unless --compiler names a local one. FILE may also be one of its short links.",
 		Example: "  lathe asm solver.c --function dot --options -O2 --source\n" +
 			"  lathe asm solver.c --function dot --options -O2 --compare '-O3 -ffast-math'\n" +
 			"  echo 'int twice(int n) { return 2 * n; }' | lathe asm - --compiler local --options -O2",
@@ -32,9 +33,12 @@ func asmCommand() *cobra.Command {
 	q.text("function", "function", "show only this function")
 	q.text("options", "options", "the compiler's flags")
 	q.text("compiler", "compiler", "local, a compiler on PATH, or an id of Compiler Explorer's, which uploads the file")
-	q.choice("language", "language", "in place of the extension's, or C++", false, "c", "c++", "rust")
+	q.text("language", "language", "c, c++, rust or another of Compiler Explorer's (default: the extension's, or C++)")
+	completeWith(q.Command, "language", "c", "c++", "rust")
+	q.list("library", "libraries", "a library of Compiler Explorer's, such as fmt or boost@1.85")
 	q.toggle("source", "source_lines", false, "put each source line before its instructions")
 	q.toggle("remarks", "remarks", false, "say which loops were vectorized, and why others were not")
+	q.toggle("cycles", "cycles", false, "add llvm-mca's cycles per iteration of each innermost loop")
 	q.text("compare", "compare_options", "compile with these flags too, and show the difference")
 	q.number("offset", "offset", "lines to skip, after a listing was cut", 0)
 	q.Flags().StringVar(&service, godboltFlag, "", "another Compiler Explorer, or off (default: $"+asm.URLVariable+")")
@@ -43,7 +47,9 @@ func asmCommand() *cobra.Command {
 			c.env = c.env.With(asm.URLVariable, service)
 		}
 		var source object
-		if args[0] != "-" {
+		if strings.HasPrefix(args[0], "https://") || strings.HasPrefix(args[0], "http://") {
+			source = object{"link": args[0]}
+		} else if args[0] != "-" {
 			source = object{"file_path": c.source(args[0])}
 		} else {
 			code, err := q.readInput()

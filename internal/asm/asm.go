@@ -1,8 +1,8 @@
 // Package asm shows what a compiler made of some code. Compiler Explorer and the compilers on the
 // caller's PATH are two back ends that yield the same listing, which is then narrowed, compared and cut.
 //
-// It changes none of the caller's files, and sends one to the service only when a call names one of
-// the service's compilers.
+// It changes none of the caller's files but a Cargo.lock, and sends one to the service only when a call names
+// one of the service's compilers.
 package asm
 
 import (
@@ -32,19 +32,26 @@ type Caller struct {
 	Env   proc.Env
 	Dir   string
 	Cache *cache.Cache
+	// ReadOnly forbids running a project's own code, such as a crate's build script.
+	ReadOnly bool
 }
 
-// Request has the arguments of get_assembly.
+// Request has the arguments of get_assembly and run_code.
 type Request struct {
 	Code     string `json:"code"`
 	FilePath string `json:"file_path"`
 	Options  string `json:"options"`
 	Language string `json:"language"`
 	Compiler string `json:"compiler"`
+	// Link is a short link of the service, and Libraries are the service's.
+	Link      string   `json:"link"`
+	Libraries []string `json:"libraries"`
+	Stdin     string   `json:"stdin"`
 
 	Function       string `json:"function"`
 	SourceLines    bool   `json:"source_lines"`
 	Remarks        bool   `json:"remarks"`
+	Cycles         bool   `json:"cycles"`
 	CompareOptions string `json:"compare_options"`
 	// Offset is how many lines of the listing or diff to skip.
 	Offset int `json:"offset"`
@@ -54,8 +61,8 @@ type Request struct {
 type source struct {
 	text     string
 	language language
-	// name is what diagnostics call it. path is absolute, or empty for a snippet.
-	name, path string
+	// name is what diagnostics call it. path is absolute, or empty for a snippet, and realPath has no symbolic link.
+	name, path, realPath string
 	// build is how the project compiles the file, if that is known.
 	build buildEntry
 }
@@ -65,8 +72,12 @@ type job struct {
 	source
 	options string
 	// msvc says that the options are in the style of cl.exe.
-	msvc    bool
-	remarks bool
+	msvc      bool
+	remarks   bool
+	libraries []string
+	// executes asks for a run with stdin, in place of a listing.
+	executes bool
+	stdin    string
 }
 
 // compilation is what either back end made of a job.
@@ -75,46 +86,79 @@ type compilation struct {
 	compiler string
 	failed   bool
 	lines    []line
-	remarks  []remark
+	// wholeCrate says that lines also has the code of other files.
+	wholeCrate bool
+	ran        execution
+	remarks    []remark
 	// diagnostics are the errors after a failure, and otherwise the warnings.
 	diagnostics []string
 	notes       []string
 }
 
+// call is a request that is ready to be compiled.
+type call struct {
+	*chooser
+	source
+	// linked are the lines that show what a link held.
+	linked []string
+}
+
+// prepare completes a request from its link, checks it, and reads its source.
+func (c Caller) prepare(ctx context.Context, r *Request) (ready call, err error) {
+	r.Compiler, r.Function, r.Options = strings.TrimSpace(r.Compiler), strings.TrimSpace(r.Function), strings.TrimSpace(r.Options)
+	if r.Link != "" {
+		if ready.linked, err = c.openLink(ctx, r); err != nil {
+			return ready, err
+		}
+	}
+	if len(r.Options) > maxOptions || len(r.CompareOptions) > maxOptions {
+		return ready, fmt.Errorf("the options are over the limit of %d KiB: put macros in the code", maxOptions>>10)
+	} else if len(r.Libraries) > maxLibraries {
+		return ready, fmt.Errorf("libraries is over the limit of %d", maxLibraries)
+	}
+	ready.chooser = &chooser{Caller: c, wanted: r.Compiler}
+	ready.source, err = c.readSource(ctx, *r)
+	return ready, err
+}
+
 // Get returns the assembly as text. Its first line names the compiler, and so does that of the error
 // when the code does not compile.
 func Get(ctx context.Context, c Caller, r Request) (string, error) {
-	if len(r.Options) > maxOptions || len(r.CompareOptions) > maxOptions {
-		return "", fmt.Errorf("the options are over the limit of %d KiB: put macros in the code", maxOptions>>10)
-	}
-	r.Compiler, r.Function = strings.TrimSpace(r.Compiler), strings.TrimSpace(r.Function)
-	sets := []string{strings.TrimSpace(r.Options)}
-	if other := strings.TrimSpace(r.CompareOptions); other != "" {
-		sets = append(sets, other)
-	}
-	src, err := c.readSource(r)
+	call, err := c.prepare(ctx, &r)
 	if err != nil {
 		return "", err
 	}
-	backEnds := &chooser{Caller: c, wanted: r.Compiler}
+	sets := []string{r.Options}
+	if other := strings.TrimSpace(r.CompareOptions); other != "" {
+		sets = append(sets, other)
+	}
 	var views []view
 	for _, options := range sets {
 		// An empty set takes the style of the other, so that one compiler makes both sides of a diff.
 		style := cmp.Or(options, sets[len(sets)-1])
-		msvc := src.language != rust && (isMSVCStyle(style) || style == "" && src.path == "" && r.Compiler == "")
-		result, err := backEnds.compile(ctx, job{src, options, msvc, r.Remarks})
+		msvc := call.language.isCFamily() && (isMSVCStyle(style) || style == "" && call.path == "" && r.Compiler == "" && len(r.Libraries) == 0)
+		result, err := call.compile(ctx, job{source: call.source, options: options, msvc: msvc, remarks: r.Remarks, libraries: r.Libraries})
 		if err != nil {
 			return "", err
+		}
+		if r.Offset == 0 {
+			result.notes = append(result.notes, call.linked...)
 		}
 		if result.failed {
 			return "", errors.New(describeFailure(result))
 		}
-		views = append(views, newView(result, r.Function))
+		v := newView(result, r.Function)
+		if r.Cycles {
+			if v.cycles, err = c.describeCycles(ctx, v); err != nil {
+				return "", err
+			}
+		}
+		views = append(views, v)
 	}
-	return render(views, src, r)
+	return render(views, call.source, r)
 }
 
-func (c Caller) readSource(r Request) (src source, err error) {
+func (c Caller) readSource(ctx context.Context, r Request) (src source, err error) {
 	switch {
 	case r.FilePath != "" && r.Code != "":
 		return src, errors.New("give code or file_path, not both")
@@ -123,11 +167,11 @@ func (c Caller) readSource(r Request) (src source, err error) {
 	case len(r.Code) > maxCode:
 		return src, fmt.Errorf("the code is over the limit of %d MiB: put it in a file and give file_path", maxCode>>20)
 	}
-	if src.language, err = chooseLanguage(r); err != nil {
+	if src.language, src.name, err = c.findLanguage(ctx, cmp.Or(r.Language, impliedLanguage(r))); err != nil {
 		return src, err
 	}
 	if r.FilePath == "" {
-		src.text, src.name = r.Code, src.language.snippetName()
+		src.text = r.Code
 		return src, nil
 	}
 	src.path = project.Absolute(c.Env, c.Dir, r.FilePath)
@@ -136,14 +180,20 @@ func (c Caller) readSource(r Request) (src source, err error) {
 	if err != nil {
 		return src, fmt.Errorf("%w; a path is absolute, or relative to %s", err, c.Dir)
 	}
-	src.text = string(content)
-	if src.language != rust {
-		src.build = findBuildEntry(src.path)
+	src.text, src.realPath = string(content), resolved(src.path)
+	if src.language.isCFamily() {
+		src.build = findBuildEntry(c.Env, src.path)
 		if r.Language == "" {
 			src.language = cmp.Or(src.build.language, src.language)
 		}
 	}
 	return src, nil
+}
+
+// resolved returns a path without symbolic links, or else as it is.
+func resolved(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
 }
 
 // openFile refuses devices and pipes, which might never end, and files over a limit.

@@ -42,7 +42,7 @@ int pick(int k) {
 
 func newCaller(t testing.TB, service string, files map[string]string) Caller {
 	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
-	env := pt.Env(t).With(URLVariable, service).With("TMPDIR", t.TempDir()).With("RUSTUP_HOME", rustup).With("RUSTUP_AUTO_INSTALL", "0")
+	env := pt.Env(t).With(URLVariable, service).With("TMPDIR", t.TempDir()).With("RUSTUP_HOME", rustup).With("RUSTUP_AUTO_INSTALL", "0").With("CARGO_NET_OFFLINE", "true")
 	t.Cleanup(func() {
 		if left := pt.Must(os.ReadDir(env.Get("TMPDIR"))); len(left) > 0 {
 			t.Errorf("%v was left behind", left)
@@ -54,7 +54,12 @@ func newCaller(t testing.TB, service string, files map[string]string) Caller {
 // expect checks the answer, or "error: " and the error, against patterns. One that starts with "!" must not match.
 func expect(t *testing.T, c Caller, r Request, patterns ...string) string {
 	t.Helper()
-	text, err := Get(t.Context(), c, r)
+	return expectOf(t, Get, c, r, patterns...)
+}
+
+func expectOf(t *testing.T, tool func(context.Context, Caller, Request) (string, error), c Caller, r Request, patterns ...string) string {
+	t.Helper()
+	text, err := tool(t.Context(), c, r)
 	if err != nil {
 		text = "error: " + err.Error()
 	}
@@ -112,6 +117,9 @@ func TestMSVCStyleWithoutTheService(t *testing.T) {
 	t.Parallel()
 	c := newCaller(t, "http://127.0.0.1:1", nil)
 	expect(t, c, Request{Code: square}, `^Compiler: local clang\S* \S+ in cl mode with no options \(Compiler Explorer at 127.0.0.1:1 could not be reached`, `ecx`)
+	for _, id := range []string{"cl19_2015_u3_64", "cl_new_64_exwine", "ccl19_32"} {
+		expect(t, c, Request{Code: square, Compiler: id}, `^Compiler: local clang.* in cl mode.*in place of `+id)
+	}
 	expect(t, c, Request{Code: square, Compiler: "clang1910", Options: "-O2"}, `^Compiler: local clang.*in place of clang1910`, `!cl mode`)
 	expect(t, c, Request{Code: "#include <vector>\nint f(std::vector<int> &v) { return v[N]; }", Options: "/O2 /DN=2 /std:c++17 /GL"},
 		`^Compiler: local clang\S* \S+ with -O2 -DN=2 -std=c\+\+17 `, `not Windows code`, `equivalent: /GL`, `f\(std::`)

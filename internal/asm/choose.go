@@ -13,6 +13,8 @@ import (
 // anyLocal, as the compiler of a call, leaves the choice among the local ones to lathe.
 const anyLocal = "local"
 
+const withoutLibraries = "The service's libraries were left out: a local compiler has only those that are installed."
+
 var remoteID = regexp.MustCompile(`^\w[\w.+-]{0,99}$`)
 
 // chooser decides where the compilations of one call run.
@@ -23,23 +25,46 @@ type chooser struct {
 	outage error
 }
 
+// isLocal reports whether the call names a compiler on this machine.
+func (c *chooser) isLocal() bool { return c.wanted == anyLocal || isLocalName(c.Env, c.wanted) }
+
 func (c *chooser) compile(ctx context.Context, j job) (compilation, error) {
 	switch {
-	case c.wanted == anyLocal || c.wanted == "" && j.path != "":
-		return c.compileLocally(ctx, j, "")
-	case isLocalName(c.Env, c.wanted):
-		return c.compileLocally(ctx, j, c.wanted)
+	case c.isLocal() || c.wanted == "" && j.path != "":
+		return c.compileHere(ctx, j)
 	case c.wanted != "" && !remoteID.MatchString(c.wanted):
 		return compilation{}, remedy.Error(fmt.Sprintf("%.80q is no compiler id: give one from ", c.wanted), remedy.ListCompilers.Name(), ". A local compiler goes by its name on PATH")
 	}
 	if c.outage == nil {
 		result, err := c.compileRemotely(ctx, j)
-		if !errors.As(err, new(outage)) {
+		if !errors.As(err, new(outage)) || localLanguage(string(j.language)) == "" {
 			return result, err
+		} else if j.executes {
+			return result, fmt.Errorf(`%w; pass compiler "local" to run the code on this machine, with your rights`, err)
 		}
 		c.outage = err
 	}
 	return c.standIn(ctx, j)
+}
+
+func (c *chooser) compileHere(ctx context.Context, j job) (result compilation, err error) {
+	const nameRemote = "give compiler an id of the service's, which uploads the code"
+	name := c.wanted
+	if name == anyLocal {
+		name = ""
+	}
+	if localLanguage(string(j.language)) == "" {
+		return result, fmt.Errorf("a local compiler takes c++, c or rust, not %s: %s", j.language, nameRemote)
+	}
+	if manifest := findManifest(j.realPath); j.language == rust && manifest != "" && !j.executes && (name == "" || name == string(rustc)) {
+		result, err = c.compileInCrate(ctx, j, manifest)
+	} else {
+		result, err = c.compileLocally(ctx, j, name)
+	}
+	if len(j.libraries) > 0 {
+		result.notes = append(result.notes, withoutLibraries+" To use them, "+nameRemote+".")
+	}
+	return result, err
 }
 
 func (c *chooser) compileRemotely(ctx context.Context, j job) (compilation, error) {
@@ -76,6 +101,9 @@ func (c *chooser) standIn(ctx context.Context, j job) (compilation, error) {
 	if err != nil {
 		return result, fmt.Errorf("%w, and compiling locally failed: %w", c.outage, err)
 	}
+	if len(j.libraries) > 0 {
+		result.notes = append(result.notes, withoutLibraries)
+	}
 	replaced := ""
 	if c.wanted != "" {
 		replaced = ", in place of " + c.wanted
@@ -85,7 +113,7 @@ func (c *chooser) standIn(ctx context.Context, j job) (compilation, error) {
 }
 
 func isMSVCID(id string) bool {
-	return hasPrefix(id, "vcpp_", "vc_")
+	return hasPrefix(id, "vcpp_", "vc_", "cl19", "cl_new", "ccl19", "ccl_new")
 }
 
 func hasPrefix(text string, prefixes ...string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"lathe/internal/base/buildlog"
+	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
 )
 
@@ -42,11 +43,11 @@ type buildEntry struct {
 
 // findBuildEntry searches upwards from a file. A file that no database lists, such as a header,
 // takes the options of its nearest neighbour.
-func findBuildEntry(path string) buildEntry {
-	none := "No " + databaseName + " was found, so only the given options apply. CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and `bear -- make` does."
+func findBuildEntry(env proc.Env, path string) buildEntry {
+	none := "No " + databaseName + " was found, so only the given options apply. The build tool leaves one, and so do CMake with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON and `bear -- make`."
 	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
 		var neighbour buildEntry
-		for _, database := range databasesOf(dir) {
+		for _, database := range databasesOf(env, dir) {
 			entry, exact, err := nearestCommand(database, dir, path)
 			switch {
 			case err != nil:
@@ -74,7 +75,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func databasesOf(dir string) (paths []string) {
+// databasesOf starts with that of the folder's last build by lathe, which may be anywhere.
+func databasesOf(env proc.Env, dir string) (paths []string) {
+	if last, err := home.CompileDatabase(env, resolved(dir)); err == nil && exists(last) {
+		paths = append(paths, resolved(last))
+	}
 	for _, folder := range buildFolders {
 		matches, _ := fs.Glob(os.DirFS(dir), filepath.Join(folder, databaseName)) // The patterns are well formed.
 		for _, match := range matches {

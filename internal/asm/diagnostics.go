@@ -33,6 +33,13 @@ func (c *compilation) readOutput(printed string, l language, paths buildlog.Path
 	} else {
 		report, _ = buildlog.ReadNative(buildlog.Log{Stdout: strings.NewReader(""), Stderr: strings.NewReader(rest.String())}, paths) // A string cannot fail to be read.
 	}
+	c.takeDiagnostics(report)
+	if unread := strings.TrimSpace(rest.String()); c.failed && len(c.diagnostics) == 0 && unread != "" {
+		c.diagnostics = []string{buildlog.Clip(unread, 2*maxDiagnostic)}
+	}
+}
+
+func (c *compilation) takeDiagnostics(report buildlog.Report) {
 	list, limit := report.Warnings, maxWarnings
 	if c.failed {
 		list, limit = report.Errors, maxErrors
@@ -42,9 +49,6 @@ func (c *compilation) readOutput(printed string, l language, paths buildlog.Path
 	}
 	if omitted := list.Total - len(c.diagnostics); omitted > 0 {
 		c.diagnostics = append(c.diagnostics, fmt.Sprintf("(and %d more)", omitted))
-	}
-	if unread := strings.TrimSpace(rest.String()); c.failed && list.Total == 0 && unread != "" {
-		c.diagnostics = []string{buildlog.Clip(unread, 2*maxDiagnostic)}
 	}
 }
 

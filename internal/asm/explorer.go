@@ -34,8 +34,9 @@ var (
 )
 
 type remoteLanguage struct {
-	ID              language
-	DefaultCompiler string
+	ID                    language
+	Name, DefaultCompiler string
+	Extensions            []string
 }
 
 type remoteCompiler struct {
@@ -43,12 +44,17 @@ type remoteCompiler struct {
 	Alias                            []string
 }
 
+type outputLine struct{ Text string }
+
 type compileReply struct {
 	// Code is nil in JSON that is no compilation's.
 	Code                           *int
 	OkToCache, TimedOut, Truncated bool
-	Stdout, Stderr                 []struct{ Text string }
-	Asm                            []struct {
+	Stdout, Stderr                 []outputLine
+	// DidExecute and BuildResult answer a request to run.
+	DidExecute  bool          `json:",omitempty"`
+	BuildResult *compileReply `json:",omitempty"`
+	Asm         []struct {
 		Text   string
 		Source struct {
 			File       string `json:",omitempty"`
@@ -72,8 +78,12 @@ func keepList[T any](list []T) time.Duration {
 	return briefly
 }
 
+func (e *explorer) languages(ctx context.Context) ([]remoteLanguage, error) {
+	return ask(ctx, e, languageLists, "/api/languages?fields=id,name,defaultCompiler,extensions", nil, keepList)
+}
+
 func (e *explorer) defaultCompiler(ctx context.Context, l language) (string, error) {
-	languages, err := ask(ctx, e, languageLists, "/api/languages?fields=id,name,defaultCompiler", nil, keepList)
+	languages, err := e.languages(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +96,7 @@ func (e *explorer) defaultCompiler(ctx context.Context, l language) (string, err
 }
 
 func (e *explorer) compilers(ctx context.Context, l language) ([]remoteCompiler, error) {
-	return ask(ctx, e, compilerLists, "/api/compilers/"+string(l)+"?fields=id,name,semver,instructionSet,alias", nil, keepList)
+	return ask(ctx, e, compilerLists, "/api/compilers/"+url.PathEscape(string(l))+"?fields=id,name,semver,instructionSet,alias", nil, keepList)
 }
 
 func (e *explorer) checkCompiler(ctx context.Context, l language, id string) error {
@@ -105,9 +115,18 @@ func (e *explorer) compile(ctx context.Context, id string, j job) (compilation, 
 	if len(j.text) > maxCode {
 		return compilation{}, fmt.Errorf("%s is over the limit of %d MiB for an upload: %s", j.name, maxCode>>20, useLocal)
 	}
+	libraries, err := e.chooseLibraries(ctx, j.language, j.libraries)
+	if err != nil {
+		return compilation{}, err
+	}
 	options := strings.TrimSpace(joinOptions(portable(j.build.options, isMSVCID(id))) + " " + j.options)
-	reply, err := ask(ctx, e, replies, "/api/compiler/"+url.PathEscape(id)+"/compile", compileBody(id, options, j),
-		func(reply compileReply) time.Duration { return reply.lifetime(id) })
+	reply, err := ask(ctx, e, replies, "/api/compiler/"+url.PathEscape(id)+"/compile", compileBody(id, options, libraries, j),
+		func(reply compileReply) time.Duration {
+			if j.executes { // A program may give another output each time.
+				return 0
+			}
+			return reply.lifetime(id)
+		})
 	switch {
 	case errors.Is(err, errNotFound) && j.msvc && id == j.language.latestMSVC():
 		return compilation{}, outage{fmt.Sprintf("%v has no MSVC", e)} // Private instances rarely do.
@@ -120,18 +139,25 @@ func (e *explorer) compile(ctx context.Context, id string, j job) (compilation, 
 	case *reply.Code != 0 && len(reply.Stderr) > 0 && strings.HasPrefix(reply.Stderr[0].Text, "Internal Compiler Explorer error"):
 		return compilation{}, outage{fmt.Sprintf("%v failed: %s", e, summarize([]byte(reply.Stderr[0].Text)))}
 	}
-	result := reply.read(j)
-	result.compiler = fmt.Sprintf("%s on %v%s", id, e, withOptions(options))
+	read := reply.read
+	if j.executes {
+		read = reply.readExecution
+	}
+	result := read(j)
+	result.compiler = fmt.Sprintf("%s on %v%s%s", id, e, withOptions(options), withLibraries(libraries))
 	if result.failed && j.path != "" {
 		result.notes = append(result.notes, "Only "+j.name+" was uploaded, without the project's headers. Leave compiler out to compile it here.")
 	}
 	return result, nil
 }
 
-func compileBody(id, arguments string, j job) []byte {
+func compileBody(id, arguments string, libraries []chosenLibrary, j job) []byte {
 	options := map[string]any{"filters": map[string]bool{"intel": true, "demangle": true, "labels": true, "directives": true, "commentOnly": true}}
 	// The service collects remarks only from gcc, clang and nightly rustc. The others print them when asked.
 	switch {
+	case j.executes:
+		options["filters"], options["compilerOptions"] = map[string]bool{"execute": true}, map[string]bool{"executorRequest": true}
+		options["executeParameters"] = map[string]any{"args": []string{}, "stdin": j.stdin}
 	case !j.remarks:
 	case isMSVCID(id):
 		arguments += " /Qvec-report:2"
@@ -140,7 +166,9 @@ func compileBody(id, arguments string, j job) []byte {
 	default:
 		options["compilerOptions"] = map[string]bool{"produceOptInfo": true}
 	}
-	options["userArguments"] = arguments
+	if options["userArguments"] = arguments; len(libraries) > 0 {
+		options["libraries"] = libraries
+	}
 	body, _ := json.Marshal(map[string]any{"source": j.text, "lang": j.language, "options": options}) // Strings and booleans always encode.
 	return body
 }
@@ -158,7 +186,7 @@ func (r compileReply) lifetime(id string) time.Duration {
 
 func (r compileReply) read(j job) compilation {
 	own := func(file string) string {
-		if file = path.Base(strings.ReplaceAll(file, `\`, "/")); file == "." || file == j.name || file == j.language.snippetName() {
+		if file = path.Base(strings.ReplaceAll(file, `\`, "/")); file == "." || file == j.name || file == j.language.snippetName() || file == "example"+path.Ext(j.name) {
 			return ""
 		}
 		return file

@@ -34,12 +34,12 @@ func TestTheStyleOfTheOptionsChoosesTheCompiler(t *testing.T) {
 	t.Parallel()
 	service := explorertest.New(t)
 	c := newCaller(t, service.URL+"/", nil)
-	for r, id := range map[Request]string{
+	for r, id := range map[*Request]string{
 		{}: "vcpp_v19_latest_x64", {Options: "/O2"}: "vcpp_v19_latest_x64", {Options: "-DX /O1"}: "vcpp_v19_latest_x64", {Language: "c"}: "vc_v19_latest_x64",
 		{Options: "-O2"}: "g122", {Options: "-I /Other"}: "g122", {Options: "-O2", Language: "c"}: "cg122", {Compiler: "clang1910"}: "clang1910",
 	} {
 		r.Code, r.SourceLines, r.Function = square, true, "square"
-		expect(t, c, r, `^Compiler: `+id+` on Compiler Explorer at 127.0.0.1:\d+ with`, `(?m)^square(\(int\))?:`, `; 2: return n \* n;\n        \w`)
+		expect(t, c, *r, `^Compiler: `+id+` on Compiler Explorer at 127.0.0.1:\d+ with`, `(?m)^square(\(int\))?:`, `; 2: return n \* n;\n        \w`)
 		if received := service.Received(); received[len(received)-1] != (explorertest.Compilation{Compiler: id, Source: square, Options: r.Options}) {
 			t.Errorf("%+v sent %+v", r, received)
 		}

@@ -100,6 +100,11 @@ func defaultDriver(env proc.Env, j job) (string, error) {
 
 // probe asks a driver what it is, since names mislead: on macOS, gcc is clang.
 func probe(ctx context.Context, env proc.Env, name string) (installed, error) {
+	return probeIn(ctx, env, "/", name)
+}
+
+// probeIn is probe in a folder, which may choose rustup's toolchain.
+func probeIn(ctx context.Context, env proc.Env, dir, name string) (installed, error) {
 	path, err := env.LookPath(name)
 	if err != nil {
 		return installed{}, remedy.Error(name, " is not on PATH: install it, or choose another compiler with ", remedy.ListCompilers.Name())
@@ -108,7 +113,7 @@ func probe(ctx context.Context, env proc.Env, name string) (installed, error) {
 	if strings.Contains(name, "rustc") {
 		ask = "-vV"
 	}
-	result, err := proc.Run(ctx, proc.Command{Path: path, Args: []string{ask}, Dir: "/", Env: env.With("LC_ALL", "C"), Timeout: localTimeout, OutputLimit: 64 << 10})
+	result, err := proc.Run(ctx, proc.Command{Path: path, Args: []string{ask}, Dir: dir, Env: env.With("LC_ALL", "C"), Timeout: localTimeout, OutputLimit: 64 << 10})
 	if err != nil {
 		return installed{}, err
 	}

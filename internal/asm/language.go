@@ -1,9 +1,12 @@
 package asm
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"lathe/internal/base/buildlog"
 )
 
 // language is spelled as Compiler Explorer and the -x option spell it.
@@ -15,30 +18,53 @@ const (
 	rust   language = "rust"
 )
 
-// parseLanguage takes the empty name for C++.
-func parseLanguage(name string) (language, error) {
+// localLanguage returns "" for one that only the service can have. It takes the empty name for C++.
+func localLanguage(name string) language {
 	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "", "c++", "cpp", "cxx":
-		return cxx, nil
+		return cxx
 	case "c":
-		return plainC, nil
+		return plainC
 	case "rust", "rs":
-		return rust, nil
+		return rust
 	default:
-		return "", fmt.Errorf("language must be c++, c or rust, not %.40q", name)
+		return ""
 	}
 }
 
-func chooseLanguage(r Request) (language, error) {
+func (l language) isCFamily() bool { return l == cxx || l == plainC }
+
+// findLanguage also returns what a snippet in the language is called.
+func (c Caller) findLanguage(ctx context.Context, name string) (l language, snippet string, err error) {
+	if l = localLanguage(name); l != "" {
+		return l, l.snippetName(), nil
+	}
+	service, err := newExplorer(c)
+	var all []remoteLanguage
+	if err == nil {
+		all, err = service.languages(ctx)
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("a local compiler takes c++, c or rust, and %.40q needs the service: %w", name, err)
+	}
+	var ids []string
+	for _, known := range all {
+		if name := strings.TrimSpace(name); strings.EqualFold(string(known.ID), name) || strings.EqualFold(known.Name, name) {
+			return known.ID, "example" + strings.Join(known.Extensions[:min(1, len(known.Extensions))], ""), nil
+		}
+		ids = append(ids, string(known.ID))
+	}
+	return "", "", fmt.Errorf("%v has no language %.40q: choose one of %s", service, name, buildlog.Clip(strings.Join(ids, ", "), 4*maxLineLength))
+}
+
+func impliedLanguage(r Request) string {
 	switch extension := filepath.Ext(r.FilePath); {
-	case r.Language != "":
-		return parseLanguage(r.Language)
 	case extension == ".rs" || r.Compiler == "rustc":
-		return rust, nil
+		return string(rust)
 	case extension == ".c":
-		return plainC, nil
+		return string(plainC)
 	default:
-		return cxx, nil
+		return string(cxx)
 	}
 }
 

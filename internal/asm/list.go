@@ -21,13 +21,16 @@ type Compilers struct {
 	Omitted int
 	// Default is the service's compiler for GNU-style options.
 	Default string
+	// Libraries and Languages are those of the service that match a query.
+	Libraries, Languages []string
+	LibrariesOmitted     int
 	// Fault says why the service's compilers are missing.
 	Fault error
 }
 
 // List returns the compilers whose entry has every word of the query, the service's newest releases first.
 func List(ctx context.Context, c Caller, languageName, query string) (found Compilers, err error) {
-	l, err := parseLanguage(languageName)
+	l, _, err := c.findLanguage(ctx, languageName)
 	if err != nil {
 		return found, err
 	}
@@ -38,7 +41,7 @@ func List(ctx context.Context, c Caller, languageName, query string) (found Comp
 	found.Local = []string{}
 	for _, name := range driverNames(c.Env) {
 		// c89-gcc and c99-gcc are scripts around gcc.
-		if strings.Contains(name, string(rustc)) != (l == rust) || hasPrefix(name, "c89-", "c99-") {
+		if strings.Contains(name, string(rustc)) != (l == rust) || localLanguage(string(l)) == "" || hasPrefix(name, "c89-", "c99-") {
 			continue
 		}
 		if compiler, err := probe(ctx, c.Env, name); err == nil {
@@ -67,7 +70,42 @@ func List(ctx context.Context, c Caller, languageName, query string) (found Comp
 			found.Omitted++
 		}
 	}
+	if len(words) > 0 {
+		found.searchOthers(ctx, service, l, query, matches)
+	}
 	return found, ctx.Err()
+}
+
+// searchOthers adds the libraries and languages that match. The compilers are of use without them.
+func (found *Compilers) searchOthers(ctx context.Context, service *explorer, l language, query string, matches func(entry string) bool) {
+	isQuery := func(word string) bool { return strings.EqualFold(strings.TrimSpace(query), word) }
+	libraries, _ := service.libraries(ctx, l)
+	for _, library := range libraries {
+		switch {
+		case !matches(library.ID+" "+library.Name) && !isQuery("libraries"):
+		case len(found.Libraries) < maxListed:
+			found.Libraries = append(found.Libraries, library.String())
+		default:
+			found.LibrariesOmitted++
+		}
+	}
+	languages, _ := service.languages(ctx)
+	for _, known := range languages {
+		if matches(string(known.ID)+" "+known.Name) || isQuery("languages") {
+			found.Languages = append(found.Languages, buildlog.Clip(string(known.ID), maxNameShown))
+		}
+	}
+}
+
+// releaseNumber returns nil for a version such as "trunk".
+func releaseNumber(version string) (numbers []int) {
+	if _, err := strconv.Atoi(version[:min(1, len(version))]); err == nil {
+		for _, part := range digits.FindAllString(version, 4) {
+			number, _ := strconv.Atoi(part)
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
 }
 
 var (
@@ -81,12 +119,7 @@ var (
 func ranked(compilers []remoteCompiler, defaults ...string) []remoteCompiler {
 	versions := map[string][]int{}
 	for _, c := range compilers {
-		if _, err := strconv.Atoi(c.Semver[:min(1, len(c.Semver))]); err == nil {
-			for _, part := range digits.FindAllString(c.Semver, 4) {
-				number, _ := strconv.Atoi(part)
-				versions[c.ID] = append(versions[c.ID], number)
-			}
-		}
+		versions[c.ID] = releaseNumber(c.Semver)
 	}
 	compilers = slices.Clone(compilers)
 	slices.SortStableFunc(compilers, func(a, b remoteCompiler) int { return slices.Compare(versions[b.ID], versions[a.ID]) })

@@ -131,9 +131,15 @@ func functionsOf(blocks []block) (functions []function) {
 	return functions
 }
 
-// narrow keeps the functions that a name stands for, and the data that they refer to.
-func narrow(blocks []block, wanted string) []block {
-	names := matching(functionsOf(blocks), wanted)
+// ownFirst puts the compiled file's functions before those of its headers.
+func ownFirst(functions []function) []function {
+	isOwn := func(f function) bool { return f.own }
+	others := slices.DeleteFunc(slices.Clone(functions), isOwn)
+	return append(slices.DeleteFunc(slices.Clone(functions), func(f function) bool { return !isOwn(f) }), others...)
+}
+
+// narrow keeps some functions, and the data that they refer to.
+func narrow(blocks []block, names map[string]bool) []block {
 	kept := make([]bool, len(blocks))
 	var pending, data []int
 	for i, b := range blocks {

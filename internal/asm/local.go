@@ -26,6 +26,9 @@ const (
 	intelSyntax = "--x86-asm-syntax=intel"
 )
 
+// rustListing is what a listing needs of rustc. Without link-dead-code, small public functions are left for their callers' crates to emit.
+var rustListing = []string{"-Cdebuginfo=1", "-Ccodegen-units=1", "-Clink-dead-code"}
+
 // compilerSlots keeps a burst of calls from starting more compilers than the machine can feed.
 var compilerSlots = make(chan struct{}, max(2, runtime.NumCPU()))
 
@@ -57,7 +60,9 @@ func (c Caller) compileLocally(ctx context.Context, j job, name string) (result 
 	}
 
 	why := compiler.name + " has no cl mode"
-	if compiler.family == clang {
+	if j.executes {
+		why = "it runs on this machine"
+	} else if compiler.family == clang {
 		result, err = c.run(ctx, compiler, j, options)
 		if err != nil || !result.failed || !slices.ContainsFunc(result.diagnostics, func(d string) bool { return strings.Contains(d, "' file not found") }) {
 			return result, err
@@ -104,8 +109,12 @@ func (c Caller) run(ctx context.Context, compiler installed, j job, options []op
 		inherited = slices.DeleteFunc(slices.Clone(inherited), func(o option) bool { return !hasPrefix(o[0], "-D", "-U", "-I") })
 	}
 	options = slices.Concat(inherited, options)
+	arguments := compiler.arguments
+	if j.executes {
+		arguments = compiler.linkArguments
+	}
 	ran, err := proc.Run(ctx, proc.Command{
-		Path: compiler.path, Args: compiler.arguments(j, slices.Concat(options...), input),
+		Path: compiler.path, Args: arguments(j, slices.Concat(options...), input),
 		Dir: scratch, Env: c.Env.With("LC_ALL", "C").With("TMPDIR", scratch), Timeout: localTimeout,
 	})
 	if err != nil {
@@ -126,6 +135,9 @@ func (c Caller) run(ctx context.Context, compiler installed, j job, options []op
 	}
 	if result.failed {
 		return result, nil
+	} else if j.executes {
+		result.ran, err = c.execute(ctx, scratch, j.stdin)
+		return result, err
 	}
 	raw, err := readFile(filepath.Join(scratch, assemblyFile), maxAssembly)
 	if errors.Is(err, os.ErrNotExist) {
@@ -151,8 +163,7 @@ func (i installed) arguments(j job, options []string, input string) []string {
 		unless("--edition", "--edition=2021")
 		unless("--crate-type", "--crate-type=rlib")
 		unless("asm-syntax", "-Cllvm-args="+intelSyntax)
-		// Without link-dead-code, small public functions are left for their callers' crates to emit.
-		after = []string{"--emit=asm=" + assemblyFile, "-Cdebuginfo=1", "-Ccodegen-units=1", "-Clink-dead-code", "--color=never"}
+		after = append([]string{"--emit=asm=" + assemblyFile, "--color=never"}, rustListing...)
 		remarks = []string{rustRemarks}
 	case j.msvc:
 		// The service gives MSVC the same /EHsc, /utf-8 and /MD.

@@ -85,6 +85,7 @@ _Z1fi:
 
 func FuzzListing(f *testing.F) {
 	f.Add(rawSample, "f")
+	f.Add("f:\n.L1:\n dec eax\n jne .L1\n jmp rax\n", "f")
 	f.Add("x$ = 8\nint f(int) PROC\n        ret 0\nint f(int) ENDP\n", "f(int)")
 	f.Fuzz(func(t *testing.T, raw, wanted string) {
 		var verbatim []line
@@ -95,6 +96,11 @@ func FuzzListing(f *testing.F) {
 			whole, part := newView(compilation{lines: lines}, ""), newView(compilation{lines: lines}, wanted)
 			if len(whole.text(nil)) != len(lines) || len(part.text(nil)) > len(lines) || diff(whole, whole, nil) != nil {
 				t.Errorf("%d lines became %q and %q", len(lines), whole.text(nil), part.text(nil))
+			}
+			for _, loop := range innermostLoops(whole.blocks) {
+				if text, _ := loop.assemblable(); len(loop.instructions) > len(lines) || strings.Count(text, "\n") > len(lines) {
+					t.Errorf("a loop is longer than its listing: %q", text)
+				}
 			}
 		}
 	})

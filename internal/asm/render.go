@@ -25,15 +25,29 @@ type view struct {
 	// everything has all functions, and blocks only those that were asked for.
 	everything []function
 	blocks     []block
+	cycles     []string
 }
 
 func newView(c compilation, wanted string) view {
 	v := view{compilation: c, blocks: splitBlocks(c.lines)}
 	v.everything, v.remarks = functionsOf(v.blocks), loopRemarks(c.remarks)
-	if wanted == "" {
+	names := map[string]bool{}
+	if wanted != "" {
+		names = matching(v.everything, wanted)
+	} else if c.wholeCrate {
+		for _, f := range v.everything {
+			if f.own {
+				names[f.name] = true
+			}
+		}
+		if len(names) == 0 {
+			v.notes = append(v.notes, "No code comes from this file, so this is the whole crate's. "+whyMissing(rust))
+		}
+	}
+	if wanted == "" && len(names) == 0 {
 		return v
 	}
-	v.blocks = narrow(v.blocks, wanted)
+	v.blocks = narrow(v.blocks, names)
 	covered := map[place]bool{}
 	for _, b := range v.blocks {
 		for _, l := range b.lines {
@@ -82,6 +96,11 @@ func render(views []view, src source, r Request) (string, error) {
 		for i, v := range views {
 			head = append(head, []string{"Vectorization:", "Vectorization with compare_options:"}[i])
 			head = append(head, describeRemarks(v.remarks, src.name)...)
+		}
+	}
+	if r.Cycles {
+		for i, v := range views {
+			head = append(append(head, []string{"Innermost loops, by llvm-mca:", "Innermost loops with compare_options:"}[i]), v.cycles...)
 		}
 	}
 	var source []string
@@ -134,12 +153,8 @@ func listFunctions(functions []function) (lines []string) {
 		return nil
 	}
 	lines = []string{"Functions, with their instructions:"}
-	for _, own := range []bool{true, false} {
-		for _, f := range functions {
-			if f.own == own && len(lines) <= maxFunctions {
-				lines = append(lines, fmt.Sprintf("  %s: %d", buildlog.Clip(f.name, maxNameShown), f.instructions))
-			}
-		}
+	for _, f := range ownFirst(functions)[:min(len(functions), maxFunctions)] {
+		lines = append(lines, fmt.Sprintf("  %s: %d", buildlog.Clip(f.name, maxNameShown), f.instructions))
 	}
 	if omitted := len(functions) - maxFunctions; omitted > 0 {
 		lines = append(lines, fmt.Sprintf("  (and %d more)", omitted))

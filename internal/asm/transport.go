@@ -145,7 +145,7 @@ func (e *explorer) fetch(ctx context.Context, path string, body []byte) ([]byte,
 			return nil, fmt.Errorf("the reply of %v is over the limit of %d MiB: compile less code, or %s", e, maxReply>>20, useLocal)
 		case response.StatusCode == http.StatusOK:
 			return content, nil
-		case response.StatusCode == http.StatusNotFound && body != nil:
+		case response.StatusCode == http.StatusNotFound && (body != nil || strings.HasPrefix(path, linkPath)):
 			return nil, errNotFound
 		case response.StatusCode != http.StatusTooManyRequests && response.StatusCode < http.StatusInternalServerError:
 			return nil, fmt.Errorf("%v answered HTTP %d with %s: check %s, or %s", e, response.StatusCode, summarize(content), URLVariable, useLocal)

@@ -34,8 +34,25 @@ func CompileDatabase(env proc.Env, project string) (string, error) {
 	return filepath.Join(state, "compile-commands", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(project)))), err
 }
 
+// TrimFolders deletes the folders in a cache folder, but for some that were modified last and within two weeks.
+func TrimFolders(dir string, kept int) {
+	for i, folder := range newestFirst(dir) {
+		if i >= kept || time.Since(folder.ModTime()) > maxUnusedAge {
+			_ = os.RemoveAll(filepath.Join(dir, folder.Name()))
+		}
+	}
+}
+
 // Trim deletes the files of a cache folder that were modified longest ago, until it fits a size and none is two weeks old.
 func Trim(dir string, maxBytes int64) {
+	for _, file := range newestFirst(dir) {
+		if maxBytes -= file.Size(); maxBytes < 0 || time.Since(file.ModTime()) > maxUnusedAge {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}
+
+func newestFirst(dir string) []os.FileInfo {
 	entries, _ := os.ReadDir(dir) // A missing cache is an empty one.
 	var files []os.FileInfo
 	for _, entry := range entries {
@@ -44,9 +61,5 @@ func Trim(dir string, maxBytes int64) {
 		}
 	}
 	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, file := range files {
-		if maxBytes -= file.Size(); maxBytes < 0 || time.Since(file.ModTime()) > maxUnusedAge {
-			_ = os.Remove(filepath.Join(dir, file.Name()))
-		}
-	}
+	return files
 }

@@ -39,4 +39,8 @@ type Compilers struct {
 	Remote  []string `json:"remote"`
 	Default string   `json:"remote_default,omitempty"`
 	Omitted int      `json:"remote_omitted,omitempty"`
+	// Libraries and Languages are the service's that match the query.
+	Libraries        []string `json:"libraries,omitempty"`
+	LibrariesOmitted int      `json:"libraries_omitted,omitempty"`
+	Languages        []string `json:"languages,omitempty"`
 }

@@ -240,7 +240,7 @@ var synonyms = []struct{ name, others string }{
 	{"code", "source src source_code snippet text"},
 	{"options", "flags args arguments"},
 	{"stdin", "input"},
-	{"run", "execute"},
+	{"link", "url short_link shortlink"},
 	{"query", "match search filter"},
 	{"args", "arguments flags options target targets preset"},
 }

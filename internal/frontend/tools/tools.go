@@ -105,7 +105,7 @@ func All() []Tool {
 		configurationsTool(), statusTool(), withBackground(gatherTool()), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
-		cargoTool(), buildTool(), assemblyTool(), compilersTool(),
+		cargoTool(), buildTool(), assemblyTool(), runCodeTool(), compilersTool(),
 		pendingClaimsTool(), claimTool(), listActionsTool(), invokeActionTool(), resourceTool(),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,8 +25,12 @@ var compilers = map[string][][3]string{
 		{"g122", "x86-64 gcc 12.2", "12.2"}, {"g95", "x86-64 gcc 9.5", "9.5"}, {"gsnapshot", "x86-64 gcc (trunk)", "(trunk)"},
 		{"clang1910", "x86-64 clang 19.1.0", "19.1.0"}, {"vcpp_v19_latest_x64", "x64 msvc v19.latest", "14.51"},
 	},
-	"c": {{"cg122", "x86-64 gcc 12.2", "12.2"}, {"vc_v19_latest_x64", "x64 msvc v19.latest", "14.51"}},
+	"c":        {{"cg122", "x86-64 gcc 12.2", "12.2"}, {"vc_v19_latest_x64", "x64 msvc v19.latest", "14.51"}},
+	"assembly": {{"gnuas122", "x86-64 binutils 2.40", "2.40"}},
 }
+
+// libraries has the versions of each library, as an id and a number. A chosen one defines the macro LIB_id as its version's id.
+var libraries = map[string][][2]string{"fmt": {{"trunk", "trunk"}, {"910", "9.1.0"}, {"1021", "10.2.1"}, {"1000", "10.0.0"}}, "boost": {{"185", "1.85.0"}}}
 
 // Compilation is a request that the server accepted.
 type Compilation struct {
@@ -35,16 +40,28 @@ type Compilation struct {
 // Server is a running service.
 type Server struct {
 	*httptest.Server
+	t        testing.TB
 	mutex    sync.Mutex
 	received []Compilation
+	// Links has the JSON behind each short link's id. Fill it before the first request.
+	Links map[string]string
 }
 
 // New starts a server that ends with the test.
 func New(t testing.TB) *Server {
-	s := &Server{}
+	s := &Server{t: t}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /api/languages", func(w http.ResponseWriter, r *http.Request) {
-		reply(w, r, []object{{"id": "c++", "defaultCompiler": compilers["c++"][0][0]}, {"id": "c", "defaultCompiler": compilers["c"][0][0]}})
+		reply(w, r, []object{{"id": "c++", "defaultCompiler": compilers["c++"][0][0]}, {"id": "c", "defaultCompiler": compilers["c"][0][0]},
+			{"id": "assembly", "name": "Assembly", "extensions": []string{".asm"}, "defaultCompiler": compilers["assembly"][0][0]}})
+	})
+	mux.HandleFunc("GET /api/libraries/{language}", listLibraries)
+	mux.HandleFunc("GET /api/shortlinkinfo/{id}", func(w http.ResponseWriter, r *http.Request) {
+		if state, known := s.Links[r.PathValue("id")]; known {
+			reply(w, r, json.RawMessage(state))
+		} else {
+			http.NotFound(w, r)
+		}
 	})
 	mux.HandleFunc("GET /api/compilers/{language}", func(w http.ResponseWriter, r *http.Request) {
 		list := []object{}
@@ -66,6 +83,18 @@ func (s *Server) Received() []Compilation {
 	return slices.Clone(s.received)
 }
 
+func listLibraries(w http.ResponseWriter, r *http.Request) {
+	list := []object{}
+	for id, known := range libraries {
+		var versions []object
+		for _, v := range known {
+			versions = append(versions, object{"id": v[0], "version": v[1]})
+		}
+		list = append(list, object{"id": id, "name": strings.ToUpper(id), "versions": versions})
+	}
+	reply(w, r, list)
+}
+
 func reply(w http.ResponseWriter, r *http.Request, body any) {
 	if r.Header.Get("Accept") != "application/json" {
 		fmt.Fprintln(w, "# A reply in plain text")
@@ -78,7 +107,12 @@ func reply(w http.ResponseWriter, r *http.Request, body any) {
 func (s *Server) compile(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Source, Lang string
-		Options      *struct{ UserArguments string }
+		Options      *struct {
+			UserArguments     string
+			Libraries         []struct{ ID, Version string }
+			CompilerOptions   struct{ ExecutorRequest bool }
+			ExecuteParameters struct{ Stdin string }
+		}
 	}
 	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&request) != nil || request.Options == nil {
 		http.Error(w, "<!DOCTYPE html><title>Bad Request</title>", http.StatusBadRequest)
@@ -96,6 +130,18 @@ func (s *Server) compile(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(id, "vc") {
 		options = strings.ReplaceAll(options, "/O", "-O")
 	}
+	for _, l := range request.Options.Libraries {
+		if slices.ContainsFunc(libraries[l.ID], func(v [2]string) bool { return v[0] == l.Version }) {
+			options += " -DLIB_" + l.ID + "=" + l.Version
+		}
+	}
+	if request.Options.CompilerOptions.ExecutorRequest {
+		reply(w, r, s.execute(request.Source, request.Lang, options, request.Options.ExecuteParameters.Stdin))
+		return
+	} else if request.Lang == "assembly" {
+		reply(w, r, object{"code": 0, "asm": linesOf(request.Source)})
+		return
+	}
 	var stderr strings.Builder
 	compiler := exec.Command("g++", append(strings.Fields(options), "-g1", "-S", "-fdiagnostics-color=always", "-o-", "-x", request.Lang, "-")...)
 	compiler.Stdin, compiler.Stderr = strings.NewReader(request.Source), &stderr
@@ -104,12 +150,32 @@ func (s *Server) compile(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		result["asm"] = filter(string(raw))
 	}
-	diagnostics := []object{}
-	for text := range strings.Lines(strings.ReplaceAll(stderr.String(), "<stdin>", "<source>")) {
-		diagnostics = append(diagnostics, object{"text": strings.TrimSuffix(text, "\n")})
-	}
-	result["stderr"] = diagnostics
+	result["stderr"] = linesOf(stderr.String())
 	reply(w, r, result)
+}
+
+func (s *Server) execute(source, language, options, stdin string) object {
+	program := filepath.Join(s.t.TempDir(), "program")
+	compiler := exec.Command("g++", append(strings.Fields(options), "-o", program, "-x", language, "-")...)
+	compiler.Stdin = strings.NewReader(source)
+	said, err := compiler.CombinedOutput()
+	built := object{"code": compiler.ProcessState.ExitCode(), "stderr": linesOf(string(said))}
+	if err != nil {
+		return object{"code": -1, "didExecute": false, "buildResult": built, "stderr": linesOf("Build failed")}
+	}
+	var stderr strings.Builder
+	run := exec.Command(program)
+	run.Stdin, run.Stderr = strings.NewReader(stdin), &stderr
+	stdout, _ := run.Output() // The status is in the reply.
+	return object{"code": run.ProcessState.ExitCode(), "didExecute": true, "okToCache": true, "buildResult": built, "stdout": linesOf(string(stdout)), "stderr": linesOf(stderr.String())}
+}
+
+func linesOf(output string) []object {
+	lines := []object{}
+	for text := range strings.Lines(strings.ReplaceAll(output, "<stdin>", "<source>")) {
+		lines = append(lines, object{"text": strings.TrimSuffix(text, "\n")})
+	}
+	return lines
 }
 
 // code matches a jump target, a named label or an instruction.
