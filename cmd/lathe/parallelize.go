@@ -30,7 +30,8 @@ func optionalTarget(command *cobra.Command, args []string) error {
 }
 
 func addSetupFlags(flags *pflag.FlagSet, request *setup.Request) {
-	flags.StringVar(&request.Build, "build", "", "shell command that builds the project (default: CMake, make, or compiling the sources)")
+	flags.StringVar(&request.Build, "build", "", "shell command that builds the project (default: CMake, make, Meson, or compiling the sources)")
+	flags.StringVar(&request.Preset, "preset", "", "CMake preset to build with (default: the one whose build folder --run names)")
 	flags.StringVar(&request.Run, "run", "", "shell command that runs it from the project's folder (needed unless lathe compiles the sources)")
 	flags.StringVar(&request.Args, "args", "", "the program's arguments for profiling: a small input")
 	flags.StringVar(&request.TuneArgs, "tune-args", "", "its arguments for measuring: a realistic input (default: --args)")

@@ -1,6 +1,8 @@
 package setup
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,14 +26,14 @@ func isC(name string) bool {
 }
 
 // guessBuild returns the commands that build a lone file or, for "", the whole folder,
-// and whether they produce the known program.
-func guessBuild(p *project.Project, file string) (script string, ownProgram bool, err error) {
+// and the command that runs their program if that is known.
+func guessBuild(ctx context.Context, p *project.Project, file string, r Request) (script, run string, err error) {
 	if file != "" {
-		return compileCommand([]string{file}), true, nil
+		return compileCommand([]string{file}), "./" + program, nil
 	}
 	entries, err := os.ReadDir(p.Root)
 	if err != nil {
-		return "", false, err
+		return "", "", err
 	}
 	var names, sources []string
 	for _, entry := range entries {
@@ -42,15 +44,26 @@ func guessBuild(p *project.Project, file string) (script string, ownProgram bool
 	has := func(wanted ...string) bool {
 		return slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(names, name) })
 	}
+	named := programPaths(p, r.Run)
+	isCMake, isMake := has("CMakeLists.txt"), has("GNUmakefile", "makefile", "Makefile")
+	runsOwn := len(sources) > 0 && strings.HasPrefix(r.Run+" ", "./"+program+" ")
+	if has("meson.build") && !runsOwn && r.Preset == "" && (!isCMake && !isMake || configuredMeson(p, named) != "") {
+		if script, run, err = mesonBuild(ctx, p, named, r.Run); script != "" || err != nil {
+			return script, run, err
+		}
+	}
 	switch {
-	case has("CMakeLists.txt"):
-		return "cmake -S . -B build\ncmake --build build", false, nil
-	case has("GNUmakefile", "makefile", "Makefile"):
-		return "make", false, nil
+	case isCMake || r.Preset != "":
+		script, err = cmakeBuild(p, r.Preset, named)
+		return script, "", err
+	case isMake:
+		return "make", "", nil
 	case len(sources) > 0:
-		return compileCommand(sources), true, nil
+		return compileCommand(sources), "./" + program, nil
+	case has("meson.build"):
+		return "", "", errors.New("lathe cannot tell which program Meson makes: add --run with its path in the build folder, such as --run build/prog")
 	default:
-		return "", false, fmt.Errorf("%s has no CMakeLists.txt, Makefile or C or C++ source at its top: say how to build it with --build", p.Root)
+		return "", "", fmt.Errorf("%s has no CMakeLists.txt, meson.build, Makefile or C or C++ source at its top: say how to build it with --build", p.Root)
 	}
 }
 
@@ -58,10 +71,7 @@ func guessBuild(p *project.Project, file string) (script string, ownProgram bool
 func compileCommand(sources []string) string {
 	var c, cxx []string
 	for _, source := range sources {
-		if strings.ContainsAny(source[:1], "-@") {
-			source = "./" + source
-		}
-		if isC(source) {
+		if source = asPath(source); isC(source) {
 			c = append(c, source)
 		} else {
 			cxx = append(cxx, source)

@@ -35,6 +35,8 @@ type Request struct {
 	Target string
 	// Build and Run are shell commands, or empty to have them worked out.
 	Build, Run string
+	// Preset names one of CMake's, for a build that is worked out.
+	Preset string
 	// Args and TuneArgs are split into words as by a shell, but nothing in them is expanded.
 	Args, TuneArgs string
 }
@@ -63,16 +65,19 @@ func Setup(ctx context.Context, r Request) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	build, ownProgram := r.Build, false
+	if r.Preset != "" && (r.Build != "" || file != "") {
+		return nil, errors.New("--preset is for a folder that lathe builds with CMake: give the folder, and leave out --build")
+	}
+	build, ownProgram := r.Build, ""
 	if build == "" {
-		if build, ownProgram, err = guessBuild(p, file); err != nil {
+		if build, ownProgram, err = guessBuild(ctx, p, file, r); err != nil {
 			return nil, err
 		}
 	}
-	if r.Run == "" && !ownProgram {
+	if r.Run == "" && ownProgram == "" {
 		return nil, errors.New("lathe cannot tell which program the build makes: add --run, such as --run ./prog")
 	}
-	run := strings.TrimSpace(cmp.Or(r.Run, "./"+program))
+	run := strings.TrimSpace(cmp.Or(r.Run, ownProgram))
 	profileArgs, err := splitWords("--args", r.Args)
 	if err != nil {
 		return nil, err

@@ -41,6 +41,7 @@ func TestIncompleteRequestsWriteNothing(t *testing.T) {
 	dir := pt.Dir(t, map[string]string{"Makefile": "", "a.c": "", "a.py": "", "empty/notes": ""})
 	for want, r := range map[string]Request{
 		"add --run": {Target: "."}, "--build": {Target: "empty"}, "not a C or C++": {Target: "a.py"},
+		"no presets": {Target: ".", Preset: "dev"}, "leave out --build": {Target: ".", Preset: "dev", Build: "make"},
 		"does not exist": {Target: "b.c"}, "close the quote": {Target: "a.c", Args: "it's"},
 	} {
 		r.Env, r.Dir = pt.Env(t), dir
