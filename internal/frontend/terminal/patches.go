@@ -1,10 +1,12 @@
 package terminal
 
 import (
+	"slices"
 	"strings"
 
 	"lathe/internal/base/remedy"
 	"lathe/internal/frontend/answer"
+	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 )
 
@@ -53,7 +55,9 @@ func (v *View) Application(result *answer.Change) {
 
 // Rollback writes what was taken out of the sources.
 func (p *Printer) Rollback(change pipeline.Change) {
-	if len(change.Done) > 0 {
+	if slices.Contains(change.Done, patch.BuildID) {
+		p.printf("Rolled back %s, and the edit of the build.\n", Count(len(change.Done)-1, "pragma"))
+	} else if len(change.Done) > 0 {
 		p.printf("Rolled back %s.\n", Count(len(change.Done), "pragma"))
 	} else if len(change.Failed) == 0 {
 		p.printf("No pragma of lathe's is applied there.\n")

@@ -40,7 +40,7 @@ func (v *View) Search(result *tune.Result) error {
 	}
 	v.Warn(append(remedy.Plain(result.Warnings...), result.Staleness)...)
 	if len(result.Applied) > 0 {
-		v.printf("Applied; `lathe rollback` undoes it. %s\n", buildadvice.For(v.project, result.Applied))
+		v.printf("Applied; `lathe rollback` undoes it. %s\n", v.word(buildadvice.For(v.project, result.Applied)))
 	} else if len(result.IDs) > 0 && result.ApplyError == nil {
 		v.printf("The sources are unchanged: add --apply to patch them.\n")
 	}

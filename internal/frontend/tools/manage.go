@@ -24,7 +24,7 @@ func managePatchesTool() Tool {
 		Annotations{Destructive: true}, []parameter{
 			{name: "action", kind: text, required: true, choices: []string{"apply", "rollback", "clear", "load", "list"},
 				about: "clear rolls back all and saves their list, load applies that list again, list shows what is applied."},
-			{name: "suggestion_ids", kind: list, about: "The suggestions to apply or roll back."},
+			{name: "suggestion_ids", kind: list, about: `The suggestions to apply or roll back. "build" adds OpenMP to a plain CMakeLists.txt or Makefile.`},
 		}, managePatches)
 }
 

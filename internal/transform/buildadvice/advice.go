@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/base/remedy"
+	"lathe/internal/transform/buildedit"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 )
@@ -20,9 +22,20 @@ var (
 	usualFlags  = regexp.MustCompile(`(?:C|CXX|LD)FLAGS`)
 )
 
-// For says what the user's own build needs now that patches are applied.
-func For(p *project.Project, patches []patch.Patch) string {
-	const why = " Without it the pragmas do nothing, and fail a build with -Wall -Werror."
+const why = " Without it the pragmas do nothing, and fail a build with -Wall -Werror."
+
+// For says what the user's own build needs now that patches are applied, and offers the edit where lathe can make it.
+func For(p *project.Project, patches []patch.Patch) remedy.Text {
+	if i := slices.IndexFunc(patches, func(applied patch.Patch) bool { return applied.ID == patch.BuildID }); i >= 0 {
+		return remedy.Say("lathe has added OpenMP to ", patches[i].File, ". Rebuild from clean if you have built since the sources were patched.")
+	}
+	if edit, err := buildedit.For(p, patches); err == nil {
+		return remedy.Say("Your own build needs OpenMP.", why, " To add ", edit.String(), ", ", remedy.Apply.Of(patch.BuildName), ".")
+	}
+	return remedy.Say(byHand(p, patches))
+}
+
+func byHand(p *project.Project, patches []patch.Patch) string {
 	const alreadyNamed = "%s names OpenMP already: check that your own build passes -fopenmp to compile and to link the patched files."
 	language, flags := "C", "CFLAGS"
 	if slices.ContainsFunc(patches, func(applied patch.Patch) bool { return filepath.Ext(applied.File) != ".c" }) {

@@ -35,6 +35,9 @@ type Conflict struct {
 }
 
 func (c *Conflict) Error() string {
+	if c.ID == BuildID {
+		return fmt.Sprintf("the edit of the build: %s:%d: %s", c.File, c.Line, c.Problem)
+	}
 	return fmt.Sprintf("suggestion %d: %s:%d: %s", c.ID, c.File, c.Line, c.Problem)
 }
 

@@ -15,6 +15,12 @@ import (
 
 const directiveStart = "#pragma omp parallel for"
 
+// BuildID is the id of the edit that adds OpenMP to the project's build, and BuildName how callers spell it.
+const (
+	BuildID   = -1
+	BuildName = "build"
+)
+
 // Patch is the pragma for one loop, or a rewrite of it.
 type Patch struct {
 	// ID is the suggestion's.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"lathe/internal/base/progress"
+	"lathe/internal/transform/buildedit"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workspace/project"
 )
@@ -45,8 +46,10 @@ func Rollback(ctx context.Context, p *project.Project, ids []string, report prog
 	return change(ctx, p, report, func(tree *patch.Tree, c *Change) error {
 		a, loadErr := Load(p)
 		for _, text := range ids {
-			if id, err := strconv.Atoi(text); err == nil && tree.Has(id) {
+			if id, err := parseID(text); err == nil && tree.Has(id) {
 				c.note(id, tree.Rollback(id))
+			} else if text == patch.BuildName {
+				c.Skipped = append(c.Skipped, patch.BuildID)
 			} else if loadErr != nil {
 				return loadErr
 			} else if s, err := a.Lookup(text); err != nil {
@@ -54,6 +57,10 @@ func Rollback(ctx context.Context, p *project.Project, ids []string, report prog
 			} else {
 				c.Skipped = append(c.Skipped, s.ID)
 			}
+		}
+		// The build's edit goes with the last patch that needs it.
+		if left := tree.Applied(); len(c.Done) > 0 && len(left) == 1 && left[0].ID == patch.BuildID && !slices.Contains(ids, patch.BuildName) {
+			c.note(patch.BuildID, tree.Rollback(patch.BuildID))
 		}
 		return nil
 	})
@@ -77,9 +84,18 @@ func Clear(ctx context.Context, p *project.Project, report progress.Func) (Chang
 func IDStrings(ids []int) []string {
 	texts := make([]string, len(ids))
 	for i, id := range ids {
-		texts[i] = strconv.Itoa(id)
+		if texts[i] = strconv.Itoa(id); id == patch.BuildID {
+			texts[i] = patch.BuildName
+		}
 	}
 	return texts
+}
+
+func parseID(text string) (int, error) {
+	if text == patch.BuildName {
+		return patch.BuildID, nil
+	}
+	return strconv.Atoi(text)
 }
 
 func change(ctx context.Context, p *project.Project, report progress.Func, edit func(*patch.Tree, *Change) error) (Change, error) {
@@ -113,7 +129,9 @@ func (c *Change) apply(p *project.Project, tree *patch.Tree, ids []string) error
 	}
 	var unknown Change
 	for _, text := range ids {
-		if s, err := a.Lookup(text); err != nil {
+		if text == patch.BuildName {
+			continue
+		} else if s, err := a.Lookup(text); err != nil {
 			unknown.fail(text, err)
 		} else if tree.Has(s.ID) {
 			c.Skipped = append(c.Skipped, s.ID)
@@ -124,13 +142,31 @@ func (c *Change) apply(p *project.Project, tree *patch.Tree, ids []string) error
 			c.note(s.ID, tree.Apply(s.Patch))
 		}
 	}
+	if slices.Contains(ids, patch.BuildName) { // It is made for the others, so it comes last.
+		if tree.Has(patch.BuildID) {
+			c.Skipped = append(c.Skipped, patch.BuildID)
+		} else {
+			c.note(patch.BuildID, editBuild(p, tree))
+		}
+	}
 	c.Failed, c.Faults = append(c.Failed, unknown.Failed...), append(c.Faults, unknown.Faults...)
 	return nil
 }
 
+func editBuild(p *project.Project, tree *patch.Tree) error {
+	if len(tree.Applied()) == 0 {
+		return errors.New("the build needs OpenMP only for applied suggestions: apply those first")
+	}
+	edit, err := buildedit.For(p, tree.Applied())
+	if err != nil {
+		return err
+	}
+	return edit.Apply(p, tree)
+}
+
 func (c *Change) note(id int, err error) {
 	if err != nil {
-		c.fail(strconv.Itoa(id), err)
+		c.fail(IDStrings([]int{id})[0], err)
 	} else {
 		c.Done = append(c.Done, id)
 	}

@@ -43,13 +43,13 @@ type builtCopy struct {
 	err     error
 }
 
-// patched returns the user's tree with the bench's cleared patches replaced by suggestions.
-func (b *bench) patched(suggestions []pipeline.Suggestion) (*patch.Tree, error) {
+// patched returns the user's tree with some patches replaced by suggestions.
+func (b *bench) patched(cleared []patch.Patch, suggestions []pipeline.Suggestion) (*patch.Tree, error) {
 	tree, err := patch.OpenTree(b.project)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := tree.RollbackEach(b.cleared); err != nil {
+	if _, err := tree.RollbackEach(cleared); err != nil {
 		return nil, err
 	}
 	for _, s := range suggestions {
@@ -115,7 +115,7 @@ func (b *bench) buildAhead(ctx context.Context, recipes ...recipe) {
 }
 
 func (b *bench) stage(ctx context.Context, into *builtCopy, r recipe) error {
-	tree, err := b.patched(r.suggestions)
+	tree, err := b.patched(b.cleared, r.suggestions)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,9 @@ func (b *bench) conclude(ctx context.Context, r *Result, chosen []pipeline.Sugge
 	var tree *patch.Tree
 	if apply {
 		// The files are read before the check, and Commit writes only those that are still the same.
-		tree, r.ApplyError = b.patched(chosen)
+		// The new set needs the build's edit as the old one did.
+		replaced := slices.DeleteFunc(slices.Clone(b.cleared), func(p patch.Patch) bool { return p.ID == patch.BuildID })
+		tree, r.ApplyError = b.patched(replaced, chosen)
 	}
 	now, err := b.analysis.Freshness(ctx, b.project)
 	if err != nil {
