@@ -29,7 +29,7 @@ func (l *instance) isFilledBefore(read access, own []access) bool {
 				return true
 			}
 			length, isExact := l.sizeOf(write)
-			if !isExact || !write.isWhole() {
+			if !isExact || !write.isWhole() || l.restsOnFinishedLoop(write) {
 				continue
 			}
 			if distance, ok := l.addressOf(write).distanceFrom(from); ok && write.size > 0 && distance <= covered && distance+write.size > covered {
@@ -96,6 +96,14 @@ func (l *instance) runsWhole(f *frame, loop *ir.Loop, block *ir.Block) bool {
 func (l *instance) sharesInnerLoop(write, read access) bool {
 	return slices.ContainsFunc(l.countersAround(read), func(number affine.Expr) bool {
 		return slices.ContainsFunc(affine.Closure(l.addressOf(write).Expr), func(t *affine.Term) bool { return t.Expr == number })
+	})
+}
+
+// restsOnFinishedLoop reports whether an address holds the counter of a loop that was left earlier, and so only one of its values.
+func (l *instance) restsOnFinishedLoop(acc access) bool {
+	around := l.countersAround(acc)
+	return hasTerm(l.addressOf(acc).Expr, func(t *affine.Term) bool {
+		return t.Kind == affine.Counter && t.Expr != l.iteration && !slices.Contains(around, t.Expr)
 	})
 }
 

@@ -57,7 +57,7 @@ func (l *instance) guardBy(g *guard, a, b access) {
 		return
 	}
 	for _, fact := range g.facts {
-		if !l.table.Assume(l.required...).Proves(fact) {
+		if !slices.Contains(l.required, fact) && !l.table.Assume(l.required...).Proves(fact) {
 			l.required = append(slices.DeleteFunc(l.required, l.table.Assume(fact).Proves), fact)
 		}
 	}
