@@ -230,6 +230,8 @@ func TestCommandLine(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	u, tr, port := newUser(t, nil), newTranscript(t), freePort(t)
 	u.serve("--http --http-port "+port, port)
+	// The port is open before the token is written, and the first answer comes after.
+	pt.Check(t, pt.Must(http.DefaultClient.Do(pt.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://127.0.0.1:"+port, nil)))).Body.Close())
 	token := strings.TrimSpace(u.shell(`cat "$LATHE_HOME"/*token*`))
 	for _, line := range []string{
 		"GET /capabilities ", `POST /tool/get_project_status {"project_path": "."}`, "POST /tool/get_project_status {}", "POST /tool/none {}", "GET /tool/build ",
