@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +18,14 @@ import (
 
 type analyzeJob struct {
 	*question
-	request setup.Request
-	config  string
-	timed   bool
+	request    setup.Request
+	config     string
+	timed, all bool
 }
+
+const allUsage = "list every loop, and not only those that matter"
+
+var allowUsage = "consent to rewrites that change the output: " + strings.Join(pipeline.Allowable, ", ")
 
 func analyzeCommand() *cobra.Command {
 	job := analyzeJob{question: newQuestion(&cobra.Command{
@@ -33,6 +38,11 @@ func analyzeCommand() *cobra.Command {
 	addSetupFlags(job.Flags(), &job.request)
 	job.addConfigFlag(&job.config, "the configuration to profile (default: the last one)")
 	job.Flags().BoolVar(&job.timed, "time", false, "also time the realistic input, so that hotspots are ranked by seconds")
+	job.list("allow", "allow", allowUsage)
+	completeWith(job.Command, "allow", pipeline.Allowable...)
+	job.Flags().StringArray("rewrite", nil, "rewrite the loop at `FILE:LINE` however little of the run it holds")
+	job.bind("rewrite", "rewrite_loops")
+	job.Flags().BoolVar(&job.all, "all", false, allUsage)
 	job.timeout("limit for each step")
 	addProjectFlag(job.Command, &job.projectPath)
 	return job.finish(job.run)
@@ -66,12 +76,12 @@ func (job *analyzeJob) run(c caller, args []string) (err error) {
 		return err
 	}
 	return show(job.question, c, p, "gather_data", arguments, func(v *terminal.View, result *answer.Gathered) {
-		v.Verdicts()
+		v.Verdicts(job.all)
 		v.Warn(result.Warning)
 	})
 }
 
-// repeat fills in the configurations of the last analysis, where the flags name no others.
+// repeat fills in the configurations and the consent of the last analysis, where the flags name no others.
 func (job *analyzeJob) repeat(p *project.Project, arguments object) error {
 	names := p.RunnableNames()
 	last, err := pipeline.Load(p)
@@ -93,6 +103,9 @@ func (job *analyzeJob) repeat(p *project.Project, arguments object) error {
 			return err
 		}
 		timed = []string{realistic}
+	}
+	if !job.Flags().Changed("allow") {
+		arguments["allow"] = last.Allowed
 	}
 	arguments["config_name"], arguments["extra_config_names"], arguments["hotspot_config_names"] = config, last.ExtraConfigs, timed
 	return nil

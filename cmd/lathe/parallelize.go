@@ -78,7 +78,7 @@ func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) 
 		return err
 	}
 	view := printer(command, command.OutOrStdout(), c.env).About(p, c.dir)
-	view.Verdicts()
+	view.Verdicts(false)
 	if view.Warn(gathered.Warnings()...); len(gathered.Analysis.Suggestions) == 0 {
 		return nil
 	}

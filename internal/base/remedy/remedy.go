@@ -19,6 +19,9 @@ const (
 	// AnalyzeTimed also times a plain build, and AnalyzeMore profiles further inputs.
 	AnalyzeTimed
 	AnalyzeMore
+	// Allow analyses with consent to the rewrite that is its subject, and Rewrite with a request for the loop that is.
+	Allow
+	Rewrite
 	Tune
 	TuneAndApply
 	// Apply has the suggestions' ids as its subjects.
@@ -38,6 +41,7 @@ var plainNames = [...]string{
 	Initialize: "the project's initialization", Reset: "a reset", SetBuild: "the setup of the build",
 	AddConfiguration: "the setup of a configuration", AddValidation: "a validation script", Status: "the project's status",
 	Analyze: "the analysis", Reanalyze: "a forced analysis", AnalyzeTimed: "a timed analysis", AnalyzeMore: "the analysis on",
+	Allow: "the analysis with consent", Rewrite: "the analysis with a request for the rewrite",
 	Tune: "the tuner", TuneAndApply: "the tuner, and let it apply its choice", Apply: "the patcher", Rollback: "a rollback",
 	ListPatches: "the list of patches", ListRuns: "the list of runs", ListEffects: "the list of side effects",
 	ListCompilers: "the list of compilers", Explain: "a loop's explanation", Set: "",

@@ -81,6 +81,17 @@ type ScriptFailure struct {
 	ErrorsOmitted int      `json:"errors_omitted,omitempty"`
 }
 
+// Listing is an answer that goes out as plain text, unless it is an error.
+type Listing struct {
+	Head
+	Lines []string `json:"-"`
+}
+
+// String returns the lines, and the remarks after them.
+func (l *Listing) String() string {
+	return remedy.Join("\n", append(remedy.Plain(l.Lines...), l.Warning, l.Note, l.NextStep)...).String()
+}
+
 // Place is a line of a file. Without a File, which is then the one that was asked about, it is a bare number in JSON.
 type Place struct {
 	File string `json:"file"`

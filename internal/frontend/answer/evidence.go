@@ -7,9 +7,15 @@ import (
 
 // Evidence says what a loop's verdict rests on.
 type Evidence struct {
-	Entries    uint64  `json:"entries"`
-	Iterations uint64  `json:"iterations"`
-	WorkShare  float64 `json:"work_share"`
+	// Basis is empty for a refusal. A guarded patch tests Guard, and an observed one is right if Assumes holds.
+	Basis   verdict.Basis `json:"basis,omitempty"`
+	Guard   string        `json:"guard,omitempty"`
+	Assumes []string      `json:"assumes,omitempty"`
+	// Construct is empty for a loop statement.
+	Construct  verdict.Construct `json:"construct,omitempty"`
+	Entries    uint64            `json:"entries"`
+	Iterations uint64            `json:"iterations"`
+	WorkShare  float64           `json:"work_share"`
 	// TimeShare is nil if nothing was timed.
 	TimeShare     *float64 `json:"time_share,omitempty"`
 	UnrunLines    []int    `json:"unrun_lines,omitempty"`
@@ -23,9 +29,13 @@ func EvidenceOf(a *pipeline.Analysis, loop verdict.Loop) Evidence {
 	const shownLines = 20
 	e := loop.Evidence
 	evidence := Evidence{
-		Entries: e.Entries, Iterations: e.Iterations, WorkShare: Round(a.Share(loop)),
+		Construct: loop.Construct,
+		Entries:   e.Entries, Iterations: e.Iterations, WorkShare: Round(a.Share(loop)),
 		UnrunLines: First(e.UnrunLines, shownLines), NumUnrunLines: CountBeyond(e.UnrunLines, shownLines),
-		InputData: e.DataDependent, Rounds: loop.Pragma != nil && loop.Pragma.Rounds,
+		InputData: e.DataDependent,
+	}
+	if loop.Pragma != nil { // A loop that lost its patch keeps the basis of the verdict before.
+		evidence.Basis, evidence.Guard, evidence.Assumes, evidence.Rounds = e.Basis, loop.Pragma.Guard, e.Assumes, loop.Pragma.Rounds
 	}
 	if a.Hotspots.Timed() {
 		evidence.TimeShare = new(Round(a.Weight(loop)))

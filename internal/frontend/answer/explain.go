@@ -30,14 +30,11 @@ type Region struct {
 	Suggestions   []Offer  `json:"suggestions,omitempty"`
 	Reasons       []Reason `json:"reasons,omitzero"`
 	NumReasons    int      `json:"num_reasons,omitempty"`
-	Evidence      Evidence `json:"evidence"`
-}
-
-// Offer is a suggestion for a Region.
-type Offer struct {
-	ID     string `json:"pattern_id"`
-	Type   string `json:"type"`
-	Pragma string `json:"pragma"`
+	// Allow is the rewrite that would free a refused loop if the user consented.
+	Allow string `json:"allow,omitempty"`
+	// Overcome has the obstacles that kept a rewritten loop from taking one pragma.
+	Overcome []Reason `json:"rewritten_because,omitempty"`
+	Evidence Evidence `json:"evidence"`
 }
 
 // Reason is one obstacle to running a Region in parallel.

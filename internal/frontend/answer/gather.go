@@ -1,5 +1,10 @@
 package answer
 
+import (
+	"lathe/internal/engine/verdict"
+	"lathe/internal/workflow/estimate"
+)
+
 // Gathered is the answer of gather_data. After an error it has no Findings.
 type Gathered struct {
 	Head
@@ -12,22 +17,29 @@ type Gathered struct {
 
 // Findings is an analysis in brief.
 type Findings struct {
-	Loops       int       `json:"loops_found"`
-	Suggestions int       `json:"suggestions_found"`
-	HotLoops    []HotLoop `json:"hot_loops"`
+	Estimate    estimate.Estimate `json:"estimate"`
+	Loops       int               `json:"loops_found"`
+	Suggestions int               `json:"suggestions_found"`
+	HotLoops    []HotLoop         `json:"hot_loops"`
+	Withheld    []Withheld        `json:"withheld,omitempty"`
 }
 
-// HotLoop is a loop that decides the speed-up. It has an ID, or else is Refused.
+// HotLoop is a loop, or another Construct, that decides the speed-up. It has an ID, or else is Refused.
 type HotLoop struct {
-	File     string  `json:"file"`
-	Line     int     `json:"line"`
-	Function string  `json:"function"`
-	Share    float64 `json:"share"`
-	ID       string  `json:"pattern_id,omitempty"`
-	Refused  string  `json:"refused,omitempty"`
+	File      string            `json:"file"`
+	Line      int               `json:"line"`
+	Function  string            `json:"function"`
+	Construct verdict.Construct `json:"construct,omitempty"`
+	Share     float64           `json:"share"`
+	ID        string            `json:"pattern_id,omitempty"`
+	Basis     verdict.Basis     `json:"basis,omitempty"`
+	Rewrites  []string          `json:"rewrites,omitempty"`
+	Refused   string            `json:"refused,omitempty"`
 	// Hints are given only if they cover every reason.
 	Hints      []string `json:"hints,omitempty"`
 	NumReasons int      `json:"num_reasons,omitempty"`
+	// Allow is the rewrite that would free it if the user consented.
+	Allow string `json:"allow,omitempty"`
 }
 
 // Steps are those of an analysis, in their order.

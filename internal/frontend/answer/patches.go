@@ -18,13 +18,14 @@ type File struct {
 
 // Suggestion is one patch. In a summary it has its Pragma in place of File and Diff.
 type Suggestion struct {
-	ID         string   `json:"pattern_id"`
-	Type       string   `json:"type"`
-	File       string   `json:"source_file,omitempty"`
-	Line       int      `json:"line"`
-	EndLine    int      `json:"end_line"`
-	Function   string   `json:"function"`
-	Evidence   Evidence `json:"evidence"`
+	ID       string   `json:"pattern_id"`
+	Type     string   `json:"type"`
+	File     string   `json:"source_file,omitempty"`
+	Line     int      `json:"line"`
+	EndLine  int      `json:"end_line"`
+	Function string   `json:"function"`
+	Evidence Evidence `json:"evidence"`
+	Rewriting
 	Hotness    string   `json:"hotness,omitempty"`
 	NestedIn   []string `json:"nested_in,omitempty"`
 	SameRegion []string `json:"same_region,omitempty"`

@@ -1,6 +1,9 @@
 package answer
 
-import "lathe/internal/engine/hotspot"
+import (
+	"lathe/internal/engine/hotspot"
+	"lathe/internal/engine/verdict"
+)
 
 // Hotspots is the answer of get_hotspots.
 type Hotspots struct {
@@ -15,13 +18,14 @@ type Hotspots struct {
 
 // Hotspot is a loop or, with a Name, a function.
 type Hotspot struct {
-	File    string          `json:"file"`
-	Line    int             `json:"line"`
-	EndLine int             `json:"end_line"`
-	Type    string          `json:"type"`
-	Name    string          `json:"name,omitempty"`
-	Hotness hotspot.Hotness `json:"hotness"`
-	Share   float64         `json:"share"`
+	File      string            `json:"file"`
+	Line      int               `json:"line"`
+	EndLine   int               `json:"end_line"`
+	Type      string            `json:"type"`
+	Name      string            `json:"name,omitempty"`
+	Construct verdict.Construct `json:"construct,omitempty"`
+	Hotness   hotspot.Hotness   `json:"hotness"`
+	Share     float64           `json:"share"`
 	// Runtimes has the seconds in each of the Configs.
 	Runtimes   []float64 `json:"runtimes,omitempty"`
 	MaxRuntime *float64  `json:"max_runtime,omitempty"`

@@ -39,13 +39,14 @@ type Stage struct {
 
 // LastSearch is what the tuner last found.
 type LastSearch struct {
-	At       string   `json:"at"`
-	Config   string   `json:"config"`
-	Complete bool     `json:"complete"`
-	IDs      []string `json:"suggestion_ids"`
-	Speedup  float64  `json:"speedup"`
-	Threads  int      `json:"thread_count"`
-	Stale    bool     `json:"stale,omitempty"`
+	At         string   `json:"at"`
+	Config     string   `json:"config"`
+	Complete   bool     `json:"complete"`
+	Conclusive bool     `json:"conclusive"`
+	IDs        []string `json:"suggestion_ids"`
+	Speedup    float64  `json:"speedup"`
+	Threads    int      `json:"thread_count"`
+	Stale      bool     `json:"stale,omitempty"`
 }
 
 // JobStart is the answer of a tool that runs in the background.

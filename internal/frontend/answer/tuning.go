@@ -3,6 +3,7 @@ package answer
 import (
 	"encoding/json"
 
+	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/tune"
 )
 
@@ -16,6 +17,13 @@ type Tuning struct {
 	// Speedup and Runtime are nil, as Measured is, for a set that was rejected.
 	Speedup *float64 `json:"speedup"`
 	Runtime *float64 `json:"runtime"`
+	// Conclusive is false if time ran out, or if the machine and not the code may have decided.
+	Conclusive bool              `json:"conclusive"`
+	Estimate   estimate.Estimate `json:"estimate,omitzero"`
+	// Suggestions are those of IDs, each with what it rests on.
+	Suggestions []Measurement `json:"suggestions,omitempty"`
+	// Difference is where an allowed rewrite makes the output depart from the original's.
+	Difference string `json:"output_difference,omitempty"`
 	*Measured
 	*Search
 	*Selection
@@ -44,6 +52,7 @@ type Search struct {
 	InvalidCount    int     `json:"invalid_count"`
 	FailedCount     int     `json:"failed_count"`
 	NotAppliedCount int     `json:"not_applied_count"`
+	TooFine         int     `json:"too_fine_count,omitempty"`
 	Elapsed         float64 `json:"optimization_time_s"`
 	Unfinished      bool    `json:"partial,omitempty"`
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/transform/patch"
@@ -23,6 +22,13 @@ type chart struct {
 	// Unpatched is the position of the unpatched program's median.
 	Unpatched float64
 	Diff      []span
+	Set       []member
+}
+
+// member is a suggestion of the chosen set.
+type member struct {
+	Loop  *loop
+	Offer *offer
 }
 
 type row struct {
@@ -76,17 +82,14 @@ func newChart(p *project.Project, a *pipeline.Analysis, search *tune.Result, loo
 	var patches []patch.Patch
 	for _, id := range search.IDs {
 		if s, known := a.Suggestion(id); known {
-			loops[s.Loop].Chosen, patches = true, append(patches, s.Patch)
+			l := loops[s.Loop]
+			chosen := l.Offers[slices.IndexFunc(l.Offers, func(o *offer) bool { return o.ID == strconv.Itoa(id) })]
+			l.Chosen, chosen.Chosen, patches = true, true, append(patches, s.Patch)
+			c.Set = append(c.Set, member{l, chosen})
 		}
 	}
-	diff, err := terminal.Diff(p, patches)
-	for text := range strings.Lines(terminal.Harmless(diff)) {
-		class := map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[text[0]]
-		if strings.HasPrefix(text, "+++ ") || strings.HasPrefix(text, "--- ") {
-			class = "hunk"
-		}
-		c.Diff = append(c.Diff, span{class, text})
-	}
+	var err error
+	c.Diff, err = highlightDiff(p, patches...)
 	return c, err
 }
 

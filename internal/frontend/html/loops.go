@@ -30,8 +30,9 @@ type loop struct {
 	Anchor, Verdict, Seen string
 	Share                 float64
 	Open                  bool
-	// Suggestion is nil for a refused loop.
-	Suggestion      *pipeline.Suggestion
+	// Offers are the alternatives, of which a refused loop has none. Allow would free it.
+	Offers          []*offer
+	Allow           string
 	Chosen, Applied bool
 	Obstacles       []obstacle
 }
@@ -50,6 +51,9 @@ type end struct {
 	Code   []span
 }
 
+// Name is the function, and the construct if that is not a loop.
+func (l *loop) Name() string { return terminal.Subject(l.Function, l.Construct) }
+
 // Where is the loop's position without its folders.
 func (l *loop) Where() string { return shortPlace(l.Place) }
 
@@ -61,22 +65,32 @@ func shortPlace(at verdict.Place) string {
 }
 
 // describeLoops returns the loops in the analysis's order.
-func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) []*loop {
-	loops, byLoop := make([]*loop, len(a.Loops)), a.SuggestionsByLoop()
+func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) ([]*loop, error) {
+	loops := make([]*loop, len(a.Loops))
 	for i, found := range a.Loops {
-		l := &loop{Loop: found, Anchor: fmt.Sprintf("loop-%d", i), Verdict: sequential, Seen: terminal.Evidence(answer.EvidenceOf(a, found)), Share: a.Weight(found)}
-		if s, suggested := byLoop[i]; suggested {
-			l.Verdict, l.Suggestion, l.Applied = parallel, &s, tree.Has(s.ID)
-		} else if found.Evidence.Entries == 0 {
+		l := &loop{Loop: found, Anchor: fmt.Sprintf("loop-%d", i), Verdict: sequential, Share: a.Weight(found), Allow: answer.ConsentFor(a, i)}
+		if l.Seen = terminal.Evidence(answer.EvidenceOf(a, found)); found.Evidence.Entries == 0 {
 			l.Verdict = notRun
 		}
-		l.Open = l.Verdict == sequential && (l.Share >= openShare || len(loops) <= fewLoops)
-		for _, reason := range found.Reasons[:min(len(found.Reasons), maxReasons)] {
+		hasMoreToSay := l.Verdict == sequential
+		for _, s := range answer.SuggestionsFor(a, i) {
+			o, err := describeOffer(files.project, a, tree, s)
+			if err != nil {
+				return nil, err
+			}
+			l.Verdict, l.Offers, l.Applied = parallel, append(l.Offers, o), l.Applied || o.Applied
+			hasMoreToSay = o.Diff != nil || o.Evidence.Assumes != nil
+		}
+		l.Open = hasMoreToSay && (l.Share >= openShare || len(loops) <= fewLoops)
+		for _, reason := range answer.First(found.Reasons, maxReasons) {
+			if l.Offers != nil {
+				reason.Hint = "" // The rewrite has done that.
+			}
 			l.Obstacles = append(l.Obstacles, describeObstacle(reason, files))
 		}
 		loops[i] = l
 	}
-	return loops
+	return loops, nil
 }
 
 func describeObstacle(reason verdict.Reason, files *shelf) obstacle {

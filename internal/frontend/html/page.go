@@ -16,8 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/frontend/answer"
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/transform/patch"
+	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/tune"
 	"lathe/internal/workspace/project"
@@ -40,8 +42,11 @@ type page struct {
 	// TimedOn names the configurations behind the shares, and is empty if those are of counted work.
 	TimedOn string
 	// Loops has the hottest first.
-	Loops    []*loop
+	Loops []*loop
+	// Parallel counts those with a suggestion, and Of spells how many there are.
 	Parallel int
+	Of       string
+	Estimate estimate.Estimate
 	Icicle   icicle
 	Files    []*file
 	Tuning   *chart
@@ -72,9 +77,10 @@ func Write(ctx context.Context, w io.Writer, p *project.Project) error {
 	hash := sha256.Sum256([]byte(script))
 	content := page{
 		Name: filepath.Base(p.Root), Config: a.Config, Compiler: filepath.Base(a.Compiler), Analysed: a.At,
-		TimedOn: strings.Join(a.Hotspots.Configs, ", "), Parallel: len(a.Suggestions),
+		TimedOn: strings.Join(a.Hotspots.Configs, ", "), Estimate: answer.EstimateOf(a),
 		Styles: template.CSS(styles), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
+	content.Parallel, content.Of = terminal.Tally(a)
 	if freshness.OtherBuild {
 		content.Warnings = append(content.Warnings, "Another version of lathe made this analysis: `lathe analyze` renews it.")
 	}
@@ -84,7 +90,10 @@ func Write(ctx context.Context, w io.Writer, p *project.Project) error {
 	content.Warnings = append(content.Warnings, a.Warnings...)
 
 	shelf := newShelf(p, a)
-	loops := describeLoops(a, tree, shelf)
+	loops, err := describeLoops(a, tree, shelf)
+	if err != nil {
+		return err
+	}
 	if search != nil {
 		if content.Tuning, err = newChart(p, a, search, loops); err != nil {
 			return err
@@ -100,11 +109,13 @@ func Write(ctx context.Context, w io.Writer, p *project.Project) error {
 
 func render(w io.Writer, content page) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"percent": terminal.Percent,
-		"count":   terminal.Count[int],
-		"text":    terminal.Harmless,
-		"prose":   prose,
-		"at":      func(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) },
+		"percent":     terminal.Percent,
+		"count":       terminal.Count[int],
+		"text":        terminal.Harmless,
+		"prose":       prose,
+		"forecast":    answer.Forecast,
+		"consequence": func(allow string) string { return answer.Consequences[allow] },
+		"at":          func(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) },
 	}).Parse(markup)
 	if err != nil {
 		return err

@@ -27,15 +27,21 @@ func (v *View) Explain(result *answer.Explanation) {
 		if len(loop.Suggestions) > 0 {
 			verdict = green.of("parallel (suggestion %s)", loop.Suggestions[0].ID)
 		}
-		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, loop.Function, shareOf(loop.Evidence), verdict)
+		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, Subject(loop.Function, loop.Evidence.Construct), shareOf(loop.Evidence), verdict)
 		files, labels := labelsOf(loop)
 		v.excerpt(loop.File, loop.First, max(loop.First, loop.Last), labels[loop.File])
 		for _, file := range files[1:] {
 			v.printf("  %s\n", faint.of("in %s:", v.name(file)))
 			v.excerpt(file, 0, 0, labels[file])
 		}
-		for _, s := range loop.Suggestions {
-			v.printf("    %s\n", styled{green, s.Pragma})
+		for _, reason := range loop.Overcome {
+			v.printf("    %s %s\n", faint.of("rewritten because"), reason.Message)
+		}
+		for i, s := range loop.Suggestions {
+			if i > 0 {
+				v.printf("  or suggestion %s:\n", s.ID)
+			}
+			v.offer(s)
 		}
 		for _, reason := range loop.Reasons {
 			v.reason(reason.Message, reason.Hint)
@@ -43,7 +49,10 @@ func (v *View) Explain(result *answer.Explanation) {
 		if more := loop.NumReasons - len(loop.Reasons); more > 0 {
 			v.printf("    and %s\n", Count(more, "more reason"))
 		}
-		v.printf("    %s\n\n", styled{faint, Evidence(loop.Evidence)})
+		if len(loop.Suggestions) == 0 {
+			v.printf("    %s\n", styled{faint, Evidence(loop.Evidence)})
+		}
+		v.printf("\n")
 	}
 	v.close(result.Remarks)
 }
@@ -62,7 +71,7 @@ func labelsOf(r answer.Region) (files []string, labels map[string]map[int][]stri
 			labels[at.File][at.Line] = append(labels[at.File][at.Line], label)
 		}
 	}
-	for _, reason := range r.Reasons {
+	for _, reason := range slices.Concat(r.Reasons, r.Overcome) {
 		d := reason.Dependency
 		if d == nil {
 			continue

@@ -18,17 +18,21 @@ func stateOf(s answer.Suggestion) string {
 	if len(s.NestedIn) > 0 {
 		parts = append(parts, "inside "+strings.Join(s.NestedIn, ", "))
 	}
+	if len(s.Excludes) > 0 {
+		parts = append(parts, "not with "+strings.Join(s.Excludes, ", "))
+	}
 	return strings.Join(parts, "; ")
 }
 
 // Patches writes a diff for each suggestion, or a row.
 func (v *View) Patches(result *answer.Patches) {
 	for _, s := range result.Patches {
-		v.printf("%s at %s in %s, %s", bold.of("Suggestion %s", s.ID), v.locate(place{s.File, s.Line}), s.Function, shareOf(s.Evidence))
+		v.printf("%s at %s in %s, %s", bold.of("Suggestion %s", s.ID), v.locate(place{s.File, s.Line}), Subject(s.Function, s.Evidence.Construct), shareOf(s.Evidence))
 		if state := stateOf(s); state != "" {
 			v.printf(" (%s)", state)
 		}
-		v.printf("\n%s\n", styled{faint, Evidence(s.Evidence)})
+		v.printf("\n")
+		v.grounds(s.Rewriting, s.Evidence)
 		v.diff(s.Diff)
 		v.printf("\n")
 	}
@@ -36,7 +40,8 @@ func (v *View) Patches(result *answer.Patches) {
 	for _, file := range result.Files {
 		for _, s := range file.Suggestions {
 			rows = append(rows, []styled{
-				{bold, s.ID}, {plain, v.locate(place{file.File, s.Line})}, {plain, shareOf(s.Evidence)}, {green, s.Pragma}, {faint, stateOf(s)},
+				{bold, s.ID}, {plain, v.locate(place{file.File, s.Line})}, {plain, shareOf(s.Evidence)}, {yellow, string(s.Evidence.Basis)},
+				{green, s.Pragma}, {cyan, strings.Join(s.Rewrites, ", ")}, {faint, stateOf(s)},
 			})
 		}
 	}

@@ -1,8 +1,6 @@
 package terminal
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"lathe/internal/base/remedy"
@@ -10,7 +8,6 @@ import (
 	"lathe/internal/transform/buildadvice"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/tune"
-	"lathe/internal/workspace/project"
 )
 
 // Search writes the chosen set as a diff, its measured speed-up, and what is left to do.
@@ -22,15 +19,17 @@ func (v *View) Search(result *tune.Result) error {
 		}
 	}
 	if len(result.IDs) == 0 {
-		v.printf("No pragma made the program measurably faster than its %.3f s, so none is proposed.\n", result.Baseline)
+		v.printf("%s\nThe program takes %.3f s, and no patch is proposed.\n", answer.NoGain(result), result.Baseline)
 	} else {
-		text, err := Diff(v.project, result.Patches)
+		text, err := patch.Diff(v.project.Store().Snapshot, result.Patches...)
 		if err != nil {
 			return err
 		}
 		v.diff(text)
+		v.printf("\n")
+		v.chosen(answer.Chosen(v.project, v.analysis, result))
 		v.printf("\n%s on %s (%.3f s to %.3f s)", bold.of("Speed-up: %.1fx", result.Speedup()), Count(result.Threads, "thread"), result.Baseline, result.Runtime)
-		if result.Verified {
+		if result.Verified && result.Differs == "" {
 			v.printf(", with the same output")
 		}
 		v.printf(".\n")
@@ -47,37 +46,18 @@ func (v *View) Search(result *tune.Result) error {
 	return nil
 }
 
-// Diff returns some patches as one unified diff.
-func Diff(p *project.Project, patches []patch.Patch) (string, error) {
-	byFile := map[string][]patch.Patch{}
-	for _, chosen := range patches {
-		byFile[chosen.File] = append(byFile[chosen.File], chosen)
+// chosen writes what each suggestion of a set does and rests on, so that nobody applies an assumption unaware.
+func (v *View) chosen(set []answer.Measurement) {
+	for _, s := range set {
+		v.printf("  %s  %s  %s\n", styled{bold, s.ID}, v.locate(place{s.File, s.Line}), styled{green, s.Pragma})
+		v.grounds(s.Rewriting, s.Evidence)
 	}
-	var all strings.Builder
-	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		content, err := p.Store().Snapshot(byFile[file][0].Base)
-		if err != nil {
-			return "", err
-		}
-		text, err := patch.NewSource(content).Diff(byFile[file]...)
-		if err != nil {
-			return "", err
-		}
-		all.WriteString(text)
-	}
-	return all.String(), nil
 }
 
 // Tuning writes the measured set, and its time beside the unpatched program's.
 func (v *View) Tuning(t *answer.Tuning) {
-	var rows [][]styled
-	for _, id := range t.IDs {
-		if s, err := v.analysis.Lookup(id); err == nil {
-			rows = append(rows, []styled{{bold, id}, {plain, v.locate(place{s.File, s.Line})}, {green, s.Directive}})
-		}
-	}
 	v.printf("%s\n", styled{bold, v.word(t.Message)})
-	v.table(rows)
+	v.chosen(t.Suggestions)
 	if t.Measured != nil {
 		v.times(t)
 	}

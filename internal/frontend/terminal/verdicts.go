@@ -2,53 +2,123 @@ package terminal
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
+	"lathe/internal/workflow/pipeline"
 )
 
 const (
-	// maxLoops keeps the verdicts of a large project from burying the result.
-	maxLoops   = 200
-	maxReasons = 2
+	// A program of more than maxLoops loops has only so many of those with leastShare listed.
+	maxLoops, leastShare = 10, 0.01
+	maxReasons           = 2
 )
 
-// Verdicts writes each loop's pragma or refusal, in source order.
-func (v *View) Verdicts() {
+// Verdicts writes the estimate, and the patch or refusal of each loop that matters or of all, hottest first.
+func (v *View) Verdicts(all bool) {
 	a := v.analysis
 	if a == nil {
 		return
 	}
-	v.printf("\n%s\n\n", bold.of("%d of %s can run in parallel, judged by the profiled input.", len(a.Suggestions), Count(len(a.Loops), "loop")))
-	shown := make([]int, len(a.Loops))
-	for i := range shown {
-		shown[i] = i
-	}
-	slices.SortStableFunc(shown, func(i, j int) int { return cmp.Compare(a.Loops[j].Work, a.Loops[i].Work) })
-	shown = shown[:min(len(shown), maxLoops)]
-	slices.Sort(shown)
-
 	byLoop := a.SuggestionsByLoop()
-	for _, i := range shown {
+	parallel, of := Tally(a)
+	v.printf("\n%s\n%s can run in parallel.\n\n", styled{bold, answer.Forecast(answer.EstimateOf(a))}, fmt.Sprint(parallel, " of ", of))
+	left := map[string]int{}
+	shown := 0
+	for _, i := range hottestFirst(a) {
 		loop := a.Loops[i]
-		v.printf("%s in %s, %s of the work: ", styled{bold, v.locate(place{loop.File, loop.Line})}, loop.Function, Percent(a.Share(loop)))
-		if s, suggested := byLoop[i]; suggested {
-			v.printf("%s (suggestion %d)\n    %s\n    %s\n", green.of("parallel"), s.ID, s.Directive, styled{faint, Evidence(answer.EvidenceOf(a, loop))})
-			continue
-		}
-		v.printf("%s\n", yellow.of("sequential"))
-		for _, reason := range loop.Reasons[:min(len(loop.Reasons), maxReasons)] {
-			v.reason(reason.Message, reason.Hint)
-		}
-		if more := len(loop.Reasons) - maxReasons; more > 0 {
-			v.printf("    and %s\n", Count(more, "more reason"))
+		_, suggested := byLoop[i]
+		switch matters := a.Weight(loop) >= leastShare && !answer.IsCovered(a, byLoop, i); {
+		case all || len(a.Loops) <= maxLoops || matters && shown < maxLoops:
+			shown++
+			v.verdict(i)
+		case suggested:
+			left["parallel"]++
+		case loop.Evidence.Entries == 0:
+			left["not run"]++
+		default:
+			left["sequential"]++
 		}
 	}
-	if more := len(a.Loops) - len(shown); more > 0 {
-		v.printf("Not shown: %s with less work.\n", Count(more, "loop"))
+	var counts []string
+	for _, kind := range []string{"parallel", "sequential", "not run"} {
+		if left[kind] > 0 {
+			counts = append(counts, fmt.Sprint(left[kind], " ", kind))
+		}
+	}
+	if counts != nil {
+		v.printf("\nNot shown: %d more that matter less (%s). --all lists them.\n", len(a.Loops)-shown, strings.Join(counts, ", "))
 	}
 	v.printf("\n")
+}
+
+// hottestFirst returns the indexes of the loops.
+func hottestFirst(a *pipeline.Analysis) []int {
+	order, weights := make([]int, len(a.Loops)), make([]float64, len(a.Loops))
+	for i, loop := range a.Loops {
+		order[i], weights[i] = i, a.Weight(loop)
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(cmp.Compare(weights[j], weights[i]), cmp.Compare(a.Loops[j].Work, a.Loops[i].Work))
+	})
+	return order
+}
+
+// Tally counts what has a suggestion, and spells of how many, such as "9 loops and 1 recursive function".
+func Tally(a *pipeline.Analysis) (parallel int, of string) {
+	counts := map[verdict.Construct]int{}
+	for _, loop := range a.Loops {
+		counts[loop.Construct]++
+	}
+	of = Count(counts[""]+counts[verdict.Algorithm], "loop")
+	for _, other := range []verdict.Construct{verdict.Recursion, verdict.Calls} {
+		if counts[other] > 0 {
+			of += " and " + Count(counts[other], constructNames[other])
+		}
+	}
+	return len(a.SuggestionsByLoop()), of
+}
+
+var constructNames = map[verdict.Construct]string{verdict.Algorithm: "algorithm call", verdict.Recursion: "recursive function", verdict.Calls: "call sequence"}
+
+// Subject names a verdict's function, and its construct if that is not a loop.
+func Subject(function string, construct verdict.Construct) string {
+	if name := constructNames[construct]; name != "" {
+		return function + " (" + name + ")"
+	}
+	return function
+}
+
+func (v *View) verdict(index int) {
+	a, loop := v.analysis, v.analysis.Loops[index]
+	suggestions := answer.SuggestionsFor(a, index)
+	of := "work"
+	if a.Hotspots.Timed() {
+		of = "time"
+	}
+	v.printf("%s in %s, %s of the %s: ", styled{bold, v.locate(place{loop.File, loop.Line})}, Subject(loop.Function, loop.Construct), Percent(a.Weight(loop)), of)
+	for i, s := range suggestions {
+		if i == 0 {
+			v.printf("%s (suggestion %d)\n", green.of("parallel"), s.ID)
+		} else {
+			v.printf("  or suggestion %d:\n", s.ID)
+		}
+		v.offer(answer.OfferOf(a, s))
+	}
+	if len(suggestions) > 0 {
+		return
+	}
+	v.printf("%s\n", yellow.of("sequential"))
+	for _, reason := range answer.First(loop.Reasons, maxReasons) {
+		v.reason(reason.Message, reason.Hint)
+	}
+	if more := len(loop.Reasons) - maxReasons; more > 0 {
+		v.printf("    and %s\n", Count(more, "more reason"))
+	}
+	v.consent(answer.ConsentFor(a, index))
 }
 
 func (v *View) reason(message, hint string) {
@@ -57,24 +127,8 @@ func (v *View) reason(message, hint string) {
 	}
 }
 
-// Evidence says what a loop's verdict rests on.
-func Evidence(e answer.Evidence) string {
-	parts := []string{Count(e.Iterations, "iteration") + " seen"}
-	if len(e.UnrunLines) > 0 && e.Iterations > 0 {
-		parts = append(parts, "lines that never ran: "+Join(e.UnrunLines))
+func (v *View) consent(allow string) {
+	if allow != "" {
+		v.printf("    %s would free it, but %s\n", cyan.of("--allow %s", allow), answer.Consequences[allow])
 	}
-	if len(e.InputData) > 0 {
-		parts = append(parts, "independence rests on the input data in "+strings.Join(e.InputData, ", "))
-	}
-	if e.Rounds {
-		parts = append(parts, "last digits may change")
-	}
-	return strings.Join(parts, "; ")
-}
-
-func shareOf(e answer.Evidence) string {
-	if e.TimeShare != nil {
-		return Percent(*e.TimeShare) + " of the time"
-	}
-	return Percent(e.WorkShare) + " of the work"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"lathe/internal/base/proc"
 	"lathe/internal/base/remedy"
 )
 
@@ -13,6 +14,10 @@ func Wording(flags map[string]string) remedy.Wording {
 		switch r.Action {
 		case remedy.Apply:
 			return "`lathe apply " + strings.Join(r.Subjects, " ") + "`"
+		case remedy.Allow:
+			return "`lathe analyze --allow " + r.Subjects[0] + "`"
+		case remedy.Rewrite:
+			return "`lathe analyze --rewrite " + proc.Quote(r.Subjects[0]) + "`"
 		case remedy.Set:
 			return cmp.Or(flags[r.Subjects[0]], r.Subjects[0])
 		}

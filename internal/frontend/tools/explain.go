@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"lathe/internal/base/remedy"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
@@ -25,7 +26,7 @@ type explainArguments struct {
 
 func explainTool() Tool {
 	return define("explain_parallelization",
-		"Say for each loop that overlaps some lines, innermost first, whether it can run in parallel. A refusal names the "+
+		"Say for each loop or hot recursive function that overlaps some lines, innermost first, whether it can run in parallel. A refusal names the "+
 			"variable or call and the two lines, and where a small edit would free the loop, says which.",
 		reads, []parameter{
 			{name: "file_path", kind: text, required: true, about: "A source, absolute or relative to the project."},
@@ -61,9 +62,12 @@ func explain(ctx context.Context, r request, args explainArguments) (*answer.Exp
 		return cmp.Or(cmp.Compare(x.EndLine-x.Line, y.EndLine-y.Line), cmp.Compare(y.Line, x.Line))
 	})
 	lines := answer.Lines{File: r.project.Path(file), First: args.Start, Last: args.End}
-	result, byLoop := &answer.Explanation{Head: head, Lines: lines, Total: len(overlapping), Regions: []answer.Region{}}, a.SuggestionsByLoop()
+	result := &answer.Explanation{Head: head, Lines: lines, Total: len(overlapping), Regions: []answer.Region{}}
 	for _, i := range answer.First(overlapping, maxRegions) {
-		result.Regions = append(result.Regions, r.describeRegion(a, a.Loops[i], byLoop[i]))
+		result.Regions = append(result.Regions, r.describeRegion(a, i))
+		if result.NextStep == nil {
+			result.NextStep = offerToRewrite(a, i)
+		}
 	}
 	switch {
 	case len(overlapping) > maxRegions:
@@ -76,21 +80,47 @@ func explain(ctx context.Context, r request, args explainArguments) (*answer.Exp
 	return result, nil
 }
 
-func (r request) describeRegion(a *pipeline.Analysis, loop verdict.Loop, s pipeline.Suggestion) answer.Region {
+func (r request) describeRegion(a *pipeline.Analysis, index int) answer.Region {
+	loop, suggestions := a.Loops[index], answer.SuggestionsFor(a, index)
 	region := answer.Region{
 		File: r.project.Path(loop.File), First: loop.Line, Last: loop.EndLine, Function: loop.Function,
-		Kind: "loop", ConsideredFor: []string{"doall", "reduction"}, Evidence: answer.EvidenceOf(a, loop),
+		Kind: cmp.Or(string(loop.Construct), "loop"), ConsideredFor: []string{"doall", "reduction"}, Evidence: answer.EvidenceOf(a, loop),
 	}
-	if loop.Pragma != nil {
-		region.Outcome = "accepted"
-		region.Suggestions = []answer.Offer{{Type: suggestionType(loop.Pragma), ID: strconv.Itoa(s.ID), Pragma: s.Directive}}
+	if loop.Construct == verdict.Recursion || loop.Construct == verdict.Calls {
+		region.ConsideredFor = []string{"tasks"}
+	}
+	reasons := []answer.Reason{}
+	for _, reason := range answer.First(loop.Reasons, maxReasons) {
+		reasons = append(reasons, answer.Reason{Kind: reason.Kind, Message: reason.Message, Hint: reason.Hint, Dependency: r.describeConflict(reason.Dependency)})
+	}
+	if len(suggestions) == 0 {
+		region.Outcome, region.Reasons, region.NumReasons = "rejected", reasons, answer.CountBeyond(loop.Reasons, maxReasons)
+		region.Allow = answer.ConsentFor(a, index)
 		return region
 	}
-	region.Outcome, region.Reasons, region.NumReasons = "rejected", []answer.Reason{}, answer.CountBeyond(loop.Reasons, maxReasons)
-	for _, reason := range answer.First(loop.Reasons, maxReasons) {
-		region.Reasons = append(region.Reasons, answer.Reason{Kind: reason.Kind, Message: reason.Message, Hint: reason.Hint, Dependency: r.describeConflict(reason.Dependency)})
+	for _, s := range suggestions {
+		region.Suggestions = append(region.Suggestions, answer.OfferOf(a, s))
 	}
+	for i := range reasons {
+		reasons[i].Hint = "" // The rewrite has done that.
+	}
+	region.Outcome, region.Overcome, region.Evidence = "accepted", reasons, region.Suggestions[0].Evidence
 	return region
+}
+
+// offerToRewrite says how to have a refused loop rewritten, if consent is missing or nobody has asked for it.
+func offerToRewrite(a *pipeline.Analysis, index int) remedy.Text {
+	loop := a.Loops[index]
+	if len(answer.SuggestionsFor(a, index)) > 0 {
+		return nil
+	} else if allow := answer.ConsentFor(a, index); allow != "" {
+		return consentNext(allow, a.Weight(loop), remedy.Allow.Of(allow))
+	}
+	if max(a.Weight(loop), a.Share(loop)) >= hotShare || loop.Evidence.Iterations < 2 || slices.Contains(a.Requested, loop.Place) {
+		return nil
+	}
+	return say("The loop on line ", loop.Line, " holds too little of the run to be rewritten unasked. To try that, ",
+		remedy.Rewrite.Of(loop.File+":"+strconv.Itoa(loop.Line)), ".")
 }
 
 func (r request) describeConflict(d *verdict.Dependency) *answer.Conflict {

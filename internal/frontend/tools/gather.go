@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"lathe/internal/base/remedy"
@@ -19,28 +20,43 @@ type gatherArguments struct {
 	Config   string   `json:"config_name"`
 	Hotspots []string `json:"hotspot_config_names"`
 	Extra    []string `json:"extra_config_names"`
+	Allow    []string `json:"allow"`
+	Rewrite  []string `json:"rewrite_loops"`
 	Timeout  int      `json:"timeout_seconds"`
 	Force    bool     `json:"force"`
+}
+
+var allowParameter = parameter{
+	name: "allow", kind: list, about: "Rewrites that change the output, and that the user consents to: " + strings.Join(pipeline.Allowable, ", ") + ".",
 }
 
 func gatherTool() Tool {
 	return define("gather_data",
 		"Build an instrumented copy of the project, run it, and decide for every loop whether it can run in parallel. "+
-			"The answer lists the hot loops with their verdicts. "+
+			"The answer has the estimated gain, and the hot loops and recursive functions with their verdicts. "+
 			"The run is many times slower than a plain one, so use a small input. Does nothing if the results are current, "+
 			"and is refused while patches are applied.",
 		replaces, []parameter{
 			configName,
 			{name: "hotspot_config_names", kind: list, about: "Configurations to time on a plain build, so that loops are ranked as on a real input. Give the small and the realistic one."},
 			{name: "extra_config_names", kind: list, about: "Further small configurations to profile. A dependency seen in any of them counts."},
+			allowParameter,
+			{name: "rewrite_loops", kind: list, about: "FILE:LINE of loops to rewrite although they hold under 5% of the run."},
 			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for each step."},
 			{name: "force", kind: boolean, fallback: false, about: "Analyse even if no source, script or setting changed, as after changing an input file."},
 		}, gather)
 }
 
 func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathered, error) {
+	if err := checkChoices("allow", args.Allow, pipeline.Allowable...); err != nil {
+		return nil, err
+	}
+	requested, err := r.requestedLoops(args.Rewrite)
+	if err != nil {
+		return nil, err
+	}
 	done, err := pipeline.Gather(ctx, r.project, pipeline.Options{
-		Config: args.Config, ExtraConfigs: args.Extra, HotspotConfigs: args.Hotspots,
+		Config: args.Config, ExtraConfigs: args.Extra, HotspotConfigs: args.Hotspots, Allow: args.Allow, Rewrite: requested,
 		Timeout: time.Duration(args.Timeout) * time.Second, Force: args.Force, Progress: r.Progress,
 	})
 	if err != nil && len(done.Steps) == 0 {
@@ -57,18 +73,25 @@ func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathe
 	a := done.Analysis
 	r.addSkippedSteps(&result.Steps, a, result.Timed)
 	const shownWarnings = 10
-	warnings := slices.Concat(r.noteForeign(&result.Foreign), done.Warnings())
+	warnings := slices.Concat(r.noteForeign(&result.Foreign), describeRequests(a, requested), done.Warnings())
 	result.Warn(answer.First(warnings, shownWarnings)...)
 	result.NumWarnings = answer.CountBeyond(warnings, shownWarnings)
-	hot, advice := r.describeHotLoops(a)
-	result.Findings = &answer.Findings{Loops: len(a.Loops), Suggestions: len(a.Suggestions), HotLoops: hot}
+	hot, blocked := r.describeHotLoops(a)
+	result.Findings = &answer.Findings{
+		Estimate: answer.EstimateOf(a), Loops: len(a.Loops), Suggestions: len(a.Suggestions), HotLoops: hot, Withheld: r.describeWithheld(a),
+	}
 	switch {
 	case len(done.Edited) > 0:
 		result.Stale, result.NextStep = true, gatherAgain
+	case len(result.Withheld) > 0:
+		hottest := result.Withheld[0]
+		if result.NextStep = consentNext(hottest.Allow, hottest.Share, remedy.Allow.Of(hottest.Allow)); len(a.Suggestions) > 0 {
+			result.NextStep = say(result.NextStep, " Otherwise ", tuneNext)
+		}
 	case len(a.Suggestions) == 0:
 		result.NextStep = noSuggestions
-	case advice != nil:
-		result.NextStep = advice
+	case len(blocked) > 0:
+		result.NextStep = adviseOn(blocked)
 	default:
 		result.NextStep = say(tuneNext, " ", remedy.ListPatches.Name(), " shows the suggestions, which tuning does not need.")
 	}

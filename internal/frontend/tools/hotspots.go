@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/base/remedy"
 	"lathe/internal/engine/hotspot"
+	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
@@ -29,7 +30,7 @@ func hotspotsTool() Tool {
 		reads, []parameter{
 			{name: "hotness", kind: list, fallback: []string{"YES", "MAYBE"}, about: "Any of YES, MAYBE, NO."},
 			{name: "region_type", kind: text, choices: []string{"loop", "function"}, about: "Only loops, or only functions."},
-			{name: "file_path", kind: text, about: "Only this source, absolute or relative to the project."},
+			onlyFile,
 			{name: "limit", kind: integer, fallback: 20, about: "The most regions to show."},
 		}, listHotspots)
 }
@@ -98,10 +99,10 @@ func (r request) describeHotspot(a *pipeline.Analysis, region hotspot.Region) an
 		}
 		described.MaxRuntime = new(slices.Max(described.Runtimes))
 	}
-	for _, s := range a.Suggestions {
-		loop := &a.Loops[s.Loop]
-		if region.Function == "" && loop.Position == region.Position {
-			described.ID = strconv.Itoa(s.ID)
+	if at := slices.IndexFunc(a.Loops, func(loop verdict.Loop) bool { return loop.Position == region.Position }); at >= 0 && region.Function == "" {
+		described.Construct = a.Loops[at].Construct
+		if offered := answer.SuggestionsFor(a, at); offered != nil {
+			described.ID = strconv.Itoa(offered[0].ID)
 		}
 	}
 	return described

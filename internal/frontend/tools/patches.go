@@ -22,11 +22,11 @@ type patchesArguments struct {
 
 func patchesTool() Tool {
 	return define("get_parallelization_patches",
-		"List the suggested OpenMP patches, each with its evidence and its share of the profiled work. Filters intersect.",
+		"List the suggested OpenMP patches, each with its diff, its rewrites and its evidence. Filters intersect.",
 		reads, []parameter{
 			{name: "pattern_id", kind: text, about: "Only this suggestion."},
 			{name: "pattern_ids", kind: list, about: "Only these suggestions."},
-			{name: "file_path", kind: text, about: "Only this source, absolute or relative to the project."},
+			onlyFile,
 			{name: "detail", kind: text, fallback: "full", choices: []string{"full", "summary"}, about: "full gives diffs; summary gives only the pragmas, by file."},
 			{name: "limit", kind: integer, fallback: 50, about: "The most suggestions to show. The hottest are kept."},
 		}, listPatches)
@@ -46,22 +46,9 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (*answer
 		id := strconv.Itoa(s.ID)
 		return args.ID != "" && args.ID != id || len(args.IDs) > 0 && !slices.Contains(args.IDs, id) || args.File != "" && args.File != s.File
 	})
-	result := &answer.Patches{Head: head, Total: len(shown), RankedBy: rankedBy(a)}
-	if result.NextStep = tuneNext; result.Stale {
-		result.NextStep = gatherAgain
-	}
-	switch {
-	case len(a.Suggestions) == 0:
-		result.NextStep = noSuggestions
-	case len(shown) == 0:
-		result.NextStep = say("None of the ", len(a.Suggestions), " suggestions passes these filters.")
-	case len(shown) > args.Limit:
-		result.Truncated = true
-		result.NextStep = say(coldestLeftOut(len(shown)-args.Limit), " ", result.NextStep)
-		slices.SortStableFunc(shown, func(x, y pipeline.Suggestion) int {
-			return cmp.Compare(a.Weight(a.Loops[y.Loop]), a.Weight(a.Loops[x.Loop]))
-		})
-		shown = shown[:args.Limit]
+	result := &answer.Patches{Head: head, Total: len(shown), RankedBy: rankedBy(a), Truncated: len(shown) > args.Limit}
+	if result.NextStep = afterListing(a, head, len(shown), args.Limit); result.Truncated {
+		shown = hottestFirst(a, shown)[:args.Limit]
 		slices.SortFunc(shown, func(x, y pipeline.Suggestion) int { return x.ID - y.ID })
 	}
 
@@ -75,12 +62,8 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (*answer
 		return result, nil
 	}
 	for i, s := range shown {
-		base, err := tree.Base(s.Patch)
-		if err != nil {
-			return nil, err
-		}
 		entries[i].File = r.project.Path(s.File)
-		if entries[i].Diff, err = base.Diff(s.Patch); err != nil {
+		if entries[i].Diff, err = r.diffOf(tree, s.Patch); err != nil {
 			return nil, err
 		}
 	}
@@ -88,15 +71,51 @@ func listPatches(ctx context.Context, r request, args patchesArguments) (*answer
 	return result, nil
 }
 
+// diffOf has the tree read a file once for all its patches, unless one reaches into further files.
+func (r request) diffOf(tree *patch.Tree, p patch.Patch) (string, error) {
+	base, err := tree.Base(p)
+	if err != nil {
+		return "", err
+	} else if len(p.Bases()) > 1 {
+		return patch.Diff(r.project.Store().Snapshot, p)
+	}
+	return base.Diff(p)
+}
+
+func hottestFirst(a *pipeline.Analysis, suggestions []pipeline.Suggestion) []pipeline.Suggestion {
+	weights := make(map[int]float64, len(suggestions))
+	for _, s := range suggestions {
+		weights[s.ID] = a.Weight(a.Loops[s.Loop])
+	}
+	return slices.SortedStableFunc(slices.Values(suggestions), func(x, y pipeline.Suggestion) int { return cmp.Compare(weights[y.ID], weights[x.ID]) })
+}
+
+// afterListing names the next step after a list of the suggestions that pass some filters.
+func afterListing(a *pipeline.Analysis, head answer.Head, passing, limit int) remedy.Text {
+	next := tuneNext
+	if head.Stale {
+		next = gatherAgain
+	}
+	switch {
+	case len(a.Suggestions) == 0:
+		return noSuggestions
+	case passing == 0:
+		return say("None of the ", len(a.Suggestions), " suggestions passes these filters.")
+	case passing > limit:
+		return say(coldestLeftOut(passing-limit), " ", next)
+	}
+	return next
+}
+
 // describeSuggestions returns the fields that both levels of detail have.
 func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipeline.Suggestion) []answer.Suggestion {
 	byLoop := a.SuggestionsByLoop()
 	entries := make([]answer.Suggestion, len(shown))
 	for i, s := range shown {
-		loop := a.Loops[s.Loop]
+		loop, offer := a.Loops[s.Loop], answer.OfferOf(a, s)
 		var around, alongside []int
 		for _, index := range loop.Inside {
-			if outer, suggested := byLoop[index]; suggested && outer.ID != s.ID {
+			if outer, suggested := byLoop[index]; suggested && index != s.Loop {
 				around = append(around, outer.ID)
 			}
 		}
@@ -107,8 +126,8 @@ func describeSuggestions(a *pipeline.Analysis, tree *patch.Tree, shown []pipelin
 		}
 		slices.Sort(around)
 		entries[i] = answer.Suggestion{
-			ID: strconv.Itoa(s.ID), Type: suggestionType(loop.Pragma), Line: s.Line, EndLine: s.EndLine,
-			Function: loop.Function, Evidence: answer.EvidenceOf(a, loop),
+			ID: offer.ID, Type: offer.Type, Line: s.Line, EndLine: s.EndLine,
+			Function: loop.Function, Evidence: offer.Evidence, Rewriting: offer.Rewriting,
 			NestedIn: pipeline.IDStrings(around), SameRegion: pipeline.IDStrings(alongside), Applied: tree.Has(s.ID),
 		}
 		if region := a.Hotspots.Of(loop); region != nil && a.Hotspots.Timed() {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"lathe/internal/base/remedy"
-	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
@@ -72,12 +71,7 @@ func passes(filter []string, value string) bool {
 
 var excerpt, round = pipeline.Excerpt, answer.Round
 
-func suggestionType(pragma *verdict.Pragma) string {
-	if pragma.Reduces {
-		return "reduction"
-	}
-	return "doall"
-}
+var onlyFile = parameter{name: "file_path", kind: text, about: "Only this source."}
 
 // ifOther returns a file's path for an answer, or "" if it is the one that goes without saying.
 func (r request) ifOther(file, understood string) string {

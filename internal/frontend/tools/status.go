@@ -92,7 +92,7 @@ func describeProject(ctx context.Context, r request, state *answer.Project) erro
 	}
 	if search != nil {
 		state.LastSearch = &answer.LastSearch{
-			At: r.timestamp(search.At), Config: search.Config, Complete: search.Complete, Stale: !search.AnalysedAt.Equal(a.At),
+			At: r.timestamp(search.At), Config: search.Config, Complete: search.Complete, Conclusive: search.Conclusive(), Stale: !search.AnalysedAt.Equal(a.At),
 			IDs: pipeline.IDStrings(search.IDs), Speedup: round(search.Speedup()), Threads: search.Threads,
 		}
 	}

@@ -102,7 +102,7 @@ type Tool struct {
 func All() []Tool {
 	return []Tool{
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
-		configurationsTool(), statusTool(), withBackground(gatherTool()), patchesTool(), explainTool(),
+		configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(), assemblyTool(), runCodeTool(), compilersTool(),
@@ -199,7 +199,11 @@ func newAnswer(result answer.Any, err error) Answer {
 	if head.Remarks = head.In(Wording); err != nil {
 		encoded.cause = head.Message.String()
 	}
-	encoded.Text = string(encode(result))
+	if listing, isText := result.(*answer.Listing); isText && err == nil {
+		encoded.Text = listing.String()
+	} else {
+		encoded.Text = string(encode(result))
+	}
 	return encoded
 }
 

@@ -68,6 +68,10 @@ func runTuning(ctx context.Context, r request, args tuningArguments) (*answer.Tu
 func (r request) describeTuning(result *tune.Result) *answer.Tuning {
 	ids := pipeline.IDStrings(result.IDs)
 	t := &answer.Tuning{Config: result.Config, IDs: ids, Threads: result.Threads, Baseline: round(result.Baseline), Cleared: pipeline.IDStrings(result.Cleared)}
+	t.Conclusive, t.Estimate, t.Difference = result.Conclusive(), result.Estimate, result.Differs
+	if a, err := pipeline.Load(r.project); err == nil { // The tuner has just read it.
+		t.Suggestions = answer.Chosen(r.project, a, result)
+	}
 	if result.Outcome == tune.Valid {
 		t.Speedup, t.Runtime = new(round(result.Speedup())), new(round(result.Runtime))
 		t.Measured = &answer.Measured{
@@ -114,12 +118,13 @@ func describeSearch(t *answer.Tuning, result *tune.Result) {
 	t.Search = &answer.Search{
 		Algorithm: result.Algorithm, Evaluated: len(result.Trials), Elapsed: round(result.Elapsed.Seconds()), Unfinished: !result.Complete,
 		ValidCount: counts[tune.Valid], InvalidCount: counts[tune.Invalid], FailedCount: counts[tune.Failed], NotAppliedCount: counts[tune.NotApplied],
+		TooFine: result.TooFine,
 	}
 	if rejections := describeRejections(result.Trials); len(rejections) > 0 {
 		t.Diagnosis = "Rejected " + excerpt(rejections)
 	}
 	if len(result.IDs) == 0 {
-		t.Message, t.NextStep = say("No set of suggestions was measurably faster than the unpatched program."), afterFruitlessSearch(result)
+		t.Message, t.NextStep = say(answer.NoGain(result)), afterFruitlessSearch(result)
 	}
 	if !result.Complete {
 		t.Status, t.NextStep = answer.Timeout, say("This is the best set so far: raise ", remedy.Argument("timeout_seconds"), " to finish the search.")
@@ -145,6 +150,7 @@ func describeRejections(trials []tune.Trial) (causes []string) {
 
 var (
 	gatherThenTune = say(remedy.Analyze, ", then tune again.")
+	idleNext       = say("The measurements were disturbed: ", remedy.Tune, " again when several cores are idle.")
 	differenceNext = say("If what differs does not matter, such as a build date or a table of timings, filter it out in the command "+
 		"that runs the program, or give the configuration ", remedy.AddValidation.Name(), ". Then tune again.")
 )
@@ -153,6 +159,8 @@ var (
 func afterFruitlessSearch(search *tune.Result) remedy.Text {
 	if onlyOutputChanged(search) {
 		return say("No set gave the same results. ", differenceNext)
+	} else if search.Doubt != "" {
+		return idleNext
 	}
 	return nothingFaster
 }
@@ -173,6 +181,8 @@ func describeSelection(t *answer.Tuning, result *tune.Result) {
 		t.ResultValid = new(result.Outcome == tune.Valid)
 	}
 	switch {
+	case result.NoGain && result.Doubt != "":
+		t.NextStep = idleNext
 	case result.NoGain:
 		t.NextStep = say("This set does not pay. ", tuneNext)
 	case changedOutput(result.Trial):

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"fmt"
 	"strings"
 
 	"lathe/internal/base/remedy"
@@ -11,6 +12,10 @@ var Wording = remedy.Wording{Verb: "call", Name: func(r remedy.Remedy) string {
 	switch r.Action {
 	case remedy.Apply:
 		return `manage_patches with action apply and suggestion_ids ["` + strings.Join(r.Subjects, `", "`) + `"]`
+	case remedy.Allow:
+		return fmt.Sprintf("gather_data with allow [%q]", r.Subjects[0])
+	case remedy.Rewrite:
+		return fmt.Sprintf("gather_data with rewrite_loops [%q]", r.Subjects[0])
 	case remedy.Set:
 		return r.Subjects[0]
 	}
