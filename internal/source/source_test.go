@@ -58,6 +58,22 @@ func TestForNeedsThreePlainClauses(t *testing.T) {
 	}
 }
 
+func TestStatementEnd(t *testing.T) {
+	for _, statement := range []string{
+		"x = f(a, []{ b; });", "{ a; { b; } }", "for (;;) if (a) b; else { c; }", "if (a) if (b) c; else d; else e;",
+		"do if (a) b; while (c);", "if (a) do b; while (c); else d;", "#pragma omp for\nwhile (a) _Pragma(\"omp task\") b;",
+	} {
+		if code := Lex(statement + " next;"); code[code.StatementEnd(0)].End() != len(statement) {
+			t.Errorf("%q ends at %q", statement, code[code.StatementEnd(0):].String())
+		}
+	}
+	for _, unfinished := range []string{"if", "for (a;", "{ a;", "do a; while"} {
+		if code := Lex(unfinished); code.StatementEnd(0) != len(code)-1 {
+			t.Errorf("%q ends at token %d", unfinished, code.StatementEnd(0))
+		}
+	}
+}
+
 func TestPragmas(t *testing.T) {
 	for text, want := range map[string]bool{
 		"# pragma /* x */ omp for": true, `_Pragma ( "omp simd" )`: true, `#define PAR _Pragma("omp parallel")`: true,

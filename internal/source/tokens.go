@@ -170,6 +170,60 @@ func (ts Tokens) For() (For, bool) {
 	return For{Init: clauses[0], Condition: clauses[1], Step: clauses[2], Rest: ts[end+1:]}, true
 }
 
+// StatementEnd returns the last token of the statement that starts at an index, or the code's last if it does not end.
+func (ts Tokens) StatementEnd(index int) int {
+	// open holds each `if` that may yet get an `else`, and each `do` that awaits its `while`.
+	var open []string
+	for ; index < len(ts); index++ {
+		switch t := ts[index]; {
+		case t.Kind == Directive, t.Is("else"):
+		case t.Is("do"):
+			open = append(open, "do")
+		case t.Is("if", "for", "while", "switch", "_Pragma"):
+			if t.Is("if") {
+				open = append(open, "if")
+			}
+			for index < len(ts) && !ts[index].Is("(") {
+				index++
+			}
+			index = ts.closerOrLast(index)
+		default:
+			index = ts.simpleStatementEnd(index)
+			for len(open) > 0 && (open[len(open)-1] == "do" || !ts.Has(index+1, "else")) {
+				if open[len(open)-1] == "do" {
+					index = ts.simpleStatementEnd(index + 1)
+				}
+				open = open[:len(open)-1]
+			}
+			if len(open) == 0 {
+				return index
+			}
+			open = open[:len(open)-1]
+		}
+	}
+	return len(ts) - 1
+}
+
+func (ts Tokens) closerOrLast(open int) int {
+	if open < len(ts) && ts.Closer(open) >= 0 {
+		return ts.Closer(open)
+	}
+	return len(ts) - 1
+}
+
+// simpleStatementEnd is StatementEnd for a block, or for what a semicolon ends.
+func (ts Tokens) simpleStatementEnd(index int) int {
+	if ts.Has(index, "{") {
+		return ts.closerOrLast(index)
+	}
+	for ; index < len(ts) && !ts[index].Is(";"); index++ {
+		if ts[index].nesting() > 0 {
+			index = ts.closerOrLast(index)
+		}
+	}
+	return min(index, len(ts)-1)
+}
+
 // Bare joins the code without any spacing.
 func (ts Tokens) Bare() string {
 	var text strings.Builder

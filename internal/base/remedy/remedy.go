@@ -32,6 +32,7 @@ const (
 	ListEffects
 	ListCompilers
 	Explain
+	Check
 	// Set stands for an argument, whose name in the tools is its subject.
 	Set
 )
@@ -44,7 +45,7 @@ var plainNames = [...]string{
 	Allow: "the analysis with consent", Rewrite: "the analysis with a request for the rewrite",
 	Tune: "the tuner", TuneAndApply: "the tuner, and let it apply its choice", Apply: "the patcher", Rollback: "a rollback",
 	ListPatches: "the list of patches", ListRuns: "the list of runs", ListEffects: "the list of side effects",
-	ListCompilers: "the list of compilers", Explain: "a loop's explanation", Set: "",
+	ListCompilers: "the list of compilers", Explain: "a loop's explanation", Check: "the check of OpenMP", Set: "",
 }
 
 // Actions returns them all.

@@ -102,3 +102,6 @@ type Dependency struct {
 	// Recursion is the context whose recursive entry separates the two, or nil.
 	Recursion *Context
 }
+
+// ContextsOf returns those in which a function ran.
+func (p *Profile) ContextsOf(f *ir.Function) []*Context { return p.contextsOf[f] }

@@ -109,9 +109,9 @@ func (p *Program) noteRace(r *record, c conflict) {
 		named = first
 	}
 	f := Finding{Kind: Race, Variable: cmp.Or(named.outer.name, accesses[1].Call, "memory"), Accesses: accesses}
-	subject := "`" + f.Variable + "`"
+	subject := "`" + cmp.Or(named.outer.String(), f.Variable) + "`"
 	if named.local.name != named.outer.name {
-		subject += " (there `" + named.local.name + "`)"
+		subject += " (there `" + named.local.String() + "`)"
 	}
 	story := fmt.Sprintf("%s is %s %s and %s %s", subject, participle(first.writes), where(accesses[0], r.File), participle(second.writes), where(accesses[1], r.File))
 	switch {

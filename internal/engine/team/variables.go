@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,9 +23,10 @@ type variable struct {
 	// kind is nil where the unit does not have it.
 	kind *ir.DebugType
 	// isDirect says that the address lies in the variable itself, and not behind a pointer in it.
-	isDirect bool
-	// offset is that of the member which the address lies in or was reached through.
+	isDirect, isInMember bool
+	// offset is that of the member which the address lies in or was reached through, and member its name once a pointer was followed.
 	offset int64
+	member string
 }
 
 func (v variable) isScalar() bool {
@@ -32,14 +34,34 @@ func (v variable) isScalar() bool {
 }
 
 func (v variable) behind() variable {
-	if v.name == "this" && !v.isDirect && v.kind != nil {
-		if member, ok := v.kind.Elem().MemberAt(v.offset); ok {
-			v.name, v.kind = member.Name, nil
-		}
+	if v.member == "" {
+		v.member = v.memberName()
+	}
+	if v.name == "this" && v.member != "" {
+		v.name, v.member, v.kind = strings.TrimPrefix(v.member, "->"), "", nil
 	}
 	v.isDirect = false
 	return v
 }
+
+// memberName returns ".name" or "->name", or "" if there is no member that the user would know.
+func (v variable) memberName() string {
+	if v.kind == nil {
+		return ""
+	}
+	record, access := v.kind.Innermost(), "."
+	if !v.isDirect && v.kind.Kind == ir.Pointer {
+		record, access = v.kind.Elem(), "->"
+	} else if !v.isDirect {
+		return ""
+	}
+	if member, ok := record.MemberAt(v.offset); ok && v.isInMember && !strings.HasPrefix(member.Name, "_") {
+		return access + member.Name
+	}
+	return ""
+}
+
+func (v variable) String() string { return v.name + cmp.Or(v.member, v.memberName()) }
 
 // variableAt names the members of this as the source does, without it.
 func variableAt(f *ir.Function, address ir.Value) variable {
@@ -71,7 +93,7 @@ func trace(f *ir.Function, address ir.Value, depth int) variable {
 		v := trace(f, in.Args[0], depth+1)
 		for _, step := range in.Steps() {
 			if step.Field {
-				v.offset += step.Index.Int
+				v.offset, v.isInMember = v.offset+step.Index.Int, true
 			}
 		}
 		return v

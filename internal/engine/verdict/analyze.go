@@ -25,12 +25,17 @@ type analyzer struct {
 	runs    map[*ir.Loop][]*profile.LoopRun
 	// bySink and bySource index the dependencies by the context of one end.
 	bySink, bySource map[*profile.Context][]*profile.Dependency
-	byCarrier        map[*profile.LoopRun][]*profile.Dependency
-	selectors        map[*ir.Function]extremum
-	threadPrivate    map[string]bool
-	errnoReads       []*ir.Instr
-	setters          flow.Uses
-	forked           forkedCode
+	// regions holds the offsets of each file's parallel regions, and callers the calls of each function.
+	regions map[string][][2]int
+	callers map[*ir.Function][]*ir.Instr
+	// overlooksDirectives is set while a loop is judged as if it held none.
+	overlooksDirectives bool
+	byCarrier           map[*profile.LoopRun][]*profile.Dependency
+	selectors           map[*ir.Function]extremum
+	threadPrivate       map[string]bool
+	errnoReads          []*ir.Instr
+	setters             flow.Uses
+	forked              forkedCode
 	// forms holds the header of each instance that was judged.
 	forms map[*ir.Loop]form
 }
@@ -75,12 +80,13 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	a.addWork(result, loops)
 	refuseRacingCopies(result, loops)
 	a.addLatitude(result, loops)
+	a.addExisting(result, loops)
 	return result, nil
 }
 
 func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
-		Program: p, sources: newSources(p.Root),
+		Program: p, sources: newSources(p.Root), regions: map[string][][2]int{},
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
 		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{},
 		bySink: map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},

@@ -55,7 +55,7 @@ func (l *instance) hasDirective(loop *ir.Loop) bool {
 }
 
 func (l *instance) isAlreadyParallel() bool {
-	isNested := strings.Contains(l.fn.Name, "omp_outlined")
+	isNested := l.isInRegion(l.fn.Function, l.loop.Start)
 	for outer := l.loop.Parent; outer != nil; outer = outer.Parent {
 		isNested = isNested || l.hasDirective(outer)
 	}
@@ -64,7 +64,9 @@ func (l *instance) isAlreadyParallel() bool {
 		l.refuse(AlreadyParallel, "", "the loop already has an OpenMP directive")
 	case isNested:
 		l.refuse(AlreadyParallel, "", "the loop lies inside an OpenMP parallel region")
-	case l.text().HasOpenMP():
+	case l.runsOnlyInRegions(l.fn.Function):
+		l.refuse(AlreadyParallel, "", "the loop's function runs only inside OpenMP parallel regions")
+	case l.text().HasOpenMP() && !l.overlooksDirectives:
 		l.refuse(AlreadyParallel, "", "the loop contains an OpenMP directive")
 	default:
 		l.checkOpenMPCode(l.fn.Function, l.text(), "the loop")

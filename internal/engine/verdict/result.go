@@ -35,6 +35,8 @@ type Loop struct {
 	// Pragma is nil when the loop is refused. Reasons says why one pragma is not enough, most telling first.
 	Pragma  *Pragma  `json:"pragma,omitempty"`
 	Reasons []Reason `json:"reasons,omitempty"`
+	// Existing is set for a loop that has a directive, or that could take the place of those inside it.
+	Existing *Existing `json:"existing,omitempty"`
 }
 
 // Construct is something other than a loop statement that holds repeated work. Result.Loops has those that are hot.

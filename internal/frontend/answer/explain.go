@@ -35,6 +35,8 @@ type Region struct {
 	// Overcome has the obstacles that kept a rewritten loop from taking one pragma.
 	Overcome []Reason `json:"rewritten_because,omitempty"`
 	Evidence Evidence `json:"evidence"`
+	// Check is the verdict on the loop's own directive, whose Outcome is "parallel".
+	Check *Construct `json:"check,omitempty"`
 }
 
 // Reason is one obstacle to running a Region in parallel.

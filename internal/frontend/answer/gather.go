@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"lathe/internal/engine/team"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/workflow/estimate"
 )
@@ -35,6 +36,8 @@ type HotLoop struct {
 	Basis     verdict.Basis     `json:"basis,omitempty"`
 	Rewrites  []string          `json:"rewrites,omitempty"`
 	Refused   string            `json:"refused,omitempty"`
+	// Check is the verdict on the directive of a loop that has one.
+	Check team.Verdict `json:"check,omitempty"`
 	// Hints are given only if they cover every reason.
 	Hints      []string `json:"hints,omitempty"`
 	NumReasons int      `json:"num_reasons,omitempty"`

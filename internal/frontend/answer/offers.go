@@ -39,13 +39,13 @@ func SuggestionsFor(a *pipeline.Analysis, loop int) (found []pipeline.Suggestion
 	return found
 }
 
-// IsCovered reports whether the loop with an index lies in another that has a suggestion.
+// IsCovered reports whether the loop with an index lies in another that has a suggestion or a directive.
 // Through recursion two loops may each lie in the other, and then a suggested one is not covered.
 func IsCovered(a *pipeline.Analysis, byLoop map[int]pipeline.Suggestion, loop int) bool {
 	_, isSuggested := byLoop[loop]
 	return slices.ContainsFunc(a.Loops[loop].Inside, func(outer int) bool {
 		_, covers := byLoop[outer]
-		return covers && outer != loop && !(isSuggested && slices.Contains(a.Loops[outer].Inside, loop))
+		return (covers || a.Loops[outer].HasDirective()) && outer != loop && !(isSuggested && slices.Contains(a.Loops[outer].Inside, loop))
 	})
 }
 

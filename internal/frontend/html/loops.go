@@ -9,6 +9,7 @@ import (
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/project"
 )
 
 const (
@@ -35,6 +36,8 @@ type loop struct {
 	Allow           string
 	Chosen, Applied bool
 	Obstacles       []obstacle
+	// Check says what became of the check of a loop's own directive.
+	Check string
 }
 
 // obstacle is a reason with the two ends of its dependency, or with none.
@@ -82,6 +85,10 @@ func describeLoops(a *pipeline.Analysis, tree *patch.Tree, files *shelf) ([]*loo
 			hasMoreToSay = o.Diff != nil || o.Evidence.Assumes != nil
 		}
 		l.Open = hasMoreToSay && (l.Share >= openShare || len(loops) <= fewLoops)
+		if found.HasDirective() {
+			c := answer.CheckOf(files.project, a, found)
+			l.Verdict, l.Check, l.Open, found.Reasons = parallel, terminal.CheckSummary(c), c != nil && len(c.Findings) > 0, nil
+		}
 		for _, reason := range answer.First(found.Reasons, maxReasons) {
 			if l.Offers != nil {
 				reason.Hint = "" // The rewrite has done that.

@@ -27,6 +27,9 @@ func (v *View) Explain(result *answer.Explanation) {
 		if len(loop.Suggestions) > 0 {
 			verdict = green.of("parallel (suggestion %s)", loop.Suggestions[0].ID)
 		}
+		if loop.Outcome == "parallel" {
+			verdict = alreadyParallel(loop.Check)
+		}
 		v.printf("%s in %s, %s: %s\n", styled{bold, v.locate(place{loop.File, loop.First})}, Subject(loop.Function, loop.Evidence.Construct), shareOf(loop.Evidence), verdict)
 		files, labels := labelsOf(loop)
 		v.excerpt(loop.File, loop.First, max(loop.First, loop.Last), labels[loop.File])

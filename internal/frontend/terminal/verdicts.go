@@ -35,7 +35,7 @@ func (v *View) Verdicts(all bool) {
 		case all || len(a.Loops) <= maxLoops || matters && shown < maxLoops:
 			shown++
 			v.verdict(i)
-		case suggested:
+		case suggested || loop.HasDirective():
 			left["parallel"]++
 		case loop.Evidence.Entries == 0:
 			left["not run"]++
@@ -67,11 +67,14 @@ func hottestFirst(a *pipeline.Analysis) []int {
 	return order
 }
 
-// Tally counts what has a suggestion, and spells of how many, such as "9 loops and 1 recursive function".
+// Tally counts what has a suggestion or a directive, and spells of how many, such as "9 loops and 1 recursive function".
 func Tally(a *pipeline.Analysis) (parallel int, of string) {
-	counts := map[verdict.Construct]int{}
-	for _, loop := range a.Loops {
+	counts, byLoop := map[verdict.Construct]int{}, a.SuggestionsByLoop()
+	for i, loop := range a.Loops {
 		counts[loop.Construct]++
+		if _, suggested := byLoop[i]; suggested || loop.HasDirective() {
+			parallel++
+		}
 	}
 	of = Count(counts[""]+counts[verdict.Algorithm], "loop")
 	for _, other := range []verdict.Construct{verdict.Recursion, verdict.Calls} {
@@ -79,7 +82,7 @@ func Tally(a *pipeline.Analysis) (parallel int, of string) {
 			of += " and " + Count(counts[other], constructNames[other])
 		}
 	}
-	return len(a.SuggestionsByLoop()), of
+	return parallel, of
 }
 
 var constructNames = map[verdict.Construct]string{verdict.Algorithm: "algorithm call", verdict.Recursion: "recursive function", verdict.Calls: "call sequence"}
@@ -100,15 +103,18 @@ func (v *View) verdict(index int) {
 		of = "time"
 	}
 	v.printf("%s in %s, %s of the %s: ", styled{bold, v.locate(place{loop.File, loop.Line})}, Subject(loop.Function, loop.Construct), Percent(a.Weight(loop)), of)
+	if loop.HasDirective() {
+		v.printf("%s\n", alreadyParallel(answer.CheckOf(v.project, a, loop)))
+	}
 	for i, s := range suggestions {
-		if i == 0 {
+		if i == 0 && !loop.HasDirective() {
 			v.printf("%s (suggestion %d)\n", green.of("parallel"), s.ID)
 		} else {
 			v.printf("  or suggestion %d:\n", s.ID)
 		}
 		v.offer(answer.OfferOf(a, s))
 	}
-	if len(suggestions) > 0 {
+	if len(suggestions) > 0 || loop.HasDirective() {
 		return
 	}
 	v.printf("%s\n", yellow.of("sequential"))

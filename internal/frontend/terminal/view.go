@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,13 +28,15 @@ type View struct {
 	analysis *pipeline.Analysis
 	dir      string
 	lines    map[string][]string
+	// isCurrent is set for an answer about the sources as they are, and not as they were analysed.
+	isCurrent bool
 }
 
 // About returns a View for a person who stands in dir.
 func (p *Printer) About(of *project.Project, dir string) *View {
 	a, _ := pipeline.Load(of) // Without one there are no excerpts, and the tool has said why.
 	dir, _ = filepath.EvalSymlinks(dir)
-	return &View{p, of, a, dir, map[string][]string{}}
+	return &View{Printer: p, project: of, analysis: a, dir: dir, lines: map[string][]string{}}
 }
 
 func (v *View) close(r answer.Remarks) {
@@ -66,7 +69,10 @@ func (v *View) locate(at place) string {
 // text returns a line as it was analysed, and whether that is known.
 func (v *View) text(at place) (string, bool) {
 	file, _ := v.project.Relative(project.Absolute(nil, v.project.Root, at.File))
-	if _, read := v.lines[file]; !read && v.analysis != nil {
+	if _, read := v.lines[file]; !read && v.isCurrent {
+		content, _ := os.ReadFile(v.project.Path(file)) // A file that is gone has no lines.
+		v.lines[file] = patch.NewSource(content).Lines()
+	} else if !read && v.analysis != nil {
 		if v.lines[file] = nil; file != "" {
 			if source := v.analysis.Source(v.project, file); source != nil {
 				v.lines[file] = source.Lines()

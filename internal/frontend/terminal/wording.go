@@ -43,6 +43,7 @@ var commands = map[remedy.Action]string{
 	remedy.ListRuns:         "`lathe call get_execution_results`",
 	remedy.ListEffects:      "`lathe effects`",
 	remedy.ListCompilers:    "`lathe call list_compilers`",
+	remedy.Check:            "`lathe check`",
 	remedy.Explain:          "`lathe explain`",
 }
 

@@ -89,6 +89,13 @@ func (r request) describeRegion(a *pipeline.Analysis, index int) answer.Region {
 	if loop.Construct == verdict.Recursion || loop.Construct == verdict.Calls {
 		region.ConsideredFor = []string{"tasks"}
 	}
+	for _, s := range suggestions {
+		region.Suggestions = append(region.Suggestions, answer.OfferOf(a, s))
+	}
+	if loop.HasDirective() {
+		region.Outcome, region.Check = "parallel", answer.CheckOf(r.project, a, loop)
+		return region
+	}
 	reasons := []answer.Reason{}
 	for _, reason := range answer.First(loop.Reasons, maxReasons) {
 		reasons = append(reasons, answer.Reason{Kind: reason.Kind, Message: reason.Message, Hint: reason.Hint, Dependency: r.describeConflict(reason.Dependency)})
@@ -97,9 +104,6 @@ func (r request) describeRegion(a *pipeline.Analysis, index int) answer.Region {
 		region.Outcome, region.Reasons, region.NumReasons = "rejected", reasons, answer.CountBeyond(loop.Reasons, maxReasons)
 		region.Allow = answer.ConsentFor(a, index)
 		return region
-	}
-	for _, s := range suggestions {
-		region.Suggestions = append(region.Suggestions, answer.OfferOf(a, s))
 	}
 	for i := range reasons {
 		reasons[i].Hint = "" // The rewrite has done that.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lathe/internal/base/remedy"
+	"lathe/internal/engine/team"
 	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
@@ -83,6 +84,8 @@ func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathe
 	switch {
 	case len(done.Edited) > 0:
 		result.Stale, result.NextStep = true, gatherAgain
+	case len(a.Checks) > 0 && a.Checks[0].Verdict == team.Fault:
+		result.NextStep = say("The program's own OpenMP has a fault: ", remedy.Check, " for all of them, and for clauses that mend them.")
 	case len(result.Withheld) > 0:
 		hottest := result.Withheld[0]
 		if result.NextStep = consentNext(hottest.Allow, hottest.Share, remedy.Allow.Of(hottest.Allow)); len(a.Suggestions) > 0 {

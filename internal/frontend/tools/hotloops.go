@@ -40,14 +40,17 @@ func (r request) describeHotLoops(a *pipeline.Analysis) (entries, blocked []answ
 	for _, i := range hot {
 		loop := a.Loops[i]
 		entry := answer.HotLoop{File: r.project.Path(loop.File), Line: loop.Line, Function: loop.Function, Construct: loop.Construct, Share: round(shares[i])}
+		if c := a.CheckOf(loop); c != nil {
+			entry.Check = c.Verdict
+		}
 		if s := byLoop[i]; isSuggested(i) {
 			entry.ID, entry.Basis, entry.Rewrites = strconv.Itoa(s.ID), a.LoopOf(s).Evidence.Basis, s.Rewrite.Names()
-		} else if len(loop.Reasons) > 0 {
+		} else if len(loop.Reasons) > 0 && entry.Check == "" {
 			entry.Refused, entry.Hints = weighReasons(loop.Reasons)
 			entry.NumReasons, entry.Allow = answer.CountBeyond(loop.Reasons, 1), answer.ConsentFor(a, i)
 			var freeInside float64
 			for _, j := range hot {
-				if isSuggested(j) && slices.Contains(a.Loops[j].Inside, i) {
+				if (isSuggested(j) || a.Loops[j].HasDirective()) && slices.Contains(a.Loops[j].Inside, i) {
 					freeInside += shares[j]
 				}
 			}

@@ -31,7 +31,7 @@ Workflow:
 5. If a hot loop is refused, explain_parallelization gives every reason and the edit that would free it. get_parallelization_patches shows the diffs, which tuning does not need.
 6. run_auto_tuning with the realistic configuration and apply=true. Then add the flag that its answer names to the project's own build.
 
-To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects. To drive a running application: tesseron__list_pending_claims.
+To check OpenMP that you or the user wrote: check_parallelization. To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects. To drive a running application: tesseron__list_pending_claims.
 
 Rules:
 - Use the tools. Never read or edit .discopop yourself.
@@ -103,7 +103,7 @@ func All() []Tool {
 	return []Tool{
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
 		configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
-		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()),
+		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()), withBackground(checkTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(), assemblyTool(), runCodeTool(), compilersTool(),
 		pendingClaimsTool(), claimTool(), listActionsTool(), invokeActionTool(), resourceTool(),

@@ -40,6 +40,7 @@ var calls = map[remedy.Action]string{
 	remedy.ListRuns:         "get_execution_results",
 	remedy.ListEffects:      "get_side_effects",
 	remedy.ListCompilers:    "list_compilers",
+	remedy.Check:            "check_parallelization",
 	remedy.Explain:          "explain_parallelization",
 }
 

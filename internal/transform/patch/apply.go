@@ -13,7 +13,11 @@ import (
 // Apply adds a patch, unless it is there already. After an error, usually a *Conflict, nothing has changed.
 func (t *Tree) Apply(p Patch) error {
 	if p.Rewrite != nil {
-		return t.Rewrite(p.ID, p.Rewrite.Hunks)
+		err := t.Rewrite(p.ID, p.Rewrite.Hunks)
+		if err == nil {
+			t.present[p.ID][0].IsRepair = p.Rewrite.IsRepair
+		}
+		return err
 	}
 	base, err := t.Base(p)
 	if err != nil {

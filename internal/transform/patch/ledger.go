@@ -42,6 +42,8 @@ type record struct {
 	Expected bool `json:"expected,omitempty"`
 	// Abandoned says that a reset could not roll it back, so that it no longer stands in the way of an analysis.
 	Abandoned bool `json:"abandoned,omitempty"`
+	// IsRepair is that of the Rewrite.
+	IsRepair bool `json:"is_repair,omitempty"`
 }
 
 // newRecord takes the base of the first hunk.

@@ -16,6 +16,8 @@ import (
 type Rewrite struct {
 	Steps []Step `json:"steps"`
 	Hunks []Hunk `json:"hunks"`
+	// IsRepair marks the mending of the user's own OpenMP. Once applied it counts as the user's code, though it can be rolled back.
+	IsRepair bool `json:"is_repair,omitempty"`
 }
 
 // Step is one transform of a rewrite.

@@ -54,6 +54,11 @@ func (t *Tree) Applied() []Patch {
 	return applied
 }
 
+// Suggested is Applied without the repairs, which count as the user's code.
+func (t *Tree) Suggested() []Patch {
+	return slices.DeleteFunc(t.Applied(), func(p Patch) bool { return t.present[p.ID][0].IsRepair })
+}
+
 // Has reports whether a suggestion is applied.
 func (t *Tree) Has(id int) bool {
 	return len(t.present[id]) > 0

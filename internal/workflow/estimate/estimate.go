@@ -60,11 +60,13 @@ func For(a *pipeline.Analysis, seconds float64) Model {
 // Estimate predicts the best choice among the suggestions. Its figures have two decimals.
 func (m Model) Estimate(cores int) Estimate {
 	var offered float64
-	for _, s := range m.choose(m.analysis.Suggestions, 2) {
+	// The model counts from the serial program, which one with directives is not.
+	suggestions := slices.DeleteFunc(slices.Clone(m.analysis.Suggestions), pipeline.Suggestion.Retunes)
+	for _, s := range m.choose(suggestions, 2) {
 		offered += m.analysis.Weight(m.analysis.Loops[s.Loop])
 	}
 	round := func(x float64) float64 { return math.Round(100*x) / 100 }
-	on := func(cores int) float64 { return round(m.Speedup(m.analysis.Suggestions, cores)) }
+	on := func(cores int) float64 { return round(m.Speedup(suggestions, cores)) }
 	return Estimate{round(min(offered, 1)), cores, on(cores), on(8), on(64), m.analysis.Hotspots.Timed()}
 }
 

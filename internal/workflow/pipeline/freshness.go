@@ -37,7 +37,7 @@ func (a *Analysis) Freshness(ctx context.Context, p *project.Project) (Freshness
 		if err != nil {
 			return Freshness{}, err
 		}
-		_, _ = tree.RollbackEach(tree.Applied()) // A patch that will not come off shows as a change.
+		_, _ = tree.RollbackEach(tree.Suggested()) // A patch that will not come off shows as a change.
 		now, err := p.Inputs(ctx, a.Config, slices.Collect(maps.Keys(a.Inputs)), tree.Contents())
 		if err != nil {
 			return Freshness{}, err

@@ -140,7 +140,7 @@ func Gather(ctx context.Context, p *project.Project, o Options) (Gathered, error
 	if err := p.Store().Save(store.Analysis, a); err != nil {
 		return Gathered{Steps: g.steps}, err
 	}
-	needed := map[string]bool{}
+	needed := repairBases(p)
 	for _, hash := range a.Inputs {
 		needed[hash] = true
 	}
@@ -346,6 +346,9 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 	b.watchIncluded(a, program.Profile)
 	ids, err := b.suggest(ctx, a, program.Modules)
 	if err != nil {
+		return err
+	}
+	if err := b.retune(ctx, a, program.Modules); err != nil {
 		return err
 	}
 	a.At, a.Hotspots = time.Now(), rankByWork(a, index)

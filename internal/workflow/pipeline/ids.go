@@ -22,6 +22,20 @@ type knownLoop struct {
 type idRegistry struct {
 	Last  int         `json:"last"`
 	Loops []knownLoop `json:"loops"`
+	// Named has the ids of the patches that change a directive, by what each does. Equal ones share a name.
+	Named map[string][]int `json:"named,omitempty"`
+}
+
+// named returns the first of a name's ids that is not taken, or a new one.
+func (r *idRegistry) named(name string, isTaken func(id int) bool) int {
+	if at := slices.IndexFunc(r.Named[name], func(id int) bool { return !isTaken(id) }); at >= 0 {
+		return r.Named[name][at]
+	}
+	if r.Last++; r.Named == nil {
+		r.Named = map[string][]int{}
+	}
+	r.Named[name] = append(r.Named[name], r.Last)
+	return r.Last
 }
 
 // resemblances go from the surest match to the loosest: the same loop, then one whose file or

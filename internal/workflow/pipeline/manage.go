@@ -50,6 +50,8 @@ func Rollback(ctx context.Context, p *project.Project, ids []string, report prog
 				c.note(id, tree.Rollback(id))
 			} else if text == patch.BuildName {
 				c.Skipped = append(c.Skipped, patch.BuildID)
+			} else if repair, isRepair := Repair(p, text); isRepair {
+				c.Skipped = append(c.Skipped, repair.ID)
 			} else if loadErr != nil {
 				return loadErr
 			} else if s, err := a.Lookup(text); err != nil {
@@ -121,6 +123,19 @@ func change(ctx context.Context, p *project.Project, report progress.Func, edit 
 }
 
 func (c *Change) apply(p *project.Project, tree *patch.Tree, ids []string) error {
+	// A repair needs no analysis.
+	ids = slices.DeleteFunc(slices.Clone(ids), func(text string) bool {
+		repair, isRepair := Repair(p, text)
+		if isRepair && tree.Has(repair.ID) {
+			c.Skipped = append(c.Skipped, repair.ID)
+		} else if isRepair {
+			c.note(repair.ID, tree.Apply(repair))
+		}
+		return isRepair
+	})
+	if len(ids) == 0 {
+		return nil
+	}
 	a, err := Load(p)
 	if err != nil {
 		return err

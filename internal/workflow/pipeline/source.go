@@ -41,6 +41,19 @@ func (a *Analysis) ResolveFile(p *project.Project, from, path string) (string, e
 	for _, loop := range a.Loops {
 		known[loop.File] = true
 	}
+	return resolveAmong(known, "analysed program", p, from, path)
+}
+
+// ResolveSource is ResolveFile among the sources that the project has now.
+func ResolveSource(p *project.Project, from, path string) (string, error) {
+	known := map[string]bool{}
+	for _, file := range p.Sources() {
+		known[file] = true
+	}
+	return resolveAmong(known, "project", p, from, path)
+}
+
+func resolveAmong(known map[string]bool, holder string, p *project.Project, from, path string) (string, error) {
 	for _, dir := range []string{p.Root, from} {
 		absolute := project.Absolute(p.Env, dir, path)
 		resolved, _ := filepath.EvalSymlinks(absolute) // A file deleted since the analysis still has results.
@@ -57,7 +70,7 @@ func (a *Analysis) ResolveFile(p *project.Project, from, path string) (string, e
 	} else if len(matches) > 1 {
 		return "", fmt.Errorf("%s could be any of %s: give more of the path", path, Excerpt(matches))
 	}
-	return "", fmt.Errorf("%s is not a source of the analysed program, whose files are %s", path, Excerpt(files))
+	return "", fmt.Errorf("%s is not a source of the %s, whose files are %s", path, holder, Excerpt(files))
 }
 
 // Excerpt spells the start of a list for a message.

@@ -13,6 +13,7 @@ import (
 
 	"lathe/cache"
 	"lathe/internal/base/remedy"
+	"lathe/internal/engine/team"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/source"
 	"lathe/internal/transform/patch"
@@ -41,6 +42,8 @@ type Analysis struct {
 	Requested []source.Place `json:"requested,omitempty"`
 	// Withheld are the loops that a rewrite would free if it were allowed.
 	Withheld []Withheld `json:"withheld,omitempty"`
+	// Checks has the verdicts on the program's own OpenMP, if any loop has a directive.
+	Checks []team.Construct `json:"checks,omitempty"`
 	// ExtraConfigs were profiled too, and are sorted.
 	ExtraConfigs []string `json:"extra_configs,omitempty"`
 	Hotspots     Hotspots `json:"hotspots"`
@@ -168,7 +171,7 @@ func (a *Analysis) Share(loop verdict.Loop) float64 {
 // AppliedIn returns the applied patches in the files that a configuration covers, but for those that count as the user's code.
 func AppliedIn(p *project.Project, tree *patch.Tree, config string) ([]patch.Patch, error) {
 	scope, err := p.Scope(config)
-	return slices.DeleteFunc(tree.Applied(), func(applied patch.Patch) bool {
+	return slices.DeleteFunc(tree.Suggested(), func(applied patch.Patch) bool {
 		return scope != nil && !slices.Contains(scope, applied.File) || tree.IsAbandoned(applied.ID)
 	}), err
 }

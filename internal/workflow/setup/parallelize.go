@@ -22,6 +22,7 @@ import (
 const (
 	ProfileConfig = "parallelize"
 	TuneConfig    = "parallelize_tune"
+	CheckConfig   = "check"
 )
 
 // program is what a build that lathe writes is called.
@@ -39,6 +40,8 @@ type Request struct {
 	Preset string
 	// Args and TuneArgs are split into words as by a shell, but nothing in them is expanded.
 	Args, TuneArgs string
+	// Config, if set, is the one configuration to write, which gets Args.
+	Config string
 }
 
 // Open returns the project of a target, and the target's name in it if that is a file.
@@ -96,7 +99,11 @@ func Setup(ctx context.Context, r Request) (*project.Project, error) {
 	if _, _, err := p.Init(project.NewSettings("", "", "", "")); err != nil {
 		return nil, err
 	}
-	for config, args := range map[string][]string{ProfileConfig: profileArgs, TuneConfig: tuneArgs} {
+	configs := map[string][]string{ProfileConfig: profileArgs, TuneConfig: tuneArgs}
+	if r.Config != "" {
+		configs = map[string][]string{r.Config: profileArgs}
+	}
+	for config, args := range configs {
 		_, buildErr := p.SetScript(config, project.CompileScript, "set -e\n"+build)
 		_, runErr := p.SetScript(config, project.ExecuteScript, strings.TrimSpace(run+" "+quoteAll(args)))
 		if err := errors.Join(buildErr, runErr, p.SetScope(config, scope)); err != nil {

@@ -40,6 +40,7 @@ var (
 var (
 	Analysis    = Format{"analysis.json", 1}
 	Search      = Format{"tuning.json", 1}
+	Repairs     = Format{"repairs.json", 1}
 	indexFormat = Format{version: 1}
 )
 

@@ -127,7 +127,7 @@ func (w *wrapper) compileOrReuse(unit *Unit, source argument, seen func() prepro
 		compiled = loadUnit(w.Cache, key())
 	}
 	if compiled == nil {
-		if compiled, err = w.compileWithHooks(*unit, source); err != nil {
+		if compiled, err = w.compileWithHooks(*unit, source, w.serialFlags(seen)); err != nil {
 			return err
 		}
 		if key() != "" && !seen().editedSince(started) {
@@ -141,7 +141,17 @@ func (w *wrapper) compileOrReuse(unit *Unit, source argument, seen func() prepro
 	return compiled.Unit.Save(filepath.Join(w.Dir, "units"), compiled.IR)
 }
 
-func (w *wrapper) compileWithHooks(unit Unit, source argument) (_ *compiledUnit, err error) {
+// serialFlags have a unit profiled without its directives if these only share loops out. Its loops then stay
+// in their functions, where they can be judged, and its other code stays as with OpenMP.
+func (w *wrapper) serialFlags(seen func() preprocessed) []string {
+	if w.Checked || !w.has("-fopenmp") || !seen().sharesOnlyLoops {
+		return nil
+	}
+	// For a version after 4.5, omp.h itself needs the directives.
+	return []string{"-fno-openmp", "-D_OPENMP=201511"}
+}
+
+func (w *wrapper) compileWithHooks(unit Unit, source argument, flags []string) (_ *compiledUnit, err error) {
 	// Code that trips the rewriter up can still be compiled plainly.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -156,7 +166,7 @@ func (w *wrapper) compileWithHooks(unit Unit, source argument) (_ *compiledUnit,
 		}
 		return fmt.Errorf("clang failed: %w", err)
 	}
-	if err := w.run(w.driver, append(w.frontEnd(source), frontEndFlags...), nil, &text, &messages); err != nil {
+	if err := w.run(w.driver, slices.Concat(w.frontEnd(source), flags, frontEndFlags), nil, &text, &messages); err != nil {
 		return nil, failed(err)
 	}
 	unit.ID = unitID(&unit, text.String())

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -42,12 +43,26 @@ type preprocessed struct {
 	files, included []string
 	// opaque is set when the assembler reads further files.
 	opaque bool
+	// sharesOnlyLoops is set when there is a `parallel for`, and no directive that one thread could not do without.
+	sharesOnlyLoops bool
 }
+
+var (
+	loopDirective = regexp.MustCompile(`^\s*#pragma omp parallel for\b`)
+	// The group is empty for a directive that matters. omp.h has `begin declare variant` and its end.
+	anyDirective = regexp.MustCompile(`^\s*#pragma omp (?:(parallel for|simd|critical|atomic|ordered|declare (simd|reduction)|(begin|end) declare)\b)?`)
+)
 
 func readPreprocessed(text, account []byte) preprocessed {
 	p := preprocessed{digest: sha256.Sum256(fmt.Appendf(nil, "%x %x", sha256.Sum256(text), sha256.Sum256(account)))}
 	p.opaque = bytes.Contains(text, []byte(".incbin")) || bytes.Contains(text, []byte(".include "))
+	hasLoops, hasOthers := false, false
 	for line := range bytes.Lines(text) {
+		if bytes.Contains(line, []byte("#pragma omp ")) {
+			match := anyDirective.FindSubmatch(line)
+			hasLoops, hasOthers = hasLoops || loopDirective.Match(line), hasOthers || match != nil && len(match[1]) == 0
+			p.sharesOnlyLoops = hasLoops && !hasOthers
+		}
 		if len(line) < 3 || line[0] != '#' || line[1] != ' ' || line[2] < '0' || line[2] > '9' {
 			continue
 		}

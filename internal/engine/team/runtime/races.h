@@ -89,18 +89,17 @@ static uint64_t lane_distance(const Simd *simd, Time time)
     return simd->safe_length && low >= MIN(simd->safe_length, SIMD_WINDOW) ? 0 : low;
 }
 
-static void log_race(Relation relation, Access earlier, bool wrote, Access later, bool writes,
-                     uint64_t distance)
+static void log_race(Relation relation, Access earlier, Access later, uint64_t distance)
 {
     LOG("race", key_of(relation.directive), relation.between, distance,
-        key_of(site_with(earlier.site)), wrote, key_of(directive_with(earlier.stamp.directive)),
-        key_of(site_with(later.site)), writes, key_of(directive_with(later.stamp.directive)));
+        key_of(site_with(earlier.site)), earlier.writes,
+        key_of(directive_with(earlier.stamp.directive)), key_of(site_with(later.site)),
+        later.writes, key_of(directive_with(later.stamp.directive)));
 }
 
 /* Vector code runs each statement for all lanes before the next, which keeps a dependency that
  * points down the text. */
-static void compare_lanes(const Thread *t, Access earlier, bool wrote, Access later,
-                          unsigned traits)
+static void compare_lanes(const Thread *t, Access earlier, Access later, unsigned traits)
 {
     const Site *from = site_with(earlier.site), *to = site_with(later.site);
     if (earlier.stamp.thread != later.stamp.thread || !from || !to || from->order < to->order ||
@@ -110,8 +109,7 @@ static void compare_lanes(const Thread *t, Access earlier, bool wrote, Access la
     for (const Simd *simd = t->simd; simd; simd = simd->outer) {
         uint64_t distance = lane_distance(simd, earlier.stamp.time);
         if (distance)
-            log_race((Relation){LANES, false, simd->directive}, earlier, wrote, later,
-                     traits & WRITES, distance);
+            log_race((Relation){LANES, false, simd->directive}, earlier, later, distance);
     }
 }
 
@@ -120,13 +118,12 @@ static bool is_impersonal(Access access)
     return access.site && (site_with(access.site)->traits & IS_IMPERSONAL);
 }
 
-COLD void compare(Thread *t, const Cell *cell, Access earlier, bool wrote, Access later,
-                  unsigned traits)
+COLD void compare(Thread *t, const Cell *cell, Access earlier, Access later, unsigned traits)
 {
     if (cell->marks & EXEMPT)
         return;
     if (t->simd)
-        compare_lanes(t, earlier, wrote, later, traits);
+        compare_lanes(t, earlier, later, traits);
     Relation relation =
         traits & IN_REGISTER ? (Relation){.between = NOTHING} : relate(t, cell, earlier.stamp);
     if (!relation.between)
@@ -138,7 +135,7 @@ COLD void compare(Thread *t, const Cell *cell, Access earlier, bool wrote, Acces
     } else if (relation.is_doubtful && !(is_impersonal(earlier) && is_impersonal(later))) {
         LOG("personal", key_of(relation.directive));
     } else {
-        log_race(relation, earlier, wrote, later, traits & WRITES, 0);
+        log_race(relation, earlier, later, 0);
     }
 }
 
@@ -160,7 +157,7 @@ COLD void keep_read(const Thread *t, Cell *cell, Access read)
 HOT void read_cell(Thread *t, Cell *cell, Access read, unsigned traits)
 {
     if (may_be_parallel(cell->write.stamp, read.stamp))
-        compare(t, cell, cell->write, true, read, traits);
+        compare(t, cell, cell->write, read, traits);
     else if ((cell->marks & UNSET_COPY) && t->is_working && !cell->write.stamp.time &&
              is_own(t, cell->born, t->region->start) && !(traits & IN_BULK))
         LOG("unset", key_of(t->region->directive), key_of(site_with(read.site)),
@@ -179,16 +176,20 @@ HOT void read_cell(Thread *t, Cell *cell, Access read, unsigned traits)
 HOT void write_cell(Thread *t, Cell *cell, Access write, unsigned traits)
 {
     if (may_be_parallel(cell->write.stamp, write.stamp))
-        compare(t, cell, cell->write, true, write, traits);
+        compare(t, cell, cell->write, write, traits);
     for (int i = 0; i < 2; i++)
         if (may_be_parallel(cell->reads[i].stamp, write.stamp))
-            compare(t, cell, cell->reads[i], false, write, traits);
+            compare(t, cell, cell->reads[i], write, traits);
+    if (__builtin_expect(write.locks & ~cell->write.locks, 0) &&
+        cell->write.stamp.time >= last_barrier &&
+        (cell->reads[0].stamp.time < last_barrier || cell->reads[0].locks))
+        cell->reads[0] = cell->write;
     cell->write = write;
 }
 
 HOT void touch(Thread *t, Site *site, uintptr_t address, size_t size, unsigned traits)
 {
-    Access access = {t->stamp, id_of(site ? site : __lathe_check_caller),
+    Access access = {t->stamp, id_of(site ? site : __lathe_check_caller), traits & WRITES,
                      t->locks | (traits & ATOMIC ? ATOMIC_LOCK : 0)};
     for (size_t part; size; address += part, size -= part) {
         part = within_line(address, size);

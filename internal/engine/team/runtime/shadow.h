@@ -15,7 +15,7 @@ typedef union {
 
 typedef struct {
     Stamp stamp;
-    uint32_t site;
+    uint32_t site : 31, writes : 1;
     /* A bit for each lock that was held. Locks share the bits, which can only hide a race. */
     uint32_t locks;
 } Access;
@@ -30,7 +30,8 @@ enum { ON_STACK = 1, UNSET_COPY = 2, THREAD_LOCAL = 4, EXEMPT = 8 };
 typedef uint64_t Birth;
 
 typedef struct {
-    /* Of the reads that no later one follows, the oldest and the newest. */
+    /* Of the reads that no later one follows, the oldest and the newest. A write without a lock
+     * moves there when one with a lock follows it. */
     Access write, reads[2];
     uint64_t born : 56, marks : 8;
 } Cell;

@@ -104,6 +104,13 @@ static void regions(void) {
         x = 1;
         slots[omp_get_thread_num()] = x;
     }
+#pragma omp parallel // fault race x
+    {
+#pragma omp master
+        x = 0;
+#pragma omp critical
+        x++;
+    }
 #pragma omp parallel // fault race slots
     {
         int me = omp_get_thread_num();
