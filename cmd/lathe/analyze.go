@@ -43,6 +43,7 @@ func analyzeCommand() *cobra.Command {
 	job.Flags().StringArray("rewrite", nil, "rewrite the loop at `FILE:LINE` however little of the run it holds")
 	job.bind("rewrite", "rewrite_loops")
 	job.Flags().BoolVar(&job.all, "all", false, allUsage)
+	job.number("profile-seconds", "profile_seconds", profileSecondsUsage+" (default: as in the last analysis)", 1)
 	job.timeout("limit for each step")
 	addProjectFlag(job.Command, &job.projectPath)
 	return job.finish(job.run)
@@ -106,6 +107,9 @@ func (job *analyzeJob) repeat(p *project.Project, arguments object) error {
 	}
 	if !job.Flags().Changed("allow") {
 		arguments["allow"] = last.Allowed
+	}
+	if last.Budget > 0 && config == last.Config && !job.Flags().Changed("profile-seconds") {
+		arguments["profile_seconds"] = last.Budget.Seconds()
 	}
 	arguments["config_name"], arguments["extra_config_names"], arguments["hotspot_config_names"] = config, last.ExtraConfigs, timed
 	return nil

@@ -37,14 +37,17 @@ func addSetupFlags(flags *pflag.FlagSet, request *setup.Request) {
 	flags.StringVar(&request.TuneArgs, "tune-args", "", "its arguments for measuring: a realistic input (default: --args)")
 }
 
+const profileSecondsUsage = "record only samples of a long run, which then takes at most this plus twice its plain time"
+
 type parallelizeJob struct {
 	request setup.Request
+	seconds numberValue
 	apply   bool
 	timeout time.Duration
 }
 
 func parallelizeCommand() *cobra.Command {
-	job := parallelizeJob{timeout: time.Hour}
+	job := parallelizeJob{seconds: numberValue{least: 1}, timeout: time.Hour}
 	command := &cobra.Command{
 		Use:   "parallelize FILE|DIR",
 		Short: "Judge every loop, measure the patches, and show or apply those that pay",
@@ -56,6 +59,7 @@ func parallelizeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	addSetupFlags(flags, &job.request)
+	flags.Var(&job.seconds, "profile-seconds", profileSecondsUsage+" (default: 10 without --tune-args, else record all)")
 	flags.BoolVar(&job.apply, "apply", false, "write the pragmas that pay into the sources")
 	flags.Var((*timeoutValue)(&job.timeout), "timeout", "limit for each step of the analysis, and for all of the tuning")
 	return command
@@ -63,14 +67,14 @@ func parallelizeCommand() *cobra.Command {
 
 func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) error {
 	ctx, stderr := command.Context(), printer(command, command.ErrOrStderr(), c.env)
-	job.request.Env, job.request.Dir, job.request.Target = c.env, c.dir, args[0]
+	job.request.Env, job.request.Dir, job.request.Target, job.request.ProfileSeconds = c.env, c.dir, args[0], job.seconds.given
 	p, err := setup.Setup(ctx, job.request)
 	if err != nil {
 		return err
 	}
 	// Forced, because a person has no other way to say that an input file changed.
 	progress, stop := stderr.Progress()
-	gathered, err := pipeline.Gather(ctx, p, pipeline.Options{Config: setup.ProfileConfig, Timeout: job.timeout, Force: true, Progress: progress})
+	gathered, err := pipeline.Gather(ctx, p, pipeline.Options{Config: setup.ProfileConfig, Budget: job.request.Budget(), Timeout: job.timeout, Force: true, Progress: progress})
 	stop()
 	if applied := (*pipeline.AppliedError)(nil); errors.As(err, &applied) {
 		return fmt.Errorf("lathe's pragmas are already applied, and analysis needs the sequential program: run `lathe rollback %s` first", proc.Quote(args[0]))

@@ -89,7 +89,7 @@ func rootCommand() *cobra.Command {
 	completeWith(root, "tools", string(tools.AllTools), string(tools.AnalysisTools), string(tools.ReadOnlyTools))
 
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Make a program faster:", parallelizeCommand(), analyzeCommand(), checkCommand(), tuneCommand(), applyCommand(), rollbackCommand())
+	addGroup(root, "Make a program faster:", parallelizeCommand(), analyzeCommand(), checkCommand(), tuneCommand(), measureCommand(), applyCommand(), rollbackCommand())
 	addGroup(root, "Ask about it:", explainCommand(), hotspotsCommand(), patchesCommand(), depsCommand(), effectsCommand(), asmCommand(), reportCommand())
 	// Left to cobra, it comes too late for it to know that the flag takes no value.
 	root.InitDefaultHelpFlag()

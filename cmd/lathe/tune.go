@@ -76,7 +76,7 @@ func realisticConfig(p *project.Project, a *pipeline.Analysis) (string, error) {
 			return candidates[0], nil
 		}
 	}
-	return "", fmt.Errorf("say which input to time: `lathe tune --config NAME`, with one of %q", names)
+	return "", fmt.Errorf("say which input to time: --config NAME, with one of %q", names)
 }
 
 func applyCommand() *cobra.Command {

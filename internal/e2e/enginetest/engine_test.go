@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/flow"
@@ -61,6 +62,7 @@ func newProject(t *testing.T, files map[string]string) *project {
 type platform struct {
 	target, flags, cxxFlags, emulator string
 	hooksOnly                         bool
+	budget                            time.Duration
 }
 
 func newProjectOn(t *testing.T, files map[string]string, on platform) *project {
@@ -77,7 +79,7 @@ func newProjectOn(t *testing.T, files map[string]string, on platform) *project {
 	}
 	p.session = must(instrument.NewSession(t.Context(), instrument.Options{
 		Clang: p.clang, Executable: must(os.Executable())(t), Root: p.root, Dir: t.TempDir(),
-		CacheDir: filepath.Join(home, fmt.Sprint(on.hooksOnly)), Env: env, HooksOnly: on.hooksOnly,
+		CacheDir: filepath.Join(home, "cache"), Env: env, HooksOnly: on.hooksOnly, Budget: on.budget,
 	}))(t)
 	return p
 }

@@ -37,6 +37,8 @@ type Function struct {
 	// Unfollowed is set when the project's own code ran unrecorded under the function:
 	// on another thread, or in a unit without hooks. It is also set past the analysis's budget.
 	Unfollowed bool `json:"unfollowed,omitempty"`
+	// HasGaps is set when recording was paused, so that some of its calls may not have been seen.
+	HasGaps bool `json:"has_gaps,omitempty"`
 }
 
 // IsCalled reports whether a name given by a user denotes the function.
@@ -71,7 +73,7 @@ func (f *Function) Pure() (pure, known bool) {
 	if f.IO != "" || slices.ContainsFunc(f.Effects, func(e Effect) bool { return e.Access == Write && !e.Static }) {
 		return false, true
 	}
-	pure = f.Calls > 0 && !f.Unfollowed && len(f.Opaque) == 0 &&
+	pure = f.Calls > 0 && !f.Unfollowed && !f.HasGaps && len(f.Opaque) == 0 &&
 		!slices.ContainsFunc(f.Effects, func(e Effect) bool { return e.Access != Read || e.Kind != Parameter && !e.Constant })
 	return pure, pure
 }
@@ -105,7 +107,7 @@ func findFunctions(p *flow.Program) *functionSet {
 	}
 	for _, facts := range s.byKey {
 		run := p.Profile.Function(facts.instances...)
-		facts.Calls, facts.Work, facts.Recursive = run.Calls, run.Work, run.Recursive
+		facts.Calls, facts.Work, facts.Recursive, facts.HasGaps = run.Calls, run.Work, run.Recursive, p.HasGaps
 	}
 	return s
 }

@@ -43,6 +43,11 @@ func (r *rewriter) hookFunction(f *ir.Function, isUser bool, into edits) {
 
 	h.line = pastAllocas(h.body, 0).Line
 	h.startLogging()
+	if h.MayPause {
+		h.emit("%%lathe.left.at = alloca i64")
+		h.emit("store i64 -1, ptr %%lathe.left.at")
+		h.enterOrPause(f)
+	}
 	h.emit("%%lathe.caller = load ptr, ptr @__lathe_caller")
 	if tracksDepth {
 		h.emit("%%lathe.outer = load i32, ptr @__lathe_depth")
@@ -50,6 +55,10 @@ func (r *rewriter) hookFunction(f *ir.Function, isUser bool, into edits) {
 	h.emit("%%lathe.sites = call ptr @__lathe_enter_again(ptr %%lathe.caller, ptr %s)", descriptor)
 	if tracksDepth {
 		h.emit("%%lathe.depth = load i32, ptr @__lathe_depth")
+	}
+	if h.MayPause {
+		h.pauseRecursion(f)
+		h.pauseLoops(f)
 	}
 	for _, block := range h.body.Blocks {
 		h.hookBlockStart(block, descriptor)
@@ -134,8 +143,12 @@ func (h *hooker) hookBlockStart(block *ir.Block, descriptor string) {
 	if unwinds {
 		h.unwindTo(block)
 	}
-	if h.depthOf(block) > 0 {
-		h.emit("store i8 1, ptr getelementptr (i8, ptr %s, i64 %d)", descriptor, descriptorBytes+block.Index)
+	switch ran := fmt.Sprintf("ptr getelementptr (i8, ptr %s, i64 %d)", descriptor, descriptorBytes+block.Index); {
+	case h.depthOf(block) == 0:
+	case h.MayPause && !h.hasPlainCopy(block.Function):
+		h.emit("call void @__lathe_mark_block(%s)", ran)
+	default:
+		h.emit("store i8 1, %s", ran)
 	}
 }
 
@@ -213,6 +226,9 @@ func (h *hooker) hookBefore(in *ir.Instr) {
 
 func (h *hooker) hookAfter(in *ir.Instr) {
 	if in.Op == ir.Call && in.CallHas("returns_twice") {
+		if h.MayPause {
+			h.resume()
+		}
 		h.unwindTo(in.Block)
 	}
 	for _, index := range h.plan.at[in] {

@@ -32,17 +32,20 @@ func (e edits) apply(out *strings.Builder, lines []string, from, to int) {
 		for _, inserted := range e.before[i] {
 			out.WriteString("  " + inserted + "\n")
 		}
-		out.WriteString(cmp.Or(e.replaced[i], lines[i]))
+		out.WriteString(e.current(lines, i))
 		out.WriteByte('\n')
 	}
 }
 
+func (e edits) current(lines []string, i int) string { return cmp.Or(e.replaced[i], lines[i]) }
+
 // rewriter adds lines to a module, and passes the others through.
 type rewriter struct {
-	module    *ir.Module
-	unit      *wrapper.Unit
-	hooksOnly bool
-	plans     map[*ir.Function]*placedPlan
+	module *ir.Module
+	unit   *wrapper.Unit
+	wrapper.Hooks
+	plain plainCopies
+	plans map[*ir.Function]*placedPlan
 	// callees holds nil for a function that cannot log its steps.
 	callees map[*ir.Function]*steps
 	copied  map[*ir.Function]bool
@@ -51,21 +54,27 @@ type rewriter struct {
 }
 
 // Rewrite is the wrapper.Rewriter.
-func Rewrite(text string, unit *wrapper.Unit, root string, hooksOnly bool) (string, error) {
+func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) (string, error) {
 	module, err := ir.Parse(text)
 	if err != nil {
 		return "", err
 	}
 	unit.SetFiles(module.Files(), root)
-	r := &rewriter{module: module, unit: unit, hooksOnly: hooksOnly,
+	r := &rewriter{module: module, unit: unit, Hooks: hooks,
 		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}}
+	if hooks.MayPause {
+		r.findPlainCopies()
+	}
 	changes, checker := newEdits(), team.NewRewriter(module, unit)
 	for _, f := range module.Functions {
-		if isUser := unit.Owns(f.Location().File); probe.HasHooks(f, isUser) && len(f.Body().Blocks) > 0 {
+		if r.hasPlainCopy(f) {
+			r.addPlainCopy(f)
+		}
+		if r.hasHooks(f) {
 			if unit.Checked {
 				checker.Hook(f, checkEditor{&hooker{rewriter: r, edits: changes, body: f.Body()}})
 			} else {
-				r.hookFunction(f, isUser, changes)
+				r.hookFunction(f, unit.Owns(f.Location().File), changes)
 			}
 			if f.AvailableExternally {
 				changes.replaced[f.Line] = strings.Replace(module.Lines[f.Line], "available_externally", "linkonce_odr", 1)
@@ -90,6 +99,10 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooksOnly bool) (stri
 		return checker.Finish(out.String()), nil
 	}
 	return out.String() + r.additions.String() + hookDeclarations, nil
+}
+
+func (r *rewriter) hasHooks(f *ir.Function) bool {
+	return probe.HasHooks(f, r.unit.Owns(f.Location().File)) && len(f.Body().Blocks) > 0
 }
 
 func descriptorOf(f *ir.Function) string { return fmt.Sprintf("@__lathe_function.%d", f.Line) }

@@ -8,12 +8,14 @@ package instrument
 import (
 	"context"
 	"embed"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/profile"
@@ -37,14 +39,17 @@ type Options struct {
 	Sampled bool
 	// Checked asks for a build with OpenMP whose runs package team checks, in place of one that is profiled.
 	Checked bool
-	// HooksOnly logs no loop. It is slower, and serves as the reference for logging. It needs a CacheDir of its own.
+	// HooksOnly logs no loop. It is slower, and serves as the reference for logging.
 	HooksOnly bool
+	// Budget, if not zero, is how long recording may take beyond what pauses earn. See Session.Refill.
+	Budget time.Duration
 }
 
 // Session is one instrumented build and its runs.
 type Session struct {
 	root, dir, runs string
 	build           wrapper.Profiling
+	budget          time.Duration
 }
 
 // shadowHeaders come before the system's own, and keep accesses in the unit, where they get hooks.
@@ -58,9 +63,11 @@ const (
 	sampleVariable  = "LATHE_SAMPLE_DIR"
 )
 
+const budgetVariable = "LATHE_BUDGET_FILE"
+
 // NewSession writes the wrappers, and compiles the runtime unless it is cached.
 func NewSession(ctx context.Context, o Options) (*Session, error) {
-	s, cache := &Session{root: o.Root, dir: o.Dir}, filepath.Join(o.CacheDir, "units")
+	s, cache := &Session{root: o.Root, dir: o.Dir, budget: o.Budget}, filepath.Join(o.CacheDir, "units")
 	compiled, err := buildRuntime(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the profiling runtime: %w", err)
@@ -78,15 +85,25 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 	if err := os.CopyFS(s.path("include"), headers); err != nil {
 		return nil, err
 	}
-	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, HooksOnly: o.HooksOnly, Checked: o.Checked}
+	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, Checked: o.Checked,
+		Hooks: wrapper.Hooks{NoLogs: o.HooksOnly, MayPause: o.Budget > 0 && !o.Checked}}
+	if err := s.Refill(); err != nil {
+		return nil, err
+	}
 	return s, s.build.Install(o.Executable, o.Env)
+}
+
+// Refill gives the next run the whole budget. It writes the Funds of runtime/budget.h.
+func (s *Session) Refill() error {
+	funds, _ := binary.Append(nil, binary.NativeEndian, []time.Duration{s.budget / 2, s.budget / 8 * 3, s.budget / 8}) // Their size is fixed.
+	return os.WriteFile(s.path("budget"), funds, 0o600)
 }
 
 func (s *Session) path(name string) string { return filepath.Join(s.dir, name) }
 
 // BuildEnv returns the environment of the build, in which programs run unrecorded.
 func (s *Session) BuildEnv(base proc.Env) proc.Env {
-	return s.build.Env(base).Without(profileVariable).Without(sampleVariable)
+	return s.build.Env(base).Without(profileVariable).Without(sampleVariable).Without(budgetVariable)
 }
 
 // EndBuild keeps the cache within its size. It returns an error if the build reached into the user's tree.
@@ -109,7 +126,11 @@ func (s *Session) Unhooked() (map[string]string, error) {
 
 // RunEnv returns the environment of the runs that are to be recorded.
 func (s *Session) RunEnv(base proc.Env) proc.Env {
-	return s.BuildEnv(base).With(profileVariable, s.RunFolder()).With(sampleVariable, s.RunFolder())
+	env := s.BuildEnv(base).With(profileVariable, s.RunFolder()).With(sampleVariable, s.RunFolder())
+	if s.budget > 0 {
+		return env.With(budgetVariable, s.path("budget"))
+	}
+	return env
 }
 
 // RunFolder holds one file for each process that was recorded.

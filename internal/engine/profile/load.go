@@ -34,6 +34,7 @@ const (
 	recordBlock
 	recordOtherThread
 	recordRecursion
+	recordGaps
 	recordEnd
 )
 
@@ -72,7 +73,8 @@ func Load(root, unitFolder, runFolder string) (*Profile, error) {
 			return nil, err
 		}
 	}
-	m.countWork()
+	m.settleDoubts()
+	m.extrapolate()
 	return m.Profile, nil
 }
 
@@ -88,6 +90,7 @@ type merger struct {
 	modules      map[uint64]*Module
 	contexts     map[contextKey]*Context
 	dependencies map[Dependency]bool
+	doubtful     []Dependency
 	// ranges maps the site numbers of the current run to contexts, in ascending order.
 	ranges []siteRange
 }
@@ -159,6 +162,8 @@ func (m *merger) add(r record) bool {
 			run.recursionTicks += f[1]
 		}
 		return run != nil
+	case recordGaps:
+		return m.addGaps(f)
 	case recordCall:
 		run := m.callRun(f[0])
 		if run != nil {
@@ -259,6 +264,8 @@ func (m *merger) addCallee(call, entry uint64) bool {
 }
 
 func (m *merger) addDependency(f [5]uint64) bool {
+	followsGap := f[3]&afterGap != 0
+	f[3] &^= afterGap
 	d := Dependency{Type: DependencyType(f[0]), Source: m.access(f[1]), Sink: m.access(f[2]), Carrier: m.loopRun(f[3])}
 	if carrier := m.access(f[3]); carrier.is(probe.Entry) {
 		d.Recursion = carrier.Context
@@ -272,8 +279,16 @@ func (m *merger) addDependency(f [5]uint64) bool {
 	if d.Source.is(probe.Free) { // a library has since allocated the block again
 		d = Dependency{Type: d.Type, Sink: d.Sink}
 	}
+	if followsGap && d.Type == RAW && d.Carrier != nil {
+		m.doubtful = append(m.doubtful, d)
+	} else {
+		m.keep(d)
+	}
+	return true
+}
+
+func (m *merger) keep(d Dependency) {
 	if !m.dependencies[d] {
 		m.dependencies[d], m.Dependencies = true, append(m.Dependencies, d)
 	}
-	return true
 }

@@ -28,6 +28,8 @@ type Profile struct {
 	OnOtherThreads map[*ir.Function]bool
 	// Work estimates the instructions of the whole run.
 	Work uint64
+	// HasGaps is set when recording paused to keep a budget. Work is then extrapolated, and all else is what was seen.
+	HasGaps bool
 
 	contextsOf map[*ir.Function][]*Context
 }
@@ -49,6 +51,10 @@ type Context struct {
 	Loops map[*ir.Loop]*LoopRun
 	// Accessed holds the instructions whose own accesses were observed.
 	Accessed map[*ir.Instr]bool
+
+	// scale is how many entries each recorded one stands for. unseenWork is that of its skipped recursion and library loops.
+	scale      float64
+	unseenWork uint64
 }
 
 // CallRun is what one call did in one context.
@@ -69,6 +75,7 @@ type LoopRun struct {
 	Iterations, Longest uint64
 	// Work includes inner loops and callees, and counts what lies under a recursive call once.
 	Work uint64
+	Gaps
 
 	// recursionTicks is how far the runtime's clock went within recursive calls under the loop.
 	recursionTicks uint64

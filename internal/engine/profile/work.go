@@ -48,9 +48,9 @@ func (p *Profile) countWork() {
 	ticks, returns := map[*Context]uint64{}, map[*Context]uint64{}
 	for _, c := range slices.Backward(p.Contexts) {
 		p.contextsOf[c.Function] = append(p.contextsOf[c.Function], c)
-		c.Work += c.Entries * weigh(c.Function, nil)
+		c.Work += scaled(c.Entries*weigh(c.Function, nil), c.scale)
 		for loop, run := range c.Loops {
-			work := run.Iterations * weigh(c.Function, loop)
+			work := scaled(run.Iterations*weigh(c.Function, loop), run.Scale())
 			c.Work, ticks[c] = c.Work+work, ticks[c]+run.Entries+run.Iterations
 			c.chargeLoops(loop, work)
 		}

@@ -67,7 +67,7 @@ type loopKey struct {
 func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	a := newAnalyzer(p)
 	loops := a.sourceLoops()
-	result := &Result{Loops: make([]Loop, len(loops)), Warnings: a.warnings()}
+	result := &Result{Loops: make([]Loop, len(loops)), Warnings: a.warnings(), HasGaps: p.HasGaps}
 	for i, loop := range loops {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -81,6 +81,9 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	refuseRacingCopies(result, loops)
 	a.addLatitude(result, loops)
 	a.addExisting(result, loops)
+	for i := range result.Loops {
+		result.Loops[i].Evidence.AssumeUnseenAlike()
+	}
 	return result, nil
 }
 
@@ -113,6 +116,9 @@ func (a *analyzer) warnings() []string {
 		warnings = append(warnings, fmt.Sprintf(
 			"%s was compiled without instrumentation, so its loops have no verdict and calls into it are unknown (%s)",
 			a.sources.relative(unit.Source), unit.Failure))
+	}
+	if a.HasGaps {
+		warnings = append(warnings, GapsWarning)
 	}
 	if len(a.OnOtherThreads) > 0 {
 		warnings = append(warnings, "the program started threads, and only the first thread was profiled")
@@ -150,13 +156,6 @@ func (a *analyzer) sourceLoops() []*sourceLoop {
 	})
 }
 
-func (a *analyzer) longestRun(loop *ir.Loop) (longest uint64) {
-	for _, run := range a.runs[loop] {
-		longest = max(longest, run.Longest)
-	}
-	return longest
-}
-
 func (a *analyzer) judge(source *sourceLoop) Loop {
 	first := source.instances[0]
 	loop := Loop{Span: source.span(),
@@ -165,8 +164,9 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 	for _, instance := range source.instances {
 		f := instance.Header.Function
 		loop.Units = appendNew(loop.Units, a.ModuleOf(f).ID)
-		source.longest = max(source.longest, a.longestRun(instance))
-		repeated[f.Name] = repeated[f.Name] || a.longestRun(instance) >= 2
+		for _, run := range a.runs[instance] {
+			source.longest, repeated[f.Name] = max(source.longest, run.Longest), repeated[f.Name] || run.Witnessed() >= 2
+		}
 	}
 	anyRepeated := slices.Contains(slices.Collect(maps.Values(repeated)), true)
 	var verdicts []verdict
@@ -202,6 +202,9 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 }
 
 func tooFewIterations(e Evidence) Reason {
+	if e.Seen != nil && (e.Entries == 0 || e.Iterations > e.Entries) {
+		return tooLittleSeen(e)
+	}
 	message := "the loop never made more than one whole iteration, so the run shows nothing about it"
 	if e.Entries == 0 {
 		message = "the loop did not run on the profiled input"
@@ -211,10 +214,13 @@ func tooFewIterations(e Evidence) Reason {
 
 func (a *analyzer) evidence(instances []*ir.Loop) Evidence {
 	var e Evidence
+	if a.HasGaps {
+		e.Seen = &Seen{}
+	}
 	ran := map[int]bool{}
 	for _, loop := range instances {
 		for _, run := range a.runs[loop] {
-			e.Entries, e.Iterations = e.Entries+run.Entries, e.Iterations+run.Iterations
+			e.count(run)
 		}
 		if len(a.runs[loop]) == 0 {
 			continue

@@ -62,7 +62,7 @@ func (a *analyzer) markUneven(result *Result, loops []*sourceLoop) {
 				continue
 			}
 			varies := float64(inner.Evidence.Iterations) < usualLength*float64(inner.Evidence.Entries)*float64(loops[i].longest)
-			if varies || inner.Evidence.Entries%max(outer.Evidence.Iterations, 1) != 0 {
+			if varies || !a.HasGaps && inner.Evidence.Entries%max(outer.Evidence.Iterations, 1) != 0 {
 				outer.Pragma.Latitude.Uneven = true
 			}
 		}

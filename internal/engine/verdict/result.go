@@ -10,6 +10,8 @@ type Result struct {
 	Loops []Loop `json:"loops"`
 	// Work is the whole run's, in the unit of Loop.Work.
 	Work uint64 `json:"work"`
+	// HasGaps is set when recording was paused to keep a budget.
+	HasGaps bool `json:"has_gaps,omitempty"`
 	// Warnings say what the profile could not see.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -73,7 +75,9 @@ type Evidence struct {
 	// Entries counts how often the loop started, and Iterations adds up all those runs.
 	Entries    uint64 `json:"entries"`
 	Iterations uint64 `json:"iterations"`
-	// UnrunLines are the lines of the body that never ran.
+	// Seen is set if recording was paused. Those two counts are then estimates.
+	Seen *Seen `json:"seen,omitempty"`
+	// UnrunLines are the lines of the body that were never seen to run.
 	UnrunLines []int `json:"unrun_lines,omitempty"`
 	// DataDependent names the arrays whose independence rests on input data, such as an index array.
 	DataDependent []string `json:"data_dependent,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"lathe/internal/base/contention"
 	"lathe/internal/workflow/estimate"
 	"lathe/internal/workflow/pipeline"
-	"lathe/internal/workflow/tune"
 )
 
 // EstimateOf predicts an analysis's gain on this machine.
@@ -25,16 +24,4 @@ func Forecast(e estimate.Estimate) string {
 	}
 	return fmt.Sprintf("Estimate: %.0f%% of the %s can run in parallel at a useful grain, which predicts %.1fx on %d cores, %.1fx on 8 and %.1fx on 64.",
 		100*e.Offered, of, e.Speedup, e.Cores, e.SpeedupOn8, e.SpeedupOn64)
-}
-
-// NoGain says why a search chose nothing. It blames the code only if the machine is not in doubt.
-func NoGain(search *tune.Result) string {
-	if search.Doubt != "" {
-		return "No gain could be measured, which is no verdict on the code. " + Forecast(search.Estimate)
-	}
-	text := "No set of suggestions was measurably faster than the unpatched program."
-	if search.TooFine > 0 {
-		text += fmt.Sprintf(" The loops of %d were too small to be worth measuring.", search.TooFine)
-	}
-	return text
 }

@@ -16,6 +16,8 @@ type Evidence struct {
 	Entries    uint64            `json:"entries"`
 	Iterations uint64            `json:"iterations"`
 	WorkShare  float64           `json:"work_share"`
+	// Seen is set if recording was paused. The counts above are then estimates, and UnrunLines those not seen to run.
+	Seen *verdict.Seen `json:"iterations_seen,omitempty"`
 	// TimeShare is nil if nothing was timed.
 	TimeShare     *float64 `json:"time_share,omitempty"`
 	UnrunLines    []int    `json:"unrun_lines,omitempty"`
@@ -30,7 +32,7 @@ func EvidenceOf(a *pipeline.Analysis, loop verdict.Loop) Evidence {
 	e := loop.Evidence
 	evidence := Evidence{
 		Construct: loop.Construct,
-		Entries:   e.Entries, Iterations: e.Iterations, WorkShare: Round(a.Share(loop)),
+		Entries:   e.Entries, Iterations: e.Iterations, Seen: e.Seen, WorkShare: Round(a.Share(loop)),
 		UnrunLines: First(e.UnrunLines, shownLines), NumUnrunLines: CountBeyond(e.UnrunLines, shownLines),
 		InputData: e.DataDependent,
 	}

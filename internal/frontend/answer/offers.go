@@ -49,8 +49,8 @@ func IsCovered(a *pipeline.Analysis, byLoop map[int]pipeline.Suggestion, loop in
 	})
 }
 
-// Measurement is a suggestion that the tuner measured, with the clauses that it added.
-type Measurement struct {
+// Choice is a suggestion that the tuner measured, with the clauses that it added.
+type Choice struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Function string `json:"function"`
@@ -58,7 +58,7 @@ type Measurement struct {
 }
 
 // Chosen describes the set that a search or a selection ended with.
-func Chosen(p *project.Project, a *pipeline.Analysis, result *tune.Result) (set []Measurement) {
+func Chosen(p *project.Project, a *pipeline.Analysis, result *tune.Result) (set []Choice) {
 	for _, id := range result.IDs {
 		s, known := a.Suggestion(id)
 		if !known {
@@ -67,7 +67,7 @@ func Chosen(p *project.Project, a *pipeline.Analysis, result *tune.Result) (set 
 		if at := slices.IndexFunc(result.Patches, func(measured patch.Patch) bool { return measured.ID == id }); at >= 0 {
 			s.Patch = result.Patches[at]
 		}
-		set = append(set, Measurement{p.Path(s.File), s.Line, a.Loops[s.Loop].Function, OfferOf(a, s)})
+		set = append(set, Choice{p.Path(s.File), s.Line, a.Loops[s.Loop].Function, OfferOf(a, s)})
 	}
 	return set
 }

@@ -21,7 +21,7 @@ type Tuning struct {
 	Conclusive bool              `json:"conclusive"`
 	Estimate   estimate.Estimate `json:"estimate,omitzero"`
 	// Suggestions are those of IDs, each with what it rests on.
-	Suggestions []Measurement `json:"suggestions,omitempty"`
+	Suggestions []Choice `json:"suggestions,omitempty"`
 	// Difference is where an allowed rewrite makes the output depart from the original's.
 	Difference string `json:"output_difference,omitempty"`
 	*Measured

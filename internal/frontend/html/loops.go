@@ -9,7 +9,6 @@ import (
 	"lathe/internal/frontend/terminal"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
-	"lathe/internal/workspace/project"
 )
 
 const (

@@ -46,9 +46,13 @@ func Evidence(e answer.Evidence) string {
 	if e.Construct == verdict.Recursion {
 		unit = "call"
 	}
-	parts = append(parts, Count(e.Iterations, unit)+" seen")
+	seen, unrun := Count(e.Iterations, unit)+" seen", "lines that never ran: "
+	if e.Seen != nil {
+		seen, unrun = e.Seen.Describe(e.Iterations), "lines not seen to run: "
+	}
+	parts = append(parts, seen)
 	if len(e.UnrunLines) > 0 && e.Iterations > 0 && e.Basis != verdict.Proved && e.Basis != verdict.Guarded {
-		parts = append(parts, "lines that never ran: "+Join(e.UnrunLines))
+		parts = append(parts, unrun+Join(e.UnrunLines))
 	}
 	if len(e.InputData) > 0 && len(e.Assumes) == 0 {
 		parts = append(parts, "independence rests on the input data in "+strings.Join(e.InputData, ", "))

@@ -18,8 +18,10 @@ func (v *View) Search(result *tune.Result) error {
 			v.printf("Rejected suggestions %s: %s\n", Join(trial.IDs), strings.TrimSpace(trial.Variant+" "+trial.Detail))
 		}
 	}
-	if len(result.IDs) == 0 {
-		v.printf("%s\nThe program takes %.3f s, and no patch is proposed.\n", answer.NoGain(result), result.Baseline)
+	if len(result.IDs) == 0 && (result.Doubt != "" || len(result.Trials) == 1) {
+		v.printf("%s\n", result.WhyNothing())
+	} else if len(result.IDs) == 0 {
+		v.printf("No pragma made the program measurably faster than its %.3f s, so none is proposed.\n", result.Baseline)
 	} else {
 		text, err := patch.Diff(v.project.Store().Snapshot, result.Patches...)
 		if err != nil {
@@ -47,7 +49,7 @@ func (v *View) Search(result *tune.Result) error {
 }
 
 // chosen writes what each suggestion of a set does and rests on, so that nobody applies an assumption unaware.
-func (v *View) chosen(set []answer.Measurement) {
+func (v *View) chosen(set []answer.Choice) {
 	for _, s := range set {
 		v.printf("  %s  %s  %s\n", styled{bold, s.ID}, v.locate(place{s.File, s.Line}), styled{green, s.Pragma})
 		v.grounds(s.Rewriting, s.Evidence)

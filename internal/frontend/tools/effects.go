@@ -140,6 +140,9 @@ func describeCoverage(result *answer.Effects, f *facts.Function) {
 	case f.Unfollowed:
 		result.Coverage = "partial"
 		result.NextStep = say("Some of its work ran on another thread or in a file without instrumentation: see the warning of ", remedy.Analyze.Name(), ".")
+	case f.HasGaps:
+		result.Coverage, result.Calls = "partial", f.Calls
+		result.NextStep = say("Only the calls that were seen are counted. ", remedy.Analyze, " without ", remedy.Argument("profile_seconds"), " to see them all.")
 	case f.Calls == 0:
 		result.Coverage = "not_executed"
 		result.NextStep = say("It did not run, so only the globals that its code names are listed. ", remedy.AnalyzeMore, " an input that reaches it.")

@@ -23,6 +23,7 @@ type gatherArguments struct {
 	Extra    []string `json:"extra_config_names"`
 	Allow    []string `json:"allow"`
 	Rewrite  []string `json:"rewrite_loops"`
+	Budget   int      `json:"profile_seconds"`
 	Timeout  int      `json:"timeout_seconds"`
 	Force    bool     `json:"force"`
 }
@@ -35,7 +36,7 @@ func gatherTool() Tool {
 	return define("gather_data",
 		"Build an instrumented copy of the project, run it, and decide for every loop whether it can run in parallel. "+
 			"The answer has the estimated gain, and the hot loops and recursive functions with their verdicts. "+
-			"The run is many times slower than a plain one, so use a small input. Does nothing if the results are current, "+
+			"The run is many times slower than a plain one, so use a small input or profile_seconds. Does nothing if the results are current, "+
 			"and is refused while patches are applied.",
 		replaces, []parameter{
 			configName,
@@ -43,6 +44,7 @@ func gatherTool() Tool {
 			{name: "extra_config_names", kind: list, about: "Further small configurations to profile. A dependency seen in any of them counts."},
 			allowParameter,
 			{name: "rewrite_loops", kind: list, about: "FILE:LINE of loops to rewrite although they hold under 5% of the run."},
+			{name: "profile_seconds", kind: integer, about: "Record only samples of a long run, which then takes at most this plus twice its plain time. Default: record all."},
 			{name: "timeout_seconds", kind: integer, fallback: defaultTimeoutSeconds, about: "The limit for each step."},
 			{name: "force", kind: boolean, fallback: false, about: "Analyse even if no source, script or setting changed, as after changing an input file."},
 		}, gather)
@@ -58,6 +60,7 @@ func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathe
 	}
 	done, err := pipeline.Gather(ctx, r.project, pipeline.Options{
 		Config: args.Config, ExtraConfigs: args.Extra, HotspotConfigs: args.Hotspots, Allow: args.Allow, Rewrite: requested,
+		Budget:  time.Duration(args.Budget) * time.Second,
 		Timeout: time.Duration(args.Timeout) * time.Second, Force: args.Force, Progress: r.Progress,
 	})
 	if err != nil && len(done.Steps) == 0 {
@@ -67,7 +70,7 @@ func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathe
 	if err != nil {
 		result.NextStep = say("Fix the cause and ", remedy.Analyze, " again. Any earlier results are unchanged.")
 		if script, ok := errors.AsType[*project.ScriptError](err); ok && script.Result.TimedOut && done.Steps[len(done.Steps)-1].Name == pipeline.Profiling {
-			result.NextStep = say(remedy.Analyze, " with a smaller input. If the sources fix the size, first make it an argument whose default is that size.")
+			result.NextStep = say(remedy.Analyze, " with a smaller input, or with ", remedy.Argument("profile_seconds"), ".")
 		}
 		return result, err
 	}

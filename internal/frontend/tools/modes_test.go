@@ -62,7 +62,7 @@ func callTool(t *testing.T, caller Call, name string, arguments json.RawMessage)
 
 // varying matches what differs between any two runs: temporary folders, dates and measured times.
 var varying = regexp.MustCompile(`/Test[^/"]*\d/|/lathe-\d+|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|"\w*time(_s)?":[\d.e-]+|after [\d.]+m?s|` +
-	`"The unpatched program runs for only [^"]*",?`)
+	`"The program runs for only [^"]*",?`)
 
 func steady(answer string) string {
 	return varying.ReplaceAllString(answer, "~")

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"lathe/internal/base/remedy"
+	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
 	"lathe/internal/workflow/pipeline"
 )
 
-// openAnalysis returns the stored analysis, and the head of an answer that warns if it is stale.
+// openAnalysis returns the stored analysis, and the head of an answer that warns if it is stale or saw only part of the run.
 func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, answer.Head, error) {
 	a, err := pipeline.Load(r.project)
 	if err != nil {
@@ -21,7 +22,11 @@ func (r request) openAnalysis(ctx context.Context) (*pipeline.Analysis, answer.H
 	if err != nil {
 		return nil, answer.Head{}, err
 	}
-	return a, answer.Head{Stale: freshness.Stale(), Remarks: answer.Remarks{Warning: freshness.Warning()}}, nil
+	head := answer.Head{Stale: freshness.Stale(), Remarks: answer.Remarks{Warning: freshness.Warning()}}
+	if a.HasGaps {
+		head.Warn(say(verdict.GapsWarning))
+	}
+	return a, head, nil
 }
 
 func (r request) resolveFile(a *pipeline.Analysis, path string) (string, error) {

@@ -103,7 +103,7 @@ func All() []Tool {
 	return []Tool{
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
 		configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
-		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()), withBackground(checkTool()),
+		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()), withBackground(checkTool()), withBackground(measureTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(), assemblyTool(), runCodeTool(), compilersTool(),
 		pendingClaimsTool(), claimTool(), listActionsTool(), invokeActionTool(), resourceTool(),

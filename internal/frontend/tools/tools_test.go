@@ -258,7 +258,7 @@ func TestTuningAnswers(t *testing.T) {
 	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": "annealing"}, "message", "~greedy (4)")
 	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": 4, "suggestion_ids": "1"}, "message", "~only one")
 	s.expect("run_auto_tuning", object{"config_name": "big", "suggestion_ids": "x"}, "message", `~no suggestion "x"`)
-	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": 4}, "suggestion_ids", "[2]", "speedup", "2", "applied", "false", "evaluated_configurations", "3")
+	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": 4}, "suggestion_ids", "[2]", "speedup", "2", "applied", "false", "evaluated_configurations", "3", "conclusive", "true")
 	s.expect("get_project_status", nil, "auto_tuning.speedup", "2", "next_step", "~action apply")
 	s.expect("run_auto_tuning", object{"config_name": "big", "suggestion_ids": 1}, "speedup", "1", "next_step", "~does not pay")
 	s.expect("run_auto_tuning", object{"config_name": "big", "suggestion_ids": 2, "apply": 1}, "mode", "selection", "result_valid", "true", "applied", "[2]", "next_step", "~-fopenmp")

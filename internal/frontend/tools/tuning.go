@@ -124,7 +124,7 @@ func describeSearch(t *answer.Tuning, result *tune.Result) {
 		t.Diagnosis = "Rejected " + excerpt(rejections)
 	}
 	if len(result.IDs) == 0 {
-		t.Message, t.NextStep = say(answer.NoGain(result)), afterFruitlessSearch(result)
+		t.Message, t.NextStep = say(result.WhyNothing()), afterFruitlessSearch(result)
 	}
 	if !result.Complete {
 		t.Status, t.NextStep = answer.Timeout, say("This is the best set so far: raise ", remedy.Argument("timeout_seconds"), " to finish the search.")
@@ -149,8 +149,8 @@ func describeRejections(trials []tune.Trial) (causes []string) {
 }
 
 var (
+	whenIdle       = say(remedy.Tune, " again on a machine with several idle CPUs.")
 	gatherThenTune = say(remedy.Analyze, ", then tune again.")
-	idleNext       = say("The measurements were disturbed: ", remedy.Tune, " again when several cores are idle.")
 	differenceNext = say("If what differs does not matter, such as a build date or a table of timings, filter it out in the command "+
 		"that runs the program, or give the configuration ", remedy.AddValidation.Name(), ". Then tune again.")
 )
@@ -160,7 +160,7 @@ func afterFruitlessSearch(search *tune.Result) remedy.Text {
 	if onlyOutputChanged(search) {
 		return say("No set gave the same results. ", differenceNext)
 	} else if search.Doubt != "" {
-		return idleNext
+		return whenIdle
 	}
 	return nothingFaster
 }
@@ -181,8 +181,8 @@ func describeSelection(t *answer.Tuning, result *tune.Result) {
 		t.ResultValid = new(result.Outcome == tune.Valid)
 	}
 	switch {
-	case result.NoGain && result.Doubt != "":
-		t.NextStep = idleNext
+	case result.Doubt != "" && (result.NoGain || result.Outcome == tune.Failed):
+		t.NextStep = whenIdle
 	case result.NoGain:
 		t.NextStep = say("This set does not pay. ", tuneNext)
 	case changedOutput(result.Trial):

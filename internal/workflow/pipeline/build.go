@@ -56,7 +56,7 @@ func (g *gathering) newBuild(ctx context.Context, kind project.SettingsKind) (*b
 	b.env = b.scratch.Env(settings, 1)
 	b.session, err = instrument.NewSession(ctx, instrument.Options{
 		Clang: g.clang, Executable: executable, Root: b.scratch.Root, Dir: b.scratch.Spare,
-		CacheDir: filepath.Join(state, "runtime"), Env: g.project.Env, Sampled: kind == project.Hotspot,
+		CacheDir: filepath.Join(state, "runtime"), Env: g.project.Env, Sampled: kind == project.Hotspot, Budget: g.Budget,
 	})
 	if err != nil {
 		b.scratch.Remove()
@@ -105,7 +105,7 @@ func (b *build) run(ctx context.Context, step *Step, config project.Configuratio
 	}
 	remedy := "the program must exit with 0, so fix it or the way it is run"
 	if result.TimedOut && b.kind == project.Profiling {
-		remedy = "profiling is many times slower than a plain run, so use a smaller input or a longer timeout"
+		remedy = "profiling is many times slower than a plain run, so use a smaller input, a budget or a longer timeout"
 	} else if result.TimedOut {
 		remedy = "use a smaller input or a longer timeout"
 	}

@@ -35,17 +35,6 @@ func (s Suggestion) Retunes() bool {
 	return slices.Contains(s.Rewrite.Names(), MoveOutward) || slices.Contains(s.Rewrite.Names(), ChangeSchedule)
 }
 
-// CountParallel counts the loops that have a directive or a suggestion.
-func (a *Analysis) CountParallel() (n int) {
-	byLoop := a.SuggestionsByLoop()
-	for i, loop := range a.Loops {
-		if _, isSuggested := byLoop[i]; isSuggested || loop.HasDirective() {
-			n++
-		}
-	}
-	return n
-}
-
 // CheckOf returns the verdict on the construct in which a loop's own directive ran, or nil. A fault goes before the others.
 func (a *Analysis) CheckOf(loop verdict.Loop) *team.Construct {
 	if !loop.HasDirective() {

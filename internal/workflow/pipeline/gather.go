@@ -33,6 +33,8 @@ type Options struct {
 	Allow []string
 	// Rewrite lists loops, by their first lines, that are to be rewritten even if they hold little of the work.
 	Rewrite []source.Place
+	// Budget, if not zero, is how much longer than twice its plain time each profiled run may take.
+	Budget time.Duration
 	// Timeout limits each step.
 	Timeout time.Duration
 	// Force repeats an analysis that is current.
@@ -202,7 +204,7 @@ func (g *gathering) step(step Step, doing string, take func(*Step) error) error 
 // isCurrent reports whether repeating a stored analysis would change nothing.
 func (g *gathering) isCurrent(ctx context.Context, a *Analysis) bool {
 	if g.Force || a == nil || a.Config != g.Config || !slices.Equal(a.ExtraConfigs, g.ExtraConfigs) || a.Compiler != g.clang.CC ||
-		!slices.Equal(a.Allowed, g.Allow) || slices.ContainsFunc(g.Rewrite, func(at source.Place) bool { return !slices.Contains(a.Requested, at) }) {
+		a.HasGaps && a.Budget != g.Budget || !slices.Equal(a.Allowed, g.Allow) || slices.ContainsFunc(g.Rewrite, func(at source.Place) bool { return !slices.Contains(a.Requested, at) }) {
 		return false
 	}
 	freshness, err := a.Freshness(ctx, g.project)
@@ -271,7 +273,7 @@ func (g *gathering) analyse(ctx context.Context, inputs project.Inputs) (*Analys
 	defer b.scratch.Remove()
 
 	a := &Analysis{Build: version.Checksum(), Config: g.Config, ExtraConfigs: g.ExtraConfigs, Compiler: g.clang.CC, Inputs: inputs.Files,
-		Allowed: g.Allow, Requested: g.Rewrite}
+		Budget: g.Budget, Allowed: g.Allow, Requested: g.Rewrite}
 	var recorded *profile.Profile
 	err = g.step(Step{Name: Instrumentation}, "building an instrumented copy", func(step *Step) error { return b.explain(b.instrument(ctx, step)) })
 	if err == nil {
@@ -311,6 +313,9 @@ func (b *build) profile(ctx context.Context, step *Step) (*profile.Profile, erro
 		if err := b.compile(ctx, step, config); err != nil {
 			return nil, err
 		}
+		if err := b.session.Refill(); err != nil {
+			return nil, err
+		}
 		if err := b.run(ctx, step, config); err != nil {
 			return nil, err
 		}
@@ -344,6 +349,9 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 	}
 	a.Result = *result
 	b.watchIncluded(a, program.Profile)
+	if err := b.keepInputs(a, program.Profile); err != nil {
+		return err
+	}
 	ids, err := b.suggest(ctx, a, program.Modules)
 	if err != nil {
 		return err

@@ -35,6 +35,8 @@ type Analysis struct {
 	At       time.Time           `json:"at"`
 	Compiler string              `json:"compiler"`
 	Inputs   project.Fingerprint `json:"inputs"`
+	// Budget is that of each profiled run, or zero.
+	Budget time.Duration `json:"budget,omitempty"`
 	// Suggestions are sorted by id. A loop with a Pragma has one, or several alternatives if it is rewritten.
 	Suggestions []Suggestion `json:"suggestions"`
 	// Allowed names the rewrites that the user consented to, and Requested the loops that were to be rewritten however cold.

@@ -48,15 +48,7 @@ func (b *build) watch(a *Analysis, file string, compiled []byte) {
 
 // watchIncluded adds the compiled files that are not named like C or C++, such as a table.def or assembly.
 func (b *build) watchIncluded(a *Analysis, recorded *profile.Profile) {
-	var files []string
-	for _, module := range recorded.Modules {
-		files = append(files, module.Read...)
-	}
-	for _, unit := range recorded.Uninstrumented {
-		files = append(files, unit.Read...)
-	}
-	slices.Sort(files)
-	for _, file := range slices.DeleteFunc(slices.Compact(files), project.IsSource) {
+	for _, file := range slices.DeleteFunc(compiledFiles(recorded), project.IsSource) {
 		if compiled, err := os.ReadFile(filepath.Join(b.scratch.Root, file)); err == nil {
 			b.watch(a, file, compiled)
 		}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -42,6 +43,19 @@ type Request struct {
 	Args, TuneArgs string
 	// Config, if set, is the one configuration to write, which gets Args.
 	Config string
+	// ProfileSeconds is 0 to leave the choice to Budget.
+	ProfileSeconds int
+}
+
+// oneInputSeconds is the budget for profiling an input that is also the one to be timed.
+const oneInputSeconds = 10
+
+// Budget returns the profile's, or 0 to record the whole run.
+func (r Request) Budget() time.Duration {
+	if r.ProfileSeconds == 0 && cmp.Or(r.TuneArgs, r.Args) == r.Args {
+		return oneInputSeconds * time.Second
+	}
+	return time.Duration(r.ProfileSeconds) * time.Second
 }
 
 // Open returns the project of a target, and the target's name in it if that is a file.

@@ -15,6 +15,7 @@ import (
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/revision"
 	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/wrapper"
 )
@@ -48,6 +49,8 @@ type bench struct {
 	// own is the bench of the project's own compiler, where that is another.
 	own     *bench
 	machine machine
+	// inspect, if set, takes the place of checkRun.
+	inspect func(context.Context, *variant, output) error
 	report  progress.Func
 	// waited is the part of the timeout that a busy machine has cost.
 	timeout, waited time.Duration
@@ -88,7 +91,10 @@ type variant struct {
 	// losses has, like Times, an entry for each run. It is zero for one that was not disturbed.
 	runs   []proc.Result
 	losses []contention.Loss
-	// compiled is what its build did.
+	// earlier are the files in which it goes back to another version of the project.
+	earlier revision.Files
+	// build is how its build script ended, and compiled what that did.
+	build    proc.Result
 	compiled []wrapper.Compilation
 	// checked is set once verify is through. The next two are what it says of ThreadSanitizer and of the other compiler.
 	checked                  bool
@@ -159,6 +165,8 @@ func (b *bench) runAndCheck(ctx context.Context, v *variant, limit time.Duration
 	out, err := b.execute(ctx, v, limit)
 	if err != nil {
 		return err
+	} else if b.inspect != nil {
+		return b.inspect(ctx, v, out)
 	}
 	return b.checkRun(ctx, v, out)
 }
@@ -236,10 +244,14 @@ func (b *bench) close(ctx context.Context) error {
 	var faults []error
 	for _, v := range b.variants {
 		v.discard()
-		if len(v.runs) > 0 {
-			run := project.NewRun(v.Variant, b.threads, v.IDs, b.timing, v.runs...)
-			faults = append(faults, b.project.Record(ctx, b.config.Name, project.ExecuteScript, project.Parallel, run))
-		}
+		faults = append(faults, b.record(ctx, v))
 	}
 	return errors.Join(faults...)
+}
+
+func (b *bench) record(ctx context.Context, v *variant) error {
+	if len(v.runs) == 0 {
+		return nil
+	}
+	return b.project.Record(ctx, b.config.Name, project.ExecuteScript, project.Parallel, project.NewRun(v.Variant, b.threads, v.IDs, b.timing, v.runs...))
 }

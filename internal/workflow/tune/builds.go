@@ -14,16 +14,19 @@ import (
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
+	"lathe/internal/workspace/revision"
 	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/wrapper"
 )
 
-// recipe is one way to build one set.
+// recipe is one way to build one set. Without a script, the copy is not built.
 type recipe struct {
 	suggestions    set
 	config, script string
 	instead        family
 	sanitized      bool
+	// earlier is a variant's. Such a recipe is never built ahead.
+	earlier revision.Files
 }
 
 func (r recipe) key() string {
@@ -73,9 +76,9 @@ func (b *bench) build(ctx context.Context, suggestions set) (*variant, error) {
 // compile is buildCopy for the timed configuration, and rejects the variant if the script fails.
 func (b *bench) compile(ctx context.Context, v *variant, script string) error {
 	r := b.timedRecipe(v.suggestions)
-	r.script = script
+	r.script, r.earlier = script, v.earlier
 	result, err := b.buildCopy(ctx, v, r)
-	if err != nil || v.Outcome != Valid {
+	if v.build = result; err != nil || v.Outcome != Valid || script == "" {
 		return err
 	}
 	if err := b.settle(ctx, v, script, result, Failed); err != nil {
@@ -107,7 +110,7 @@ func (b *bench) buildAhead(ctx context.Context, recipes ...recipe) {
 		}
 		built := &builtCopy{}
 		b.ahead[r.key()] = built
-		if built.err = b.stage(ctx, built, r); built.err == nil {
+		if built.err = b.stage(ctx, built, r); built.err == nil && r.script != "" {
 			building.Go(func() { built.result, built.err = built.scratch.Build(ctx, r.script, built.env, 0) })
 		}
 	}
@@ -120,6 +123,9 @@ func (b *bench) stage(ctx context.Context, into *builtCopy, r recipe) error {
 		return err
 	}
 	if into.scratch, err = scratch.New(ctx, b.project, r.config, tree.Overlay()); err != nil {
+		return err
+	}
+	if err := into.scratch.Replace(r.earlier); err != nil {
 		return err
 	}
 	if b.objects == "" {

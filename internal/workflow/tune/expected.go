@@ -33,18 +33,26 @@ func (e *expected) learn(out output) error {
 	return nil
 }
 
-// compareOutput rejects a variant whose output is not the serial one. Only where the two differ is it worth
-// more serial runs, to learn what varies anyway.
-func (b *bench) compareOutput(ctx context.Context, v *variant, out output) error {
+// difference compares an output with the baseline's. Only where the two differ is it worth more of the
+// baseline's runs, to learn what varies anyway.
+func (b *bench) difference(ctx context.Context, out output, tolerant bool) (string, error) {
+	for b.baseline.Outcome == Valid && len(b.expected.runs) < baselineRuns && (len(b.expected.runs) == 0 || b.expected.difference(out, tolerant) != "") {
+		if err := b.runAndCheck(ctx, b.baseline, 0); err != nil {
+			return "", err
+		}
+	}
+	return b.expected.difference(out, tolerant), nil
+}
+
+// compareOutput rejects a variant whose output is not the serial one.
+func (b *bench) compareOutput(ctx context.Context, v *variant, out output) (err error) {
 	serial := cmp.Or(b.own, b).serialFor(v.suggestions)
-	var err error
 	if serial.baseline == nil {
-		serial.baseline, err = serial.build(ctx, serial.base)
+		if serial.baseline, err = serial.build(ctx, serial.base); err != nil {
+			return err
+		}
 	}
-	for err == nil && serial.baseline.Outcome == Valid && len(serial.expected.runs) < baselineRuns &&
-		(len(serial.expected.runs) == 0 || serial.expected.difference(out, v.rounds) != "") {
-		err = serial.runAndCheck(ctx, serial.baseline, 0)
-	}
+	difference, err := serial.difference(ctx, out, v.rounds)
 	if serial.base != nil && errors.Is(err, errUnsteady) {
 		serial.baseline.reject(Invalid, 0, errors.New("its output differs from run to run"))
 	} else if err != nil {
@@ -52,7 +60,7 @@ func (b *bench) compareOutput(ctx context.Context, v *variant, out output) error
 	}
 	if serial.base != nil && serial.baseline.Outcome != Valid {
 		v.reject(serial.baseline.Outcome, serial.baseline.Code, fmt.Errorf("on one thread, %w", serial.baseline.fault))
-	} else if difference := serial.expected.difference(out, v.rounds); difference != "" {
+	} else if difference != "" {
 		v.reject(Invalid, 0, errors.New("the output changed: "+difference))
 	}
 	return nil

@@ -141,6 +141,18 @@ type Result struct {
 // Conclusive reports whether the search was finished, and decided by the code and not by the machine.
 func (r *Result) Conclusive() bool { return r.Complete && r.Doubt == "" }
 
+// WhyNothing is the sentence for a search that selected nothing.
+func (r *Result) WhyNothing() string {
+	switch {
+	case r.Doubt != "":
+		return fmt.Sprintf("No gain could be measured, which says nothing about the code: %s. The estimate is %.1fx on %d threads.", r.Doubt, r.Estimate.Speedup, r.Threads)
+	case r.TooFine > 0 && len(r.Trials) == 1:
+		return "The parallel loops do too little work at a time to repay waking the threads, so none was measured."
+	default:
+		return "No set of suggestions was measurably faster than the unpatched program."
+	}
+}
+
 // Speedup is the baseline's time over the set's, and zero for a set that is not Valid.
 func (r *Result) Speedup() float64 {
 	if r.Runtime == 0 {
@@ -182,6 +194,9 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Result, error) {
 	}
 	b, err := newBench(p, config, o)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.loadAnalysis(); err != nil {
 		return nil, err
 	} else if o.Apply && b.analysis.IsByOtherBuild() {
 		return nil, pipeline.ErrOtherBuild
@@ -233,18 +248,21 @@ func newBench(p *project.Project, config project.Configuration, o Options) (*ben
 	b.cpus, b.serial, b.swaps, b.ahead = b.machine.CPUs(), map[string]serialResults{}, map[string]string{}, map[string]*builtCopy{}
 	b.rewritten = map[string]*bench{}
 	var err error
-	if b.analysis, err = pipeline.Load(p); err != nil {
-		return nil, err
-	}
-	if b.settings, err = p.Settings(project.Parallel); err != nil {
-		return nil, err
-	}
-	tree, err := patch.OpenTree(p)
-	if err != nil {
-		return nil, err
-	}
-	b.cleared, err = pipeline.AppliedIn(p, tree, config.Name)
+	b.settings, err = p.Settings(project.Parallel)
 	return b, err
+}
+
+// loadAnalysis also notes the patches that are applied now.
+func (b *bench) loadAnalysis() (err error) {
+	if b.analysis, err = pipeline.Load(b.project); err != nil {
+		return err
+	}
+	tree, err := patch.OpenTree(b.project)
+	if err != nil {
+		return err
+	}
+	b.cleared, err = pipeline.AppliedIn(b.project, tree, b.config.Name)
+	return err
 }
 
 func lookUp(a *pipeline.Analysis, ids []string) ([]pipeline.Suggestion, error) {

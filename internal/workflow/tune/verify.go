@@ -69,7 +69,7 @@ func (b *bench) checkingRecipes(ctx context.Context, suggestions set) (recipes [
 }
 
 func sanitizedRecipe(suggestions set, config project.Configuration) recipe {
-	return recipe{suggestions, config.Name, config.Compile, clangFamily, true}
+	return recipe{suggestions: suggestions, config: config.Name, script: config.Compile, instead: clangFamily, sanitized: true}
 }
 
 // checkOnMoreThreads runs a variant once, untimed, with its iterations shared out differently.
@@ -227,7 +227,7 @@ func (b *bench) runSanitized(ctx context.Context, suggestions set, config projec
 		}
 	}
 	command := proc.Command{Timeout: profiledRaceRun, Env: withThreads(v.env, raceThreads).With("OMP_TOOL_LIBRARIES", archer).With("TSAN_OPTIONS", options)}
-	if config.Name != b.analysis.Config {
+	if config.Name != b.analysis.Config || b.analysis.HasGaps {
 		command.Timeout = max(minRaceRun, raceRunFactor*b.baseline.runs[0].Elapsed)
 	}
 	run, err := v.scratch.Run(ctx, config.Execute, command)

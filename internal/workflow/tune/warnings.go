@@ -10,29 +10,39 @@ import (
 	"lathe/internal/workspace/project"
 )
 
-func (b *bench) warnings(r *Result, best *variant) []string {
-	const shortRun, wideSpread = 0.05, 1.3
-	fastest, slowest := slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
-	warnings := b.buildWarnings()
-	add := func(condition bool, format string, args ...any) {
-		if condition {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
+// warningList grows by those whose condition holds.
+type warningList []string
+
+func (w *warningList) add(condition bool, format string, args ...any) {
+	if condition {
+		*w = append(*w, fmt.Sprintf(format, args...))
 	}
+}
+
+// timingWarnings says where the times may mislead, or the outputs were not compared.
+func (b *bench) timingWarnings(threads int, doubt string) (w warningList) {
+	const shortRun, wideSpread = 0.05, 1.3
+	typical, fastest, slowest := median(b.baseline.Times), slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
+	w.add(len(b.expected.unstable) > 0, "Not compared, because it differs between runs of the same program: %s.", strings.Join(b.expected.unstable, ", "))
+	w.add(typical < shortRun, "The program runs for only %.0f ms: use an input that takes about a second.", typical*1000)
+	w.add(doubt != "", "This result is not conclusive: %s.", doubt)
+	w.add(doubt == "" && typical >= shortRun && slowest > wideSpread*fastest,
+		"The same program took from %.2f to %.2f s. Such noise hides gains: measure again when the machine is idle.", fastest, slowest)
+	w.add(threads > b.cpus, "The %d threads outnumber the %d CPUs.", threads, b.cpus)
+	return w
+}
+
+func (b *bench) warnings(r *Result, best *variant) []string {
+	warnings := append(warningList(b.buildWarnings()), b.timingWarnings(r.Threads, r.Doubt)...)
+	add := warnings.add
 	add(!r.Verified, "The result is unverified: the program prints nothing steady to compare, and the configuration has no validate.sh.")
-	add(len(b.expected.unstable) > 0, "Not compared, because it differs between unpatched runs: %s.", strings.Join(b.expected.unstable, ", "))
-	add(r.Baseline < shortRun, "The unpatched program runs for only %.0f ms: tune on an input that takes about a second.", r.Baseline*1000)
 	add(r.Differs != "", "As allowed, the output is not the original's: %s. It was compared with the rewritten program's on one thread.", r.Differs)
-	add(r.Doubt != "", "This result is not conclusive: %s.", r.Doubt)
-	add(r.Doubt == "" && r.Baseline >= shortRun && slowest > wideSpread*fastest,
-		"The unpatched program took from %.2f to %.2f s. Such noise hides gains: tune again when the machine is idle.", fastest, slowest)
 	add(r.Threads == 1, "With one thread no pragma can pay.")
-	add(r.Threads > b.cpus, "The %d threads outnumber the %d CPUs.", r.Threads, b.cpus)
 	add(best != b.baseline && r.Outcome == Valid && !best.checked, "Time ran out before this set was checked on another thread count, for races and with another compiler.")
 	obstacle, oneCompiler := strings.CutPrefix(r.CompilerCheck, skippedPrefix)
 	add(oneCompiler, "This set was not checked with a second compiler: %s.", obstacle)
 	add(r.Speedup() > float64(r.Threads)*1.1, "The speed-up exceeds the %d threads, which points to cache effects or a busy machine.", r.Threads)
-	add(r.NoGain, "These suggestions are not measurably faster than the unpatched program.")
+	add(r.NoGain && r.Doubt == "", "These suggestions are not measurably faster than the unpatched program.")
 	return warnings
 }
 

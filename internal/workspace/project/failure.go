@@ -63,11 +63,14 @@ func Overlooked(script string, result proc.Result) string {
 }
 
 // BuildErrors returns what compilers, linkers and build tools reported, each at the user's own line.
-func (e *ScriptError) BuildErrors() buildlog.List {
-	root, _, _ := strings.Cut(e.Script, "/"+Folder+"/")
-	log := buildlog.Log{Stdout: strings.NewReader(e.Result.Stdout), Stderr: strings.NewReader(e.Result.Stderr)}
+func (e *ScriptError) BuildErrors() buildlog.List { return BuildReport(e.Script, e.Result).Errors }
+
+// BuildReport reads the errors and warnings in the output of one of a project's scripts.
+func BuildReport(script string, result proc.Result) buildlog.Report {
+	root, _, _ := strings.Cut(script, "/"+Folder+"/")
+	log := buildlog.Log{Stdout: strings.NewReader(result.Stdout), Stderr: strings.NewReader(result.Stderr)}
 	report, _ := buildlog.ReadNative(log, buildlog.Paths{Dir: root, Root: root, Bases: []string{root}}) // Reading strings cannot fail.
-	return report.Errors
+	return report
 }
 
 // Output returns the script's standard error, or its standard output if that is all it wrote.

@@ -87,12 +87,7 @@ func (s *Copy) copyFile(e project.Entry, target string, redirect bool) error {
 		if err != nil {
 			return err
 		}
-		if !bytes.Contains(text, []byte{0}) {
-			isScript := project.IsBuildFile(e.Path) || bytes.HasPrefix(text, []byte("#!"))
-			if text = []byte(s.redirector.redirect(string(text))); isScript {
-				text = []byte(s.rerouteCompilers(string(text)))
-			}
-		}
+		text = s.redirected(e.Path, text)
 		if e.Info.Name() == project.CMakeCacheFile {
 			s.cmake = append(s.cmake, cmakeCache{filepath.Dir(target), string(text)})
 			return nil
@@ -105,6 +100,18 @@ func (s *Copy) copyFile(e project.Entry, target string, redirect bool) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
+}
+
+// redirected makes the paths in a text file lead into the copy, and a script's compilers to their stand-ins.
+func (s *Copy) redirected(path string, text []byte) []byte {
+	if bytes.Contains(text, []byte{0}) {
+		return text
+	}
+	isScript := project.IsBuildFile(path) || bytes.HasPrefix(text, []byte("#!"))
+	if text = []byte(s.redirector.redirect(string(text))); isScript {
+		return []byte(s.rerouteCompilers(string(text)))
+	}
+	return text
 }
 
 // isPrecompiledHeader recognizes gcc's and clang's, which would stand in for a header that has been patched.

@@ -19,6 +19,11 @@ func (s Store) SaveSnapshot(content []byte) error {
 	return disk.WriteFile(filepath.Join(s.snapshotDir(), disk.Hash(content)), content)
 }
 
+// HasSnapshot reports whether a source with the given Hash is kept.
+func (s Store) HasSnapshot(hash string) bool {
+	return disk.Exists(filepath.Join(s.snapshotDir(), filepath.Base(hash)))
+}
+
 // Snapshot returns the source with the given Hash.
 func (s Store) Snapshot(hash string) ([]byte, error) {
 	content, err := os.ReadFile(filepath.Join(s.snapshotDir(), filepath.Base(hash)))

@@ -120,7 +120,7 @@ func (w *wrapper) compileOrReuse(unit *Unit, source argument, seen func() prepro
 		return err
 	}
 	started := time.Now()
-	key := sync.OnceValue(func() string { return seen().key(unit, w.Root, self, w.driver) })
+	key := sync.OnceValue(func() string { return seen().key(unit, fmt.Sprint(w.Root, w.Hooks), self, w.driver) })
 	go key()
 	var compiled *compiledUnit
 	if noteSource(w.Cache, unit.Source) {
@@ -170,7 +170,7 @@ func (w *wrapper) compileWithHooks(unit Unit, source argument, flags []string) (
 		return nil, failed(err)
 	}
 	unit.ID = unitID(&unit, text.String())
-	hooked, err := w.rewrite(text.String(), &unit, w.Root, w.HooksOnly)
+	hooked, err := w.rewrite(text.String(), &unit, w.Root, w.Hooks)
 	if err != nil {
 		return nil, err
 	}

@@ -17,16 +17,17 @@ type Profiling struct {
 	Clang toolchain.Clang
 	// Root is the project's copy, and Cache keeps compiled units between builds. Dir gets the stand-ins.
 	// Its folder "include" comes before the system's headers, and its folder "units" receives each Unit.
-	Root, Dir, Cache   string
-	Runtime            Runtime
-	Sampled, HooksOnly bool
+	Root, Dir, Cache string
+	Runtime          Runtime
+	Sampled          bool
+	Hooks            Hooks
 	// Checked turns OpenMP on, and asks the rewriter for the hooks that check it.
 	Checked bool
 }
 
 // Install writes the stand-ins, which run the given executable.
 func (o Profiling) Install(executable string, env proc.Env) error {
-	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: o.Cache, Runtime: o.Runtime, HooksOnly: o.HooksOnly, Checked: o.Checked}
+	settings := wrapperSettings{Mode: withHooks, Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: o.Cache, Runtime: o.Runtime, Hooks: o.Hooks, Checked: o.Checked}
 	if o.Sampled {
 		settings.Mode = withSampler
 	}

@@ -28,8 +28,9 @@ var cachingLaunchers = []string{"ccache", "sccache", "distcc", "icecc"}
 
 // wrapperSettings is what a build tells its wrappers.
 type wrapperSettings struct {
-	HooksOnly, Checked bool
-	Mode               mode
+	Hooks   Hooks
+	Checked bool
+	Mode    mode
 	// Clang replaces every compiler. Only withOpenMP may it be empty, and OnlyGCC then has gcc replace them.
 	Clang   toolchain.Clang
 	OnlyGCC bool

@@ -82,11 +82,11 @@ func readPreprocessed(text, account []byte) preprocessed {
 
 // key names what a unit compiles to, or is empty if that cannot be known. Paths count as they are, since
 // code holds them. So does each file's own text: preprocessing loses the columns that a patch goes by.
-func (p preprocessed) key(unit *Unit, root string, programs ...string) string {
+func (p preprocessed) key(unit *Unit, settings string, programs ...string) string {
 	if p.opaque || len(p.files) == 0 || slices.ContainsFunc(unit.Flags, func(flag string) bool { return hasAnyPrefix(flag, opaquePrefixes) }) {
 		return ""
 	}
-	account := fmt.Appendf(nil, "%x %q %q %q %v %v %q\n", p.digest, root, unit.Dir, unit.Source, unit.CXX, unit.Checked, unit.Flags)
+	account := fmt.Appendf(nil, "%x %q %q %q %v %v %q\n", p.digest, settings, unit.Dir, unit.Source, unit.CXX, unit.Checked, unit.Flags)
 	for _, program := range programs {
 		info, err := os.Stat(program)
 		if err != nil {

@@ -52,8 +52,14 @@ type wrapper struct {
 	swapped atomic.Bool
 }
 
-// Rewriter returns a unit's IR with hooks, and sets the unit's Files to those under root. With hooksOnly, no loop is logged.
-type Rewriter func(ir string, unit *Unit, root string, hooksOnly bool) (string, error)
+// Rewriter returns a unit's IR with hooks, and sets the unit's Files to those under root.
+type Rewriter func(ir string, unit *Unit, root string, hooks Hooks) (string, error)
+
+// Hooks are the choices that a Rewriter has.
+type Hooks struct {
+	// NoLogs gives every loop hooks. MayPause adds plain copies of the code, which run while recording is paused.
+	NoLogs, MayPause bool
+}
 
 // RunIfCalled returns unless this process was started as a compiler. Then it compiles and links as the build asks, and exits.
 // After Command come a settings file, the program that the build called, and that program's arguments.

@@ -25,9 +25,13 @@ typedef uint64_t Levels;
 #define ALL_LEVELS ((Levels)0xff0000000f)
 #define DEEPEST_LEVEL ((Levels)1 << 39)
 
+/* Added to a carrier once recording has paused in its current iteration, which may have hidden a write. */
+enum { AFTER_GAP = 1 << SITE_BITS };
+
 struct Span {
     Time from; /* lasts until the next span's; NEVER above the top */
     SiteId carrier;
+    uint32_t whole_from; /* the trip since which no pause has come; see budget.h */
     /* The span's index, under a hash of the loops up to it: equal shapes mean equal stacks. */
     uint64_t shape;
     /* The loops still in the iteration they were in, and the carrier. */
@@ -111,8 +115,8 @@ HOT void push_spans(SiteId carrier, Site *loop)
     Levels outer = top->same_iteration;
     Levels unused = (ALL_LEVELS & ~outer) | DEEPEST_LEVEL;
     Levels level = loop ? unused & -unused : 0;
-    top[1] = (Span){loop ? start : top->from, carrier, shape | (depth + 1), outer, level, NULL, 0};
-    top[2] = (Span){start, 0, shape | (depth + 2), outer | level, 0, loop, 0};
+    top[1] = (Span){loop ? start : top->from, carrier, 0, shape | (depth + 1), outer, level, NULL, 0};
+    top[2] = (Span){start, 0, 0, shape | (depth + 2), outer | level, 0, loop, 0};
     top[3].from = NEVER;
     top += 2;
     __lathe_depth = depth + 2;

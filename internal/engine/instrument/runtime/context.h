@@ -4,6 +4,7 @@
 #ifndef LATHE_CONTEXT_H
 #define LATHE_CONTEXT_H
 
+#include "hooks.h"
 #include "shadow.h"
 #include "table.h"
 
@@ -36,6 +37,8 @@ static void list_function(Function *function)
 
 static void note_other_thread(Function *function)
 {
+    if (__lathe_paused)
+        return;
     __atomic_store_n(&function->ran_on_other_thread, 1, __ATOMIC_RELAXED);
     list_function(function);
 }

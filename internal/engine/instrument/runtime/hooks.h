@@ -55,6 +55,16 @@ void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain)
 void __lathe_allocate(Site *site, const void *address, size_t size);
 void __lathe_free(Site *site, const void *address);
 
+/* The rest is for builds that can pause; see budget.h. Loop headers use up fuel, and ask when it
+ * is gone or their depth is below the watched one. The answer is how many iterations to skip. */
+extern PER_THREAD bool __lathe_paused;
+extern PER_THREAD int64_t __lathe_fuel;
+extern PER_THREAD uint32_t __lathe_watched;
+uint64_t __lathe_consider(Site *site, Site *context);
+/* Code with hooks runs again. left is how many of those iterations were not made. */
+void __lathe_resume(Site *context, uint64_t left);
+void __lathe_allocate_unseen(const void *address, size_t size);
+
 /* The process is about to end or exec without running destructors. */
 void __lathe_flush(void);
 

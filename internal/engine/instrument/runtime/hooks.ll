@@ -69,3 +69,76 @@ open:
 closed:
   ret void
 }
+
+@__lathe_paused = external thread_local(initialexec) global i8
+@__lathe_fuel = external thread_local(initialexec) global i64
+@__lathe_watched = external thread_local(initialexec) global i32
+declare i64 @__lathe_consider(ptr, ptr) nounwind
+declare void @__lathe_resume(ptr, i64) nounwind
+declare void @__lathe_allocate_unseen(ptr, i64) nounwind
+
+define internal i1 @__lathe_is_paused() alwaysinline nounwind {
+  %flag = load i8, ptr @__lathe_paused
+  %is = icmp ne i8 %flag, 0
+  ret i1 %is
+}
+
+define internal i1 @__lathe_skips(ptr %site, ptr %context, ptr %left.at, i1 %is.observed) alwaysinline nounwind {
+  %fuel = load i64, ptr @__lathe_fuel
+  %less = sub i64 %fuel, 1
+  store i64 %less, ptr @__lathe_fuel
+  %is.empty = icmp slt i64 %less, 0
+  %depth = load i32, ptr @__lathe_depth
+  %watched = load i32, ptr @__lathe_watched
+  %is.shallow = icmp ult i32 %depth, %watched
+  %is.watched = and i1 %is.shallow, %is.observed
+  %is.due = or i1 %is.empty, %is.watched
+  br i1 %is.due, label %ask, label %record, !prof !{!"branch_weights", i32 1, i32 1000}
+record:
+  ret i1 false
+ask:
+  %iterations = call i64 @__lathe_consider(ptr %site, ptr %context)
+  store i64 %iterations, ptr %left.at
+  %skips = icmp ne i64 %iterations, 0
+  ret i1 %skips
+}
+
+define internal i1 @__lathe_skips_call(ptr %context, i32 %outer) alwaysinline nounwind {
+  %left.at = alloca i64
+  %depth = load i32, ptr @__lathe_depth
+  %recurs = icmp ne i32 %depth, %outer
+  br i1 %recurs, label %ask, label %record
+record:
+  ret i1 false
+ask:
+  %skips = call i1 @__lathe_skips(ptr %context, ptr %context, ptr %left.at, i1 false)
+  ret i1 %skips
+}
+
+define internal i1 @__lathe_counts_down(ptr %left.at) alwaysinline nounwind {
+  %left = load i64, ptr %left.at
+  %less = sub i64 %left, 1
+  store i64 %less, ptr %left.at
+  %more = icmp ne i64 %less, 0
+  ret i1 %more
+}
+
+define internal void @__lathe_resume_if_paused(ptr %context, ptr %left.at) alwaysinline nounwind {
+  %is.paused = call i1 @__lathe_is_paused()
+  br i1 %is.paused, label %paused, label %done, !prof !{!"branch_weights", i32 1, i32 100}
+paused:
+  %left = load i64, ptr %left.at
+  call void @__lathe_resume(ptr %context, i64 %left)
+  br label %done
+done:
+  ret void
+}
+
+; A function without a plain copy runs its hooks in a pause too, and its blocks then count as not seen.
+define internal void @__lathe_mark_block(ptr %ran.at) alwaysinline nounwind {
+  %is.paused = call i1 @__lathe_is_paused()
+  %ran = load i8, ptr %ran.at
+  %mark = select i1 %is.paused, i8 %ran, i8 1
+  store i8 %mark, ptr %ran.at
+  ret void
+}

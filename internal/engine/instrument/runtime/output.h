@@ -5,6 +5,7 @@
 #define LATHE_OUTPUT_H
 
 #include "access.h"
+#include "budget.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -20,6 +21,7 @@ typedef enum {
     RECORD_BLOCK,        /* unit, function's line, block */
     RECORD_OTHER_THREAD, /* unit, function's line */
     RECORD_RECURSION,    /* loop, ticks within recursive calls under it */
+    RECORD_GAPS,         /* loop, skipped, partial, first, streak; or context, time paused */
     RECORD_END,
 } RecordKind;
 
@@ -85,6 +87,10 @@ static void emit_loop(const Site *at)
     uint64_t ticks = at->loop.recursion_ticks + (at->loop.recursions ? ticks_so_far() : 0);
     if (ticks)
         emit((Record){RECORD_RECURSION, {site_id(at), ticks}});
+    const Gaps *lost = gaps ? gaps_of(at) : NULL;
+    if (lost && (lost->paused || lost->partial))
+        emit((Record){RECORD_GAPS,
+                      {site_id(at), lost->skipped, lost->partial, lost->first, lost->streak}});
 }
 
 static void emit_context(SiteId id)
@@ -94,6 +100,8 @@ static void emit_context(SiteId id)
     emit((Record){
         RECORD_CONTEXT,
         {id, function->unit, function->line, site->context.caller, site->context.entries}});
+    if (gaps && gaps[id].paused)
+        emit((Record){RECORD_GAPS, {id, (uint64_t)gaps[id].paused}});
     for (uint32_t i = 1; i <= function->loops + function->calls; i++) {
         const Site *at = &site[i];
         if (i <= function->loops && at->loop.entries)

@@ -8,6 +8,9 @@
 static Site no_caller;
 PER_THREAD Site *__lathe_caller = &no_caller;
 PER_THREAD uint32_t __lathe_depth;
+PER_THREAD bool __lathe_paused;
+PER_THREAD int64_t __lathe_fuel;
+PER_THREAD uint32_t __lathe_watched;
 static PER_THREAD bool is_recording_thread;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static Table block_sizes;
@@ -20,6 +23,7 @@ static void start(void)
     shadow_start();
     context_start();
     log_start();
+    budget_start();
     output_start();
     pthread_atfork(NULL, NULL, output_start);
     is_recording_thread = true;
@@ -40,7 +44,7 @@ Site *__lathe_enter(Function *function)
     if (call->call.callee != function && call->call.recurring != function) {
         if (UNLIKELY(!is_recording_thread))
             pthread_once(&started, start);
-        if (UNLIKELY(!is_recording_thread)) {
+        if (UNLIKELY(!is_recording_thread || __lathe_paused)) {
             note_other_thread(function);
             return unrecorded_sites(function);
         }
@@ -132,14 +136,19 @@ SCALAR_HOOKS(8)
 /* A failed call reports its size as -1. */
 HOT bool is_range(const void *address, size_t size) { return address && (ptrdiff_t)size > 0; }
 
+/* A long range costs as much as many iterations. */
+HOT void burn_fuel(size_t size) { __lathe_fuel -= (uint32_t)size / WORD_BYTES; }
+
 void __lathe_read(Site *site, const void *address, size_t size, uint32_t is_text)
 {
+    burn_fuel(size);
     if (is_range(address, size))
         read_range(site, (uintptr_t)address, size, is_text);
 }
 
 void __lathe_write(Site *site, const void *address, size_t size, uint32_t is_text)
 {
+    burn_fuel(size);
     if (is_range(address, size))
         write_range(site, (uintptr_t)address, size, is_text);
 }
@@ -195,4 +204,35 @@ void __lathe_free(Site *site, const void *address)
     write_range(site, (uintptr_t)address, size, false);
     if (size >= RELEASED_BYTES)
         shadow_reset((uintptr_t)address, size, written_by(site), 0);
+}
+
+uint64_t __lathe_consider(Site *site, Site *context)
+{
+    __lathe_resume(context, UINT64_MAX); /* code without hooks has caught an exception */
+    __lathe_fuel = FUEL;
+    if (!funds || !is_recorded(site))
+        return 0;
+    uint64_t iterations = consider_pause(site, context);
+    if (iterations)
+        __lathe_caller = &no_caller;
+    return iterations;
+}
+
+void __lathe_resume(Site *context, uint64_t left)
+{
+    if (!__lathe_paused || !is_recorded(context))
+        return;
+    bool is_counted = context == last_pause.context && left <= last_pause.iterations;
+    end_pause(is_counted ? last_pause.iterations - left : 0);
+    last_pause.may_continue = is_counted && left == 0;
+}
+
+void __lathe_allocate_unseen(const void *address, size_t size)
+{
+    if (!address)
+        return;
+    Entry *block = block_sizes.used ? table_probe(&block_sizes, (uintptr_t)address, 0) : NULL;
+    if (block && block->first)
+        block->value = size;
+    forget_block((uintptr_t)address, size);
 }
