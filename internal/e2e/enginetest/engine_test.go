@@ -137,5 +137,5 @@ func (p *project) profile() *profile.Profile {
 
 func (p *project) analyze() *verdict.Result {
 	p.t.Helper()
-	return must(verdict.Analyze(p.t.Context(), flow.NewProgram(p.t.Context(), p.profile())))(p.t)
+	return must(verdict.Analyze(p.t.Context(), flow.NewProgram(p.t.Context(), p.profile())))(p.t).Result
 }

@@ -95,6 +95,9 @@ func iterate(group []*Function, widened bool) {
 	}
 }
 
+// Recurs reports whether the function may call itself, also through others.
+func (f *Function) Recurs() bool { return f.recurs }
+
 // SSA returns the definitions of the function's registers.
 func (f *Function) SSA() *ssa.Function {
 	if f.ssa == nil {

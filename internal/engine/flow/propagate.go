@@ -173,7 +173,7 @@ func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) (result
 		result.merge(f.load(arg(model.Resumes)))
 	}
 	switch name := call.CalleeName(); {
-	case model.Allocates != nil:
+	case model.Allocates != nil, model.Has(libmodel.IO) && libmodel.UseOfFile(call).Is(call.Value()):
 		result.merge(f.setOf(allocated))
 	case name == "__errno_location" || name == "__error":
 		return f.setOf(Origin{Root: Root{Errno: true}})

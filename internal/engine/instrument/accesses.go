@@ -26,6 +26,8 @@ func (h *hooker) hookAccess(index int, site probe.Site) {
 		address = h.value("load ptr, ptr %s", address)
 	}
 	switch {
+	case site.IsFile:
+		h.emit("call void @__lathe_%s1(ptr %s, ptr %s)", hook, h.site(index), h.value("call ptr @__lathe_file_byte(ptr %s)", address))
 	case site.Kind == probe.Free:
 		h.emit("call void @__lathe_free(ptr %s, ptr %s)", h.site(index), site.Address.Text)
 	case isScalar(site):

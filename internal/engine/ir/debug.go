@@ -168,6 +168,8 @@ type Variable struct {
 	// Artificial marks what the compiler made up: this, and the parts of a range-for.
 	Artificial   bool
 	StaticMember bool
+
+	typeID int
 }
 
 // Variable returns the source variable that lives at an alloca or behind a parameter, or nil.
@@ -181,7 +183,7 @@ func (f *Function) Variable(valueName string) *Variable {
 		return declared.source
 	}
 	declared.source = &Variable{Name: n.text("name"), Type: f.Module.debugType(n.ref("type"), 0),
-		Declared: f.Module.location(declared.location), Artificial: n.flag("DIFlagArtificial")}
+		Declared: f.Module.location(declared.location), Artificial: n.flag("DIFlagArtificial"), typeID: n.ref("type")}
 	return declared.source
 }
 
@@ -204,7 +206,7 @@ func (g *Global) Variable() *Variable {
 		return nil
 	}
 	return &Variable{Name: n.text("name"), Type: m.debugType(n.ref("type"), 0),
-		Declared: source.At(m.fileOf(n), n.number("line"), 0), StaticMember: n.ref("declaration") >= 0}
+		Declared: source.At(m.fileOf(n), n.number("line"), 0), StaticMember: n.ref("declaration") >= 0, typeID: n.ref("type")}
 }
 
 // Files lists the source files that the debug information names.

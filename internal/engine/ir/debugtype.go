@@ -33,6 +33,7 @@ type DebugType struct {
 	ToConst bool
 
 	module   *Module
+	node     *node
 	base     int
 	elements int
 }
@@ -62,7 +63,7 @@ func (m *Module) debugType(id, depth int) *DebugType {
 	if n == missingNode || depth > maxScopeNesting {
 		return unknownDebugType
 	}
-	t := &DebugType{Name: n.text("name"), Size: int64(n.number("size")) / 8, module: m,
+	t := &DebugType{Name: n.text("name"), Size: int64(n.number("size")) / 8, module: m, node: n,
 		base: n.ref("baseType"), elements: n.ref("elements"), Kind: encodings[n.fields["encoding"]]}
 	switch strings.TrimPrefix(n.fields["tag"], "DW_TAG_") {
 	case "typedef", "const_type", "volatile_type", "restrict_type":

@@ -325,6 +325,9 @@ func (m *Model) AlwaysWrites(arg int) bool {
 	})
 }
 
+// FreesOnly reports whether the function frees a block, and makes none.
+func (m *Model) FreesOnly() bool { return m != nil && m.Frees != None && m.Allocates == nil }
+
 // IsPure reports whether the result depends on the arguments' values alone, and nothing but errno changes.
 func (m *Model) IsPure() bool {
 	return m != nil && m.Traits&^(Errno|Constant) == 0 && !m.TouchesMemory()

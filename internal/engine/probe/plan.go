@@ -37,6 +37,8 @@ type Site struct {
 	// Indirect is set when the memory lies behind the pointer that is stored at Address.
 	Indirect bool
 	Size     libmodel.Size
+	// IsFile marks the opening of a file. Address is its name, and the access is to a byte that stands for the file.
+	IsFile bool
 }
 
 // IsUnseen reports whether the access is of unknown extent, so that no hook can record it.
@@ -110,8 +112,23 @@ func New(f *ir.Function, isUser bool) *Plan {
 				plan.Sites = append(plan.Sites, site)
 			}
 		}
+		if site, ok := fileSite(in); ok {
+			plan.Sites = append(plan.Sites, site)
+		}
 	}
 	return plan
+}
+
+func fileSite(in *ir.Instr) (Site, bool) {
+	if in.Op != ir.Call || !ModelOf(in).Has(libmodel.IO) {
+		return Site{}, false
+	}
+	use := libmodel.UseOfFile(in)
+	site := Site{Kind: Read, Instr: in, Address: use.Path, Indirect: use.IsString, Size: fixed(1), IsFile: true}
+	if use.Direction&libmodel.Output != 0 {
+		site.Kind = Write
+	}
+	return site, use.Path.Type != nil
 }
 
 // Accesses returns what an instruction itself does to memory, in order, whether observed or not.

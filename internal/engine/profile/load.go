@@ -275,6 +275,12 @@ func (m *merger) addDependency(f [5]uint64) bool {
 		f[3] != 0 && d.Carrier == nil && d.Recursion == nil {
 		return false
 	}
+	if d.Sink.IsFile {
+		if d.Source.Site != nil {
+			m.FileDependencies = append(m.FileDependencies, d)
+		}
+		return true
+	}
 	d.Sink.Context.Accessed[d.Sink.Instr] = true
 	if d.Source.is(probe.Free) { // a library has since allocated the block again
 		d = Dependency{Type: d.Type, Sink: d.Sink}

@@ -22,6 +22,8 @@ type Profile struct {
 	// Contexts lists callers before their callees.
 	Contexts     []*Context
 	Dependencies []Dependency
+	// FileDependencies order two calls that open files of one name, at least once for writing.
+	FileDependencies []Dependency
 	// RanBlocks holds the blocks of the project's own loops that ran.
 	RanBlocks map[*ir.Block]bool
 	// OnOtherThreads holds the functions that ran on a thread that was not recorded.

@@ -37,7 +37,8 @@ type analyzer struct {
 	setters             flow.Uses
 	forked              forkedCode
 	// forms holds the header of each instance that was judged.
-	forms map[*ir.Loop]form
+	forms   map[*ir.Loop]form
+	endings map[*ir.Function]endings
 }
 
 // sourceLoop is a loop statement with its instances.
@@ -63,8 +64,15 @@ type loopKey struct {
 	ordinal int
 }
 
+// Engine holds the verdicts, and can study a loop further. It is not safe for concurrent use.
+type Engine struct {
+	*Result
+	analyzer *analyzer
+	loops    []*sourceLoop
+}
+
 // Analyze judges every loop. It reads the project's sources under the profile's root.
-func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
+func Analyze(ctx context.Context, p *flow.Program) (*Engine, error) {
 	a := newAnalyzer(p)
 	loops := a.sourceLoops()
 	result := &Result{Loops: make([]Loop, len(loops)), Warnings: a.warnings(), HasGaps: p.HasGaps}
@@ -84,14 +92,14 @@ func Analyze(ctx context.Context, p *flow.Program) (*Result, error) {
 	for i := range result.Loops {
 		result.Loops[i].Evidence.AssumeUnseenAlike()
 	}
-	return result, nil
+	return &Engine{result, a, loops}, nil
 }
 
 func newAnalyzer(p *flow.Program) *analyzer {
 	a := &analyzer{
 		Program: p, sources: newSources(p.Root), regions: map[string][][2]int{},
 		runs: map[*ir.Loop][]*profile.LoopRun{}, selectors: map[*ir.Function]extremum{},
-		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{},
+		byCarrier: map[*profile.LoopRun][]*profile.Dependency{}, forms: map[*ir.Loop]form{}, endings: map[*ir.Function]endings{},
 		bySink: map[*profile.Context][]*profile.Dependency{}, bySource: map[*profile.Context][]*profile.Dependency{},
 	}
 	for _, c := range p.Contexts {
@@ -176,12 +184,12 @@ func (a *analyzer) judge(source *sourceLoop) Loop {
 		// hardly ran gets the pragma too, so it must pass on its code alone.
 		isWitnessed := repeated[instance.Header.Function.Name]
 		if name := instance.Header.Function.Name; len(a.runs[instance]) > 0 || !isWitnessed && !judged[name] {
-			v := a.judgeInstance(instance, isWitnessed || !anyRepeated, !anyRepeated && len(a.runs[instance]) == 0)
-			if judged[name] = true; !anyRepeated && len(v.reasons)+len(v.assumes)+len(v.guard) > 0 {
+			v := a.judgeInstance(instance, Scheme{}, isWitnessed || !anyRepeated, !anyRepeated && len(a.runs[instance]) == 0).verdict
+			if judged[name] = true; !anyRepeated && len(v.obstacles)+len(v.assumes)+len(v.guard) > 0 {
 				isProved = false
 			}
 			if !anyRepeated && len(a.runs[instance]) == 0 {
-				v.reasons = nil // it was not checked to the end
+				v.obstacles = nil // it was not checked to the end
 			}
 			verdicts = append(verdicts, v)
 			source.copiedArrays = append(source.copiedArrays, v.copiedArrays...)

@@ -121,7 +121,7 @@ func (l *instance) assumeIdle(accesses ...access) {
 
 // checkIdlePaths looks at the standard library's paths that did not run. They refuse nothing, but a proof must cover them.
 func (l *instance) checkIdlePaths() {
-	if len(l.assumes) > 0 || len(l.reasons) > 0 {
+	if len(l.assumes) > 0 || len(l.obstacles) > 0 {
 		return
 	}
 	before := len(l.accesses)

@@ -60,14 +60,15 @@ func (l *instance) checkSafeUpdates() {
 		}
 	}
 	for _, acc := range l.accesses {
-		if !l.reliedOn[acc.place()] || !acc.writes || len(l.reasons) > 0 {
+		if !l.reliedOn[acc.place()] || !acc.writes || len(l.obstacles) > 0 {
 			continue
 		}
 		l.rounds = l.rounds || acc.in.Op == ir.Store && acc.in.AccessType().Kind == ir.FloatType && strings.Contains("+*", l.safeUpdateAt(acc.place()).operator)
 		if at := slices.IndexFunc(l.accesses, func(other access) bool { return l.looksOn(other, acc) }); at >= 0 {
 			other := l.accesses[at]
-			l.refuse(StaticDependency, "", "%s is updated at %s, and the order of the updates shows at %s",
-				l.nameAccess(acc.frame, acc.in, acc.address), l.describe(acc.frame, acc.in).text, l.describe(other.frame, other.in).text)
+			l.refuse(StaticDependency, "%s is updated at %s, and the order of the updates shows at %s",
+				l.nameAccess(acc.frame, acc.in, acc.address), l.describe(acc.frame, acc.in).text, l.describe(other.frame, other.in).text).
+				under(acc.place(), other.place())
 		}
 	}
 }
@@ -134,7 +135,7 @@ func (l *instance) findSafeUpdate(f *frame, in *ir.Instr) safeUpdate {
 	if mutex := l.mutexAround(f, in); mutex != "" {
 		return safeUpdate{l.lockedOperator(f, in), mutex}
 	}
-	return safeUpdate{}
+	return l.sumAt(f, in)
 }
 
 var (

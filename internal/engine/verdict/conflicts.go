@@ -13,9 +13,9 @@ import (
 
 // checkRegisters requires a clause for each local scalar that the loop changes. They have no hooks, so the code decides.
 func (l *instance) checkRegisters() {
-	if l.form.counter != (flow.Root{}) {
+	if l.form.counter != (flow.Root{}) && !l.scheme.Staged {
 		if counter := l.namedVariable(l.form.counter); counter != nil && counter.objection != "" {
-			l.refuse(StaticDependency, counter.hint, "the counter `%s` cannot be private: %s", counter.name, counter.objection)
+			l.refuse(StaticDependency, "the counter `%s` cannot be private: %s", counter.name, counter.objection)
 			l.explained[counter.name] = true
 		}
 	}
@@ -24,7 +24,7 @@ func (l *instance) checkRegisters() {
 			continue
 		}
 		origin := flow.Origin{Root: flow.Root{Instr: in.Args[1].Instr}}
-		if l.isIterationLocal(origin) {
+		if l.isIterationLocal(origin) || l.needsNoClause(origin.Root) {
 			continue
 		}
 		if v := l.namedVariable(origin.Root); v != nil && v.objection != "" {
@@ -73,13 +73,13 @@ func (l *instance) distinctAccesses() (distinct []access) {
 			return nil
 		}
 		address := l.addressOf(acc)
-		if acc.unseen || l.isPerThread(acc.shared) || address.base != nil && address.base.isFresh || l.isCounter(address) {
+		if acc.unseen || l.isPerThread(acc.shared) || l.isSetAside(acc.shared) || address.base != nil && address.base.isFresh || l.isCounter(address) {
 			continue
 		}
 		acc.ran = acc.ran && (acc.frame != l.root || !hasTerm(address.whole(), isUnknown) || !l.restsOnUnrunStore(acc.address, map[*ir.Instr]bool{}))
 		size, _ := l.sizeOf(acc)
 		acc.subscript = l.subscriptOf(acc, address.Expr, size)
-		key := fmt.Sprintf("%p %d %d %v %v %v %v", address.base, address.Key(), size.Key(), acc.writes, acc.tag, acc.idle, l.safeUpdateOf(acc))
+		key := fmt.Sprintf("%p %d %d %d %v %v %v %v", address.base, l.partOfAccess(acc), address.Key(), size.Key(), acc.writes, acc.tag, acc.idle, l.safeUpdateOf(acc))
 		for _, fact := range acc.subscript.Facts {
 			key += fmt.Sprint(" ", fact.Expr.Key(), fact.Is)
 		}
@@ -105,7 +105,7 @@ func (l *instance) isExplained(acc access) bool {
 // checkPair reports whether the loop can live with a pair of accesses.
 func (l *instance) checkPair(write, other access) bool {
 	l.Spend(costOfComparing)
-	if l.addressOf(write).base != l.addressOf(other).base && write.tag.Excludes(other.tag) {
+	if l.areInOrder(write.place(), other.place()) || l.addressOf(write).base != l.addressOf(other).base && write.tag.Excludes(other.tag) {
 		return true
 	}
 	isCovered := l.isCovered(write)
@@ -123,7 +123,7 @@ func (l *instance) checkPair(write, other access) bool {
 		return l.checkPair(write, other)
 	case m.collides && (write.idle || other.idle):
 		l.assumeIdle(write, other)
-	case m.collides:
+	case m.collides || m.guard != nil && l.scheme.reorders():
 		l.reportConflict(write, other, l.variableOf(write.frame, write.address, write.shared))
 		return false
 	default:

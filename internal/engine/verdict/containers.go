@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lathe/internal/engine/affine"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 )
@@ -42,10 +43,10 @@ func (l *instance) checkContainers() {
 		if owner, _ := f.initializerOf(call); owner != nil || l.commute(located{f, call}, located{f, call}) {
 			continue
 		}
-		if len(l.reasons) == 0 {
+		if len(l.obstacles) == 0 {
 			l.checkContainerCall(f, call)
 		}
-		if len(l.reasons) == 0 {
+		if len(l.obstacles) == 0 && l.partOf(located{f, call}) == Work {
 			l.checkIdleWrites(f, call)
 		}
 	}
@@ -65,14 +66,30 @@ func (l *instance) checkContainerCall(f *frame, call *ir.Instr) {
 	name, at := l.nameAccess(f, call, container), l.where(l.lineOf(call))
 	switch {
 	case inserts:
-		l.refuse(StaticDependency, "if the key is always there, use `at`; else use `find`",
-			"`[]` at %s inserts into %s, which all iterations share, when the key is missing", at, name)
+		l.refuse(StaticDependency, "`[]` at %s inserts into %s, which all iterations share, when the key is missing", at, name).
+			under(located{f, call}).about(f.lift(f.fn.Origins(container)))
 	case !packs:
 		l.refuseChange(f, call, container)
 	case l.changesContents(f, container):
-		l.refuse(StaticDependency, "use `std::vector<char>`",
-			"the loop changes %s, used at %s, whose neighbouring elements share a word", name, at)
+		l.refuse(StaticDependency, "the loop changes %s, used at %s, whose neighbouring elements share a word", name, at).under(located{f, call})
 	}
+}
+
+const unpackedBitsHint = "use `std::vector<char>`: the elements of a `std::vector<bool>` share words"
+
+// hasOwnBits reports whether the iterations give different indexes to each `[]` on a vector<bool>.
+func (l *instance) hasOwnBits() bool {
+	indexes := map[affine.Expr]bool{}
+	for f, call := range l.standardCalls() {
+		if callee := call.Direct(); packedBits.MatchString(callee.Name) && callee.ShortName() != "size" {
+			index := l.eval(f, call.Args[len(call.Args)-1])
+			if callee.QualifiedName() != "std::vector::operator[]" || hasTerm(index.Expr, isUnknown) || !l.isOwn(index) {
+				return false
+			}
+			indexes[index.Expr] = true
+		}
+	}
+	return len(indexes) == 1
 }
 
 // checkIdleWrites refuses a call that may write to the same shared data in every iteration, and had nothing to write in the run.
@@ -86,7 +103,7 @@ func (l *instance) checkIdleWrites(f *frame, call *ir.Instr) {
 			continue
 		}
 		acc := access{frame: f, in: call, shared: l.sharedPart(f.lift(f.fn.Lift(call, flow.Origins{o})))}
-		if len(acc.shared) == 0 {
+		if len(acc.shared) == 0 || l.isSetAside(acc.shared) {
 			continue
 		}
 		target := l.containerOf(f, call.Args[o.Param.Index])
@@ -99,8 +116,9 @@ func (l *instance) checkIdleWrites(f *frame, call *ir.Instr) {
 }
 
 func (l *instance) refuseChange(f *frame, call *ir.Instr, container ir.Value) {
-	l.refuse(StaticDependency, "", "`%s` at %s may change %s, which all iterations share",
-		call.Direct().ShortName(), l.where(l.lineOf(call)), l.nameAccess(f, call, container))
+	l.refuse(StaticDependency, "`%s` at %s may change %s, which all iterations share",
+		call.Direct().ShortName(), l.where(l.lineOf(call)), l.nameAccess(f, call, container)).
+		under(located{f, call}).about(f.lift(f.fn.Origins(container)))
 }
 
 var rangeEnds = []string{"begin", "end", "rbegin", "rend"}
@@ -135,8 +153,11 @@ func (l *instance) wroteInRun(f *frame, call *ir.Instr) bool {
 // isSharedContainer trusts the run for a container that an index picks, if the call was seen to write.
 func (l *instance) isSharedContainer(f *frame, call *ir.Instr, container ir.Value) bool {
 	memory, address := l.sharedPart(f.lift(f.fn.Origins(container))), l.eval(f, container)
-	if len(memory) == 0 || l.isPerThread(memory) || l.isOwn(address) {
+	if len(memory) == 0 || l.isPerThread(memory) || l.isSetAside(memory) || l.isOwn(address) {
 		return false
+	}
+	if at := (located{f, call}); l.partOf(at) != Work {
+		return slices.ContainsFunc(l.accesses, func(acc access) bool { return acc.shared.Overlaps(memory) && !l.areInOrder(at, acc.place()) })
 	}
 	return l.isAlike(address) || !l.wroteInRun(f, call)
 }

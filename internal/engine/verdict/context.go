@@ -27,16 +27,15 @@ func (l *instance) checkThreadContext() {
 	}
 	for part, setter := range l.setters {
 		if setter != nil && uses[part] != nil {
-			l.refuse(SideEffect, "", "the program uses %s%s, and each thread has its own %s", nameSetter(setter), l.atLineOf(setter), contextWords[part])
+			l.refuse(SideEffect, "the program uses %s%s, and each thread has its own %s", nameSetter(setter), l.atLineOf(setter), contextWords[part])
 		}
 	}
 	if in := uses[libmodel.Exception]; in != nil {
-		l.refuse(SideEffect, "look at the exception once, before the loop",
-			"the call%s at %s uses the exception that is being handled, as `throw;` does, and only the thread that caught it has one",
+		l.refuse(SideEffect, "the call%s at %s uses the exception that is being handled, as `throw;` does, and only the thread that caught it has one",
 			ofCallee(in), l.where(l.lineOf(in)))
 	}
 	if fork := l.forked.reaching(l.loop.Header); fork != nil {
-		l.refuse(SideEffect, "", "the loop may run in the child of the `%s`%s, where OpenMP's threads are gone and gcc's runtime waits for them forever",
+		l.refuse(SideEffect, "the loop may run in the child of the `%s`%s, where OpenMP's threads are gone and gcc's runtime waits for them forever",
 			flow.CalleeName(fork), l.atLineOf(fork))
 	}
 }

@@ -35,11 +35,10 @@ func (l *instance) checkErrno() {
 		if at < 0 && !inLoop || !l.isTentative && !l.mayGetErrnoFromElsewhere(read, inLoop) {
 			continue
 		}
-		const hint = "set `errno = 0` and test it within each iteration"
 		if at < 0 {
-			l.refuse(SideEffect, hint, "`errno` is read at %s, and each thread has its own", l.where(l.lineOf(read)))
+			l.refuse(SideEffect, "`errno` is read at %s, and each thread has its own", l.where(l.lineOf(read)))
 		} else {
-			l.refuse(SideEffect, hint, "the call%s at %s may set `errno`, which is read at %s; each thread has its own",
+			l.refuse(SideEffect, "the call%s at %s may set `errno`, which is read at %s; each thread has its own",
 				ofCallee(l.instrs[at]), l.where(l.lineOf(l.instrs[at])), l.where(l.lineOf(read)))
 		}
 		return

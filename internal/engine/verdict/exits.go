@@ -6,41 +6,67 @@ import (
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
+	"lathe/internal/source"
 )
 
-// checkExits refuses a loop that can be left other than through its condition.
-func (l *instance) checkExits() {
-	before := len(l.reasons)
-	// A block outside the natural loop may still be part of the statement: the way to a break or a throw.
-	var outside []*ir.Block
+// findStatement adds to the loop's instructions those outside the natural loop: the way to a break, a throw or an exit.
+func (l *instance) findStatement() {
+	var leaving []*ir.Block
 	for _, block := range l.loop.Blocks {
 		last := block.Terminator()
 		for i, succ := range block.Succs {
+			if l.loop.Contains(succ) || last == l.form.exit && i == 1 {
+				continue
+			}
 			// Where an exception goes that no handler here takes is for checkThrows to say.
-			isExpected := last == l.form.exit && i == 1 || block.Is("catch.dispatch") || block.Is("catch.fallthrough")
-			if !l.loop.Contains(succ) && !isExpected && !l.onlyEndsProgram(succ) {
-				outside = append(outside, succ)
+			if leaving = append(leaving, succ); !block.Is("catch.dispatch") && !block.Is("catch.fallthrough") && !l.onlyEndsProgram(succ) {
+				l.exits = append(l.exits, succ)
 			}
 		}
 	}
-	statement := slices.Clone(l.instrs)
+	l.statement = l.instrsFrom(leaving)
+}
+
+func (l *instance) instrsFrom(outside []*ir.Block) []*ir.Instr {
+	instrs := slices.Clone(l.instrs)
 	ir.Walk(outside, func(block *ir.Block) []*ir.Block {
 		if l.loop.Contains(block) || !l.isInStatement(block) {
 			return nil
 		}
-		statement = append(statement, block.Instrs...)
+		instrs = append(instrs, block.Instrs...)
 		return block.Succs
 	})
-	for _, in := range statement {
+	return instrs
+}
+
+// checkExits refuses a loop that can be left other than through its condition.
+func (l *instance) checkExits() {
+	before := len(l.obstacles)
+	for _, in := range l.instrsFrom(l.exits) {
 		l.checkThrows(in)
 		l.checkJump(in)
 	}
-	jumps := slices.ContainsFunc(outside, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad })
-	if jumps && len(l.reasons) == before && l.form.exit != nil {
-		l.refuse(EarlyExit, "", "a jump (break, return or goto) or a call that does not return can leave the loop")
+	if l.scheme.Staged {
+		l.checkStagedExits()
 	}
-	if len(l.reasons) == before && l.form.exit != nil {
+	jumps := slices.ContainsFunc(l.exits, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad })
+	if jumps && len(l.obstacles) == before && l.form.exit != nil && !l.scheme.Staged {
+		l.refuse(EarlyExit, "a jump (break, return or goto) or a call that does not return can leave the loop")
+	}
+	if len(l.obstacles) == before && l.form.exit != nil && !jumps {
 		l.checkFinished()
+	}
+}
+
+// checkStagedExits lets only the header and the head end a staged loop.
+func (l *instance) checkStagedExits() {
+	for _, block := range l.loop.Blocks {
+		last := located{l.root, block.Terminator()}
+		if l.partOf(last) != Head && last.in.Location().Line != 0 && last.in.Op != ir.Switch && slices.ContainsFunc(normalSuccs(block), func(succ *ir.Block) bool {
+			return slices.Contains(l.exits, succ)
+		}) {
+			l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(last).MustLead = true
+		}
 	}
 }
 
@@ -71,21 +97,19 @@ func normalSuccs(block *ir.Block) []*ir.Block {
 	return block.Succs
 }
 
-const catchHint = "catch the exception inside the loop's body"
-
 func (l *instance) checkThrows(call *ir.Instr) {
 	for _, thrown := range l.Escaping(call, l.loop.Contains) {
 		if thrown.At == call {
-			l.refuse(EarlyExit, catchHint, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
+			l.refuse(EarlyExit, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
 		} else if l.Line(thrown.At).Line == 0 {
-			l.refuse(EarlyExit, catchHint, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), l.where(l.lineOf(call)))
+			l.refuse(EarlyExit, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), l.where(l.lineOf(call)))
 		} else {
-			l.refuse(EarlyExit, catchHint, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
+			l.refuse(EarlyExit, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
 				l.where(l.lineOf(thrown.At)), ofCallee(call), l.where(l.lineOf(call)))
 		}
 	}
 	if call.Op == ir.Call && !l.contains(call) && l.Target(call).Model.Has(libmodel.Jumps) {
-		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", flow.CalleeName(call), l.where(l.lineOf(call)))
+		l.refuse(EarlyExit, "`%s` at %s jumps out of the loop", flow.CalleeName(call), l.where(l.lineOf(call)))
 	}
 }
 
@@ -106,9 +130,17 @@ func (l *instance) checkJump(branch *ir.Instr) {
 	if keyword == "goto" {
 		keyword += " " + code.At(1).Text
 	}
-	if code.At(0).Is("break", "return", "goto") && !l.loop.Contains(destination(branch)) {
-		l.refuse(EarlyExit, "let the loop run to its end: set a flag and `continue` instead",
-			"`%s` at %s can leave the loop, which OpenMP forbids", keyword, l.where(at))
+	// A macro may hide a return, which would lose what a staged loop has gathered.
+	isHidden := l.scheme.Staged && code.At(0).Kind == source.Word && !l.isInStatement(destination(branch)) && l.offsetOf(branch) >= l.scheme.Body.Start
+	if !code.At(0).Is("break", "return", "goto") && !isHidden || l.loop.Contains(destination(branch)) {
+		return
+	}
+	place, isBreak := located{l.root, branch}, keyword == "break"
+	if !isBreak || l.partOf(place) != Head {
+		obstacle := l.refuse(EarlyExit, "`%s` at %s can leave the loop, which OpenMP forbids", keyword, l.where(at))
+		if obstacle.MustLead = isBreak; isBreak {
+			obstacle.under(place)
+		}
 	}
 }
 
@@ -145,10 +177,10 @@ func (l *instance) checkFinished() {
 			continue
 		}
 		if l.thrower != nil {
-			l.refuse(EarlyExit, "", "in the profiled run the call%s at %s left the loop early, by a `throw` or by `exit`",
+			l.refuse(EarlyExit, "in the profiled run the call%s at %s left the loop early, by a `throw` or by `exit`",
 				ofCallee(l.thrower), l.where(l.lineOf(l.thrower)))
 		} else {
-			l.refuse(EarlyExit, "", "in the profiled run the loop was left early, by `exit`, a `throw` or `longjmp`")
+			l.refuse(EarlyExit, "in the profiled run the loop was left early, by `exit`, a `throw` or `longjmp`")
 		}
 		return
 	}

@@ -1,20 +1,13 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/probe"
 	"lathe/internal/engine/profile"
-)
-
-const (
-	secondArrayHint = "write the results to a second array"
-	generatorHint   = "if it is a random generator's state, seed one in each iteration from the counter; the numbers drawn will differ"
 )
 
 // end is one side of a dependency, as the user would point at it.
@@ -73,96 +66,34 @@ func (l *instance) reportObserved(d *profile.Dependency, v *variable) {
 	if !l.carries(d) {
 		when = "later"
 	}
-	hint := l.hintFor(d, name, sink)
-	l.reportDependency(CarriedDependency, name, v, hint,
+	obstacle := l.reportDependency(CarriedDependency, name, v,
 		fmt.Sprintf("%s is %s at %s and %s %s at %s (%s)", name, first, source.text, second, when, sink.text, d.Type),
 		Dependency{Type: d.Type.String(), Source: source.at, Sink: sink.at, Observed: true})
-}
-
-// hintFor suggests the small edit that would remove a dependency, where there is one.
-func (l *instance) hintFor(d *profile.Dependency, name label, sink end) string {
-	f := l.locate(d.Sink)
-	if f == nil {
-		return ""
+	obstacle.under(l.placeOf(d.Source), l.placeOf(d.Sink)).about(l.memoryOf(d.Source), l.memoryOf(d.Sink))
+	if strings.Contains(sink.call, "_Bit_reference") && l.hasOwnBits() {
+		obstacle.Hint = unpackedBitsHint
 	}
-	address := l.eval(f, d.Sink.Address)
-	switch method := sink.call[strings.LastIndex(sink.call, ":")+1:]; {
-	case strings.Contains(sink.call, "_Bit_reference"):
-		return "use `std::vector<char>`: the elements of a `std::vector<bool>` share words"
-	case name.name != "" && (method == "push_back" || method == "emplace_back"):
-		return "resize `" + name.name + "` before the loop, and assign its elements by index"
-	case strings.Contains(sink.call, "_distribution::") || strings.Contains(sink.call, "_engine::") || sink.call == "rand_r",
-		d.Type == profile.RAW && address.isInvariant() && isGeneratorStep(d.Source.Instr):
-		return generatorHint
-	case d.Type != profile.RAW && !l.isOwn(address) && l.isScratch(d.Sink):
-		return label{name: name.name}.String() + " is only scratch space: allocate it inside the loop's body"
-	case d.Type == profile.WAR && l.isOwn(address):
-		return secondArrayHint
-	case d.Type == profile.RAW && f == l.root && address.isInvariant() && d.Source.Instr.Op == ir.Store && d.Sink.Instr.Op == ir.Load &&
-		isComputedFrom(d.Source.Instr, d.Sink.Instr):
-		return "if it is a sum, accumulate in a local variable and store that after the loop"
-	default:
-		return ""
-	}
-}
-
-// isGeneratorStep reports whether a store scrambles its old value with constants alone, as
-// linear congruential and xorshift generators do.
-func isGeneratorStep(store *ir.Instr) bool {
-	scrambles := false
-	var isClosed func(v ir.Value) bool
-	isClosed = func(v ir.Value) bool {
-		switch in := v.Instr; {
-		case in == nil:
-			return v.IsInt
-		case in.Op == ir.Load:
-			return in.Args[0].Base().Text == store.Args[1].Base().Text ||
-				in.Args[0].Base().LoadedRegister() != nil && in.Args[0].Base().LoadedRegister() == store.Args[1].Base().LoadedRegister()
-		default:
-			scrambles = scrambles || in.Op == "xor" || in.Op == "mul" && in.Args[1].Int+in.Args[0].Int > 1000 || in.Op == "mul" && in.Args[1].Int < -1000
-			return (in.IsBinary() || in.IsCast()) && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !isClosed(arg) })
-		}
-	}
-	return store != nil && store.Op == ir.Store && isClosed(store.Args[0]) && scrambles
-}
-
-func isComputedFrom(store, load *ir.Instr) bool {
-	value := store.Args[0].Instr
-	return value != nil && slices.Contains(load.Users, value) && (value.Op == "add" || value.Op == "fadd" || value.CallsIntrinsic("llvm.fmuladd"))
-}
-
-// isScratch reports whether what the loop writes to some memory is read in the same iteration, and only there.
-func (l *instance) isScratch(write profile.Access) bool {
-	used := false
-	for _, d := range l.dependenciesFrom() {
-		if d.Type == profile.RAW && d.Source == write {
-			if used = true; l.carries(d) || !l.staysInOneRun(d) {
-				return false
-			}
-		}
-	}
-	return used
 }
 
 func (l *instance) reportRegister(v *variable) {
 	write, read := v.firstWrite(), l.exposedRead(v.root.Instr)
 	name, written := label{name: v.name}, l.lineOf(write)
 	if read == nil {
-		l.reportDependency(StaticDependency, name, v, "",
+		l.reportDependency(StaticDependency, name, v,
 			fmt.Sprintf("%s may be written at %s by several iterations (WAW)", name, l.where(written)),
-			Dependency{Type: "WAW", Source: written, Sink: written})
+			Dependency{Type: "WAW", Source: written, Sink: written}).underAll(l.root, v.uses).about(v.memory)
 		return
 	}
-	message, hint := "it is neither a reduction (one associative operator in its own type, and no other use) nor advanced by a fixed step", v.hint
-	if hint != "" {
+	message := "it is neither a reduction (one associative operator in its own type, and no other use) nor advanced by a fixed step"
+	if v.isNearlyReduction {
 		message = v.objection
-	} else if isGeneratorStep(write) {
-		hint = generatorHint
+	} else if write.Index < read.Index && v.skippingPath() != "" {
+		message = "the value is then an earlier iteration's" + v.skippingPath()
 	}
-	l.reportDependency(StaticDependency, name, nil, hint,
+	l.reportDependency(StaticDependency, name, nil,
 		fmt.Sprintf("%s is written at %s and may be read in a later iteration at %s (RAW); %s",
 			name, l.where(written), l.where(l.lineOf(read)), message),
-		Dependency{Type: "RAW", Source: written, Sink: l.lineOf(read)})
+		Dependency{Type: "RAW", Source: written, Sink: l.lineOf(read)}).underAll(l.root, v.carriers()).about(v.memory)
 }
 
 // reportConflict explains why the code lets two accesses of different iterations meet, although the run showed nothing.
@@ -173,7 +104,7 @@ func (l *instance) reportConflict(write, other access, v *variable) {
 	if !other.writes {
 		dependency.Type = "RAW"
 	}
-	var message, hint string
+	var message string
 	switch address := l.addressOf(write); {
 	case write.in == other.in && other.writes && !write.ran:
 		message = fmt.Sprintf("%s may be written by several iterations at %s, which did not run", name, here.text)
@@ -188,31 +119,27 @@ func (l *instance) reportConflict(write, other access, v *variable) {
 	default:
 		message = fmt.Sprintf("%s is written at %s, and on some inputs another iteration uses the same element at %s", name, here.text, there.text)
 	}
+	obstacle := l.reportDependency(StaticDependency, name, v, message+" ("+dependency.Type+")", dependency)
+	obstacle.under(write.place(), other.place()).about(write.shared)
 	if m := l.meet(write, other); !m.collides && m.needsRun {
-		hint = "profile an input on which that line runs"
+		obstacle.Hint = "profile an input on which that line runs"
 	}
-	l.reportDependency(StaticDependency, name, v, hint, message+" ("+dependency.Type+")", dependency)
 }
 
-func preferredHint(ofDependency, ofVariable string) string {
-	if ofDependency == generatorHint {
-		return ofDependency
-	}
-	return cmp.Or(ofVariable, ofDependency)
-}
-
-// reportDependency adds a reason, unless one about the same data has been given.
-func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, hint, message string, d Dependency) {
+// reportDependency adds an obstacle, unless one about the same data has been given.
+func (l *instance) reportDependency(kind ReasonKind, name label, v *variable, message string, d Dependency) *Obstacle {
 	if l.explained[name.name] {
-		return
+		return &Obstacle{}
 	}
 	for _, alias := range append(name.aliases, name.name) {
 		l.explained[alias] = true
 	}
 	// That an array's elements depend on each other needs no word on clauses.
-	if v != nil && v.objection != "" && (v.isScalar() || v.hint != "" || d.Type != "RAW" && hint != secondArrayHint && v.kind != sectionVariable) {
-		message, hint = message+"; no clause helps: "+v.objection, preferredHint(hint, v.hint)
+	if v != nil && v.objection != "" && (v.isScalar() || d.Type == "WAW" && v.kind != sectionVariable) {
+		message += "; no clause helps: " + v.objection
 	}
 	d.Variable, d.Element = name.name, name.element
-	l.reasons = append(l.reasons, Reason{Kind: kind, Message: message, Hint: hint, Dependency: &d})
+	obstacle := l.refuse(kind, "%s", message)
+	obstacle.Dependency = &d
+	return obstacle
 }

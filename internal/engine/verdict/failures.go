@@ -36,20 +36,24 @@ func failuresOf(f *ir.Function) []string {
 func (l *instance) checkFailures() {
 	for f, call := range l.standardCalls() {
 		for _, thrown := range failuresOf(call.Direct()) {
-			if len(l.reasons) > 0 {
+			if len(l.obstacles) > 0 {
 				return
 			}
-			if handler := l.recoveryFrom(flow.Throw{Type: thrown, At: call}, f); handler != nil {
-				l.refuse(EarlyExit, catchHint,
-					"`%s` at %s can throw to the `catch` at %s, but an exception that leaves the loop ends an OpenMP program",
+			// Text that is no number is ordinary input, so what its handler prints is a result.
+			counts := l.goesOn
+			if strings.HasPrefix(call.Direct().ShortName(), "sto") {
+				counts = func(*ir.Block) bool { return true }
+			}
+			if handler := l.recoveryFrom(flow.Throw{Type: thrown, At: call}, f, counts); handler != nil {
+				l.refuse(EarlyExit, "`%s` at %s can throw to the `catch` at %s, but an exception that leaves the loop ends an OpenMP program",
 					call.Direct().ShortName(), l.where(l.lineOf(call)), l.where(l.lineOf(handler.Terminator())))
 			}
 		}
 	}
 }
 
-// recoveryFrom returns a handler outside the loop that takes an exception and lets the program go on, or nil.
-func (l *instance) recoveryFrom(thrown flow.Throw, f *frame) *ir.Block {
+// recoveryFrom returns a handler outside the loop that takes an exception and counts, or nil.
+func (l *instance) recoveryFrom(thrown flow.Throw, f *frame, counts func(handler *ir.Block) bool) *ir.Block {
 	call := thrown.At
 	for ; f != l.root; f, call = f.parent, f.call {
 		if l.Handler(thrown, call) != nil {
@@ -57,12 +61,12 @@ func (l *instance) recoveryFrom(thrown flow.Throw, f *frame) *ir.Block {
 		}
 	}
 	own := l.Handler(thrown, call)
-	if own != nil && !l.loop.Covers(own.Terminator().Location()) && l.goesOn(own) {
+	if own != nil && !l.loop.Covers(own.Terminator().Location()) && counts(own) {
 		return own
 	}
 	for _, run := range l.runs[l.loop] {
 		for c, handler := run.Context, own; handler == nil && c.Parent != nil && c.Call != nil; c = c.Parent {
-			if handler = l.Handler(thrown, c.Call); handler != nil && l.goesOn(handler) {
+			if handler = l.Handler(thrown, c.Call); handler != nil && counts(handler) {
 				return handler
 			}
 		}

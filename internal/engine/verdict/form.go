@@ -32,28 +32,33 @@ func (f form) test() *ir.Instr {
 	return f.exit.Args[0].Instr
 }
 
-const canonicalHint = "write it as `for (i = first; i < end; i += step)`, with nothing else in the header"
-
 // randomAccessIterators are the library's iterators that OpenMP can share out.
 var randomAccessIterators = regexp.MustCompile(`^(reverse_iterator<(std::|__gnu_cxx::|__1::)*)?(__normal_iterator<|__wrap_iter<|_Deque_iterator<|__deque_iterator<|_Bit_(const_)?iterator)|^reverse_iterator<[^<]*\*>`)
 
-// readForm checks that the loop has the form that OpenMP requires.
+// readForm checks that the loop has the form that OpenMP requires. A staged one may have any.
 func (l *instance) readForm() {
+	problem := l.formProblem()
+	switch l.form.isCanonical = problem == ""; {
+	case l.form.isCanonical:
+	case l.scheme.Staged:
+		l.form.counter = flow.Root{}
+	default:
+		l.refuse(NotCanonical, "%s", problem).IsHeader = true
+	}
+}
+
+func (l *instance) formProblem() string {
 	if !l.loop.Header.Is("for.cond") {
-		l.refuse(NotCanonical, canonicalHint, "OpenMP can only share out a `for` loop, and this is a `while` or `do` loop%s",
-			l.namesIn(" that tests ", l.loop.Header.Instrs, ir.Load))
-		return
+		return "OpenMP can only share out a `for` loop, and this is a `while` or `do` loop" + l.namesIn(" that tests ", l.loop.Header.Instrs, ir.Load)
 	}
 	if l.form.exit = probe.ConditionExit(l.loop); l.form.exit == nil {
-		l.refuse(NotCanonical, canonicalHint, "the loop has no condition that fixes its number of iterations")
-		return
+		return "the loop has no condition that fixes its number of iterations"
 	}
 	l.splitHeader()
 	if problem := l.readCounter(); problem != "" {
-		l.refuse(NotCanonical, canonicalHint, "OpenMP cannot count the iterations in advance: %s", problem)
-	} else {
-		l.form.isCanonical = true
+		return "OpenMP cannot count the iterations in advance: " + problem
 	}
+	return ""
 }
 
 func (l *instance) splitHeader() {
@@ -237,14 +242,13 @@ func (l *instance) countReads(instrs []*ir.Instr) (count int) {
 
 // checkHeader refuses a header that depends on what the body does. Each thread evaluates it once, at any time.
 func (l *instance) checkHeader() {
-	if l.form.counter == (flow.Root{}) || l.hasEnoughReasons() {
+	if l.form.counter == (flow.Root{}) || l.hasEnoughReasons() || l.scheme.Staged {
 		return
 	}
 	for _, in := range slices.Concat(l.form.init, l.form.condition, l.form.increment) {
 		for _, v := range l.variables {
 			if v.root != l.form.counter && v.isReadBy(in) {
-				l.refuse(StaticDependency, "compute the bounds before the loop",
-					"the loop's header reads `%s`, which its body changes at %s", v.name, l.where(l.lineOf(v.firstWrite())))
+				l.refuse(StaticDependency, "the loop's header reads `%s`, which its body changes at %s", v.name, l.where(l.lineOf(v.firstWrite())))
 			}
 		}
 	}
@@ -260,15 +264,13 @@ func (l *instance) checkInit(in *ir.Instr) {
 			o.Instr != nil && o.Instr.Op == ir.Alloca && (l.fn.Variable(o.Instr.Name) == nil || l.fn.Variable(o.Instr.Name).Artificial)
 	}
 	if l.HazardOf(in) != nil || slices.ContainsFunc(written, func(o flow.Origin) bool { return !isOwn(o) }) {
-		l.refuse(NotCanonical, "move all but the counter's first value in front of the loop",
-			"the start of the loop's header does more than set the counter, and every thread would repeat it")
+		l.refuse(NotCanonical, "the start of the loop's header does more than set the counter, and every thread would repeat it").IsHeader = true
 	}
 	for _, acc := range l.accesses {
 		if in.Op == ir.Load && acc.writes && acc.address.Type != nil && !acc.shared.Includes(l.form.counter) &&
 			read.Overlaps(acc.shared) &&
 			l.eval(l.root, in.Args[0]).base == l.addressOf(acc).base {
-			l.refuse(StaticDependency, "compute the first value before the loop",
-				"the counter's first value is read from %s, which the loop changes", l.nameAccess(l.root, in, in.Args[0]))
+			l.refuse(StaticDependency, "the counter's first value is read from %s, which the loop changes", l.nameAccess(l.root, in, in.Args[0]))
 			return
 		}
 	}

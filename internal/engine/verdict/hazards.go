@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"fmt"
-	"slices"
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
@@ -25,13 +24,18 @@ func (l *instance) through(f *frame, in *ir.Instr) string {
 	return ""
 }
 
-var generators = []string{"rand", "random", "drand48", "lrand48", "mrand48"}
-
-func (l *instance) reportHazard(f *frame, hazard *flow.Hazard) {
+// culpritOf follows a hazard of a frame to the instruction that has it.
+func (l *instance) culpritOf(f *frame, hazard *flow.Hazard) located {
 	in := hazard.Path[0]
 	for _, next := range hazard.Path[1:] {
 		f, in = &frame{fn: l.Of(next.Function()), call: in, parent: f}, next
 	}
+	return located{f, in}
+}
+
+func (l *instance) reportHazard(from *frame, hazard *flow.Hazard) {
+	place := l.culpritOf(from, hazard)
+	f, in := place.frame, place.in
 	userFrame, shown := l.userView(f, in)
 	name, at := flow.CalleeName(in), l.where(l.lineOf(shown))+l.through(userFrame, shown)
 	if shown != in && flow.CalleeName(shown) != "" {
@@ -40,38 +44,34 @@ func (l *instance) reportHazard(f *frame, hazard *flow.Hazard) {
 	switch hazard.Kind {
 	case flow.UnknownCall:
 		if name == "" {
-			l.refuse(UnknownCall, "", "the call through a pointer at %s may reach code that lathe cannot see", at)
+			l.refuse(UnknownCall, "the call through a pointer at %s may reach code that lathe cannot see", at)
 		} else {
-			l.refuse(UnknownCall, "build its source as part of the project, or move the call out of the loop",
-				"`%s` is called at %s, and lathe cannot see what it does", name, at)
+			l.refuseOnce(UnknownCall, name, "`%s` is called at %s, and lathe cannot see what it does", name, at).Hint =
+				"build its source as part of the project"
 		}
 	case flow.DoesIO:
-		l.refuse(SideEffect, "keep the values in an array, and do the input or output in a loop of its own",
-			"`%s` at %s reads or writes a file or stream%s, so the order of the iterations matters", name, at, l.streamOf(userFrame, shown))
+		stream := l.streamOf(userFrame, shown)
+		l.refuseOnce(SideEffect, "io"+stream, "`%s` at %s reads or writes a file or stream%s, so the order of the iterations matters", name, at, stream).causedBy(place)
 	case flow.HiddenState:
-		hint := ""
-		if slices.Contains(generators, name) {
-			hint = "seed a generator in each iteration from the counter, as with rand_r; the numbers drawn will differ"
-		}
-		l.refuse(SideEffect, hint, "`%s` at %s uses state hidden in the library, which all iterations share", name, at)
+		l.refuseOnce(SideEffect, name, "`%s` at %s uses state hidden in the library, which all iterations share", name, at).causedBy(place)
 	case flow.LongJump:
-		l.refuse(EarlyExit, "", "`%s` at %s jumps out of the loop", name, at)
+		l.refuse(EarlyExit, "`%s` at %s jumps out of the loop", name, at)
 	case flow.UsesOpenMP:
-		l.refuse(AlreadyParallel, "", "the loop already uses OpenMP at %s", at)
+		l.refuse(AlreadyParallel, "the loop already uses OpenMP at %s", at)
 	case flow.Volatile:
 		address := in.Args[0]
 		if in.Op == ir.Store {
 			address = in.Address()
 		}
-		l.refuse(SideEffect, "", "%s is accessed as volatile at %s", l.nameAccess(f, in, address), at)
+		l.refuse(SideEffect, "%s is accessed as volatile at %s", l.nameAccess(f, in, address), at)
 	case flow.Assembly:
-		l.refuse(SideEffect, "", "the inline assembly (asm) at %s may do anything", at)
+		l.refuse(SideEffect, "the inline assembly (asm) at %s may do anything", at)
 	case flow.Locking:
-		l.refuse(SideEffect, "", "lathe cannot follow the locking at %s", at)
+		l.refuse(SideEffect, "lathe cannot follow the locking at %s", at)
 	case flow.TooComplex:
 		l.refuseWidened(in.Function())
 	case flow.UnknownInstruction:
-		l.refuse(UnknownCall, "", "lathe does not understand the instruction at %s", at)
+		l.refuse(UnknownCall, "lathe does not understand the instruction at %s", at)
 	}
 }
 
@@ -90,5 +90,5 @@ func (l *instance) streamOf(f *frame, call *ir.Instr) string {
 }
 
 func (l *instance) refuseWidened(f *ir.Function) {
-	l.refuse(TooComplex, "", "the pointers in `%s` are too tangled to follow within the analysis's budget", flow.DisplayName(f))
+	l.refuse(TooComplex, "the pointers in `%s` are too tangled to follow within the analysis's budget", flow.DisplayName(f))
 }

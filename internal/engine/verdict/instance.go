@@ -22,8 +22,12 @@ type instance struct {
 	start Place
 	// instrs are those of the loop itself, without its callees.
 	instrs []*ir.Instr
-	form   form
+	// exits are the blocks by which it is left other than through its condition, and statement adds all ways out to instrs.
+	exits     []*ir.Block
+	statement []*ir.Instr
+	form      form
 	evaluator
+	arrangement
 	// isTentative is set for a loop that gets a pragma only if it is proved, since the run shows nothing of it.
 	isTentative bool
 	// required and apart are the guards: facts about numbers, and ranges that must not overlap.
@@ -71,9 +75,9 @@ type locatedSite struct {
 }
 
 // judgeInstance judges from the code alone unless useRuns is set.
-func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns, isTentative bool) verdict {
+func (a *analyzer) judgeInstance(loop *ir.Loop, scheme Scheme, useRuns, isTentative bool) *instance {
 	function := loop.Header.Function
-	l := &instance{analyzer: a, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
+	l := &instance{analyzer: a, arrangement: arrangement{scheme: scheme, parts: map[*ir.Instr]Part{}}, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, evaluator: newEvaluator(), isTentative: isTentative,
 		aliases: map[string]flow.Aliasing{}, originNumbers: map[flow.Origin]int{}, localWrites: map[located][]localWrite{}, conditions: map[located][]affine.Fact{},
 		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
@@ -82,10 +86,10 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns, isTentative bool) verdi
 		l.instrs = append(l.instrs, block.Instrs...)
 	}
 	if l.isAlreadyParallel() {
-		return l.verdict
+		return l
 	}
 	if a.OnOtherThreads[function] {
-		l.refuse(NotProfiled, "", "its function also ran on another thread, which was not profiled")
+		l.refuse(NotProfiled, "its function also ran on another thread, which was not profiled")
 	}
 	l.root = &frame{fn: l.fn}
 	for _, run := range a.runs[loop] {
@@ -94,9 +98,9 @@ func (a *analyzer) judgeInstance(loop *ir.Loop, useRuns, isTentative bool) verdi
 		}
 	}
 	if !a.Within(a.Budget, l.check) {
-		l.refuse(TooComplex, "", "the loop and its callees are too large to judge within the analysis's budget")
+		l.refuse(TooComplex, "the loop and its callees are too large to judge within the analysis's budget")
 	}
-	return l.verdict
+	return l
 }
 
 func (l *instance) check() {
@@ -105,9 +109,9 @@ func (l *instance) check() {
 		return
 	}
 	for _, step := range []func(){
-		l.scan, l.startCounting, l.checkExits, l.checkErrno, l.checkThreadContext, l.checkLocks, l.checkStack, l.checkRegisters,
+		l.findStatement, l.scan, l.startCounting, l.setAside, l.checkEffects, l.checkExits, l.checkEndings, l.checkErrno, l.checkThreadContext, l.checkLocks, l.checkStack, l.checkRegisters,
 		l.checkObserved, l.checkConflicts, l.checkUnseen, l.checkAliases, l.checkInitializers, l.checkThreadLocals, l.checkContainers,
-		l.checkSafeUpdates, l.checkFailures, l.checkHeader, l.checkIdlePaths, l.collectClauses,
+		l.checkSafeUpdates, l.checkFailures, l.checkHeader, l.checkMoves, l.checkIdlePaths, l.checkSharedClauses, l.collectClauses,
 	} {
 		if !l.isTentative || !l.isSettled() {
 			step()
@@ -118,16 +122,12 @@ func (l *instance) check() {
 
 // isSettled reports whether further checks could change nothing that is reported.
 func (l *instance) isSettled() bool {
-	return l.hasEnoughReasons() || l.isTentative && len(l.reasons)+len(l.assumes)+len(l.required)+len(l.apart) > 0
-}
-
-func (l *instance) refuse(kind ReasonKind, hint, format string, args ...any) {
-	l.reasons = append(l.reasons, Reason{Kind: kind, Message: fmt.Sprintf(format, args...), Hint: hint})
+	return l.hasEnoughReasons() || l.isTentative && len(l.obstacles)+len(l.assumes)+len(l.required)+len(l.apart) > 0
 }
 
 // hasEnoughReasons lets the checks stop early on a loop around a whole program.
 func (l *instance) hasEnoughReasons() bool {
-	return len(l.reasons) >= maxReasons || len(l.variables) > maxVariables
+	return len(l.obstacles) >= maxReasons || len(l.variables) > maxVariables
 }
 
 // text is the loop's source, from its keyword to the end of its last line.
@@ -158,11 +158,11 @@ func (l *instance) checkStack() {
 				continue
 			}
 			if f == l.root && len(in.Args) > 0 && !strings.HasPrefix(in.Name, "%vla") {
-				l.refuse(SideEffect, "use an array, or the heap", "memory from `alloca` at %s would not outlive the loop", l.where(l.lineOf(in)))
+				l.refuse(SideEffect, "memory from `alloca` at %s would not outlive the loop", l.where(l.lineOf(in)))
 				return
 			}
 			if used[f] += in.Elem.Size; used[f] > maxBodyStackBytes {
-				l.refuse(SideEffect, "allocate it on the heap", "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",
+				l.refuse(SideEffect, "with `%s` an iteration takes more than %d MiB of stack, which a worker thread may not have",
 					originName(f.fn, flow.Origin{Root: flow.Root{Instr: in}, Offset: flow.AnyOffset}), maxBodyStackBytes>>20)
 				return
 			}

@@ -47,7 +47,7 @@ func (l *instance) noteLocking(f *frame, in *ir.Instr, hazard *flow.Hazard) bool
 func (l *instance) checkLocks() {
 	for _, lock := range l.locks {
 		if problem := l.lockProblem(lock.frame, lock.in); problem != "" {
-			l.refuse(SideEffect, "", "the mutex at %s%s %s", l.where(l.lineOf(lock.in)), l.through(lock.frame, lock.in), problem)
+			l.refuse(SideEffect, "the mutex at %s%s %s", l.where(l.lineOf(lock.in)), l.through(lock.frame, lock.in), problem)
 			return
 		}
 	}

@@ -137,7 +137,7 @@ func (l *instance) checkObserved() {
 			return
 		}
 		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) || l.isInitialization(d.Source) ||
-			l.isModelled(d.Source) || l.isModelled(d.Sink) {
+			l.isModelled(d.Source) || l.isModelled(d.Sink) || l.areInOrder(l.placeOf(d.Source), l.placeOf(d.Sink)) || l.staysAside(d) {
 			continue
 		}
 		var v *variable
@@ -171,7 +171,7 @@ func (l *instance) checkAliases() {
 				continue
 			}
 			if v.isSurelyAccessedBy(d.Source) && !v.isAccessedBy(d.Sink) || v.isSurelyAccessedBy(d.Sink) && !v.isAccessedBy(d.Source) {
-				v.object(aliasHint, "the loop also reaches it by another way, which a clause does not redirect")
+				v.object("the loop also reaches it by another way, which a clause does not redirect")
 				l.reportObserved(d, v)
 				break
 			}
@@ -181,8 +181,6 @@ func (l *instance) checkAliases() {
 		}
 	}
 }
-
-const aliasHint = "accumulate in a local variable, and store that after the loop"
 
 // checkEarlyReads looks for an alias that is read only before the first update. The shadow keeps just
 // the last read, which is the update's own, so all that shows is that both got their value from one write.
@@ -203,9 +201,9 @@ func (v *variable) checkEarlyReads() {
 			continue
 		}
 		f := l.locate(d.Sink)
-		v.object(aliasHint, "it may be part of %s", l.nameAccess(f, d.Sink.Instr, d.Sink.Address))
-		l.refuse(StaticDependency, v.hint, "`%s` is updated at %s, and %s, which is read at %s (WAR)",
-			v.name, l.where(l.lineOf(v.firstWrite())), v.objection, l.describe(f, d.Sink.Instr).text)
+		v.object("it may be part of %s", l.nameAccess(f, d.Sink.Instr, d.Sink.Address))
+		l.refuse(StaticDependency, "`%s` is updated at %s, and %s, which is read at %s (WAR)",
+			v.name, l.where(l.lineOf(v.firstWrite())), v.objection, l.describe(f, d.Sink.Instr).text).underAll(l.root, v.uses).under(l.placeOf(d.Sink))
 		return
 	}
 }
@@ -240,7 +238,7 @@ func (l *instance) isPerThread(memory flow.Origins) bool {
 func (l *instance) checkThreadLocals() {
 	for _, acc := range l.accesses {
 		at := slices.IndexFunc(acc.shared, func(o flow.Origin) bool { return l.isThreadLocal(o.Global) })
-		if at < 0 {
+		if at < 0 || l.isSetAside(acc.shared) {
 			continue
 		}
 		o := acc.shared[at]
@@ -251,8 +249,7 @@ func (l *instance) checkThreadLocals() {
 		}
 		l.explained[name] = true
 		f, in := l.userView(acc.frame, acc.in)
-		l.refuse(SideEffect, "copy it to a local variable before the loop",
-			"`%s` at %s%s is thread-local, so each thread would see its own", name, l.where(l.lineOf(in)), l.through(f, in))
+		l.refuse(SideEffect, "`%s` at %s%s is thread-local, so each thread would see its own", name, l.where(l.lineOf(in)), l.through(f, in))
 	}
 }
 

@@ -61,17 +61,17 @@ func (l *instance) isAlreadyParallel() bool {
 	}
 	switch {
 	case l.hasDirective(l.loop):
-		l.refuse(AlreadyParallel, "", "the loop already has an OpenMP directive")
+		l.refuse(AlreadyParallel, "the loop already has an OpenMP directive")
 	case isNested:
-		l.refuse(AlreadyParallel, "", "the loop lies inside an OpenMP parallel region")
+		l.refuse(AlreadyParallel, "the loop lies inside an OpenMP parallel region")
 	case l.runsOnlyInRegions(l.fn.Function):
-		l.refuse(AlreadyParallel, "", "the loop's function runs only inside OpenMP parallel regions")
+		l.refuse(AlreadyParallel, "the loop's function runs only inside OpenMP parallel regions")
 	case l.text().HasOpenMP() && !l.overlooksDirectives:
-		l.refuse(AlreadyParallel, "", "the loop contains an OpenMP directive")
+		l.refuse(AlreadyParallel, "the loop contains an OpenMP directive")
 	default:
 		l.checkOpenMPCode(l.fn.Function, l.text(), "the loop")
 	}
-	return len(l.reasons) > 0
+	return len(l.obstacles) > 0
 }
 
 // checkDirectives refuses a loop whose callee has OpenMP of its own.
@@ -82,7 +82,7 @@ func (l *instance) checkDirectives(f *frame) {
 	first, last := l.Extent(f.fn.Function)
 	text, name := l.sources.from(first, 1, last), flow.DisplayName(f.fn.Function)
 	if text.HasOpenMP() {
-		l.refuse(AlreadyParallel, "", "the loop calls `%s`, which has OpenMP directives", name)
+		l.refuse(AlreadyParallel, "the loop calls `%s`, which has OpenMP directives", name)
 	} else {
 		l.checkOpenMPCode(f.fn.Function, text, "its callee `"+name+"`")
 	}
@@ -91,7 +91,8 @@ func (l *instance) checkDirectives(f *frame) {
 // checkOpenMPCode refuses code that the patched build would compile differently from the profiled one.
 func (l *instance) checkOpenMPCode(f *ir.Function, text source.Tokens, owner string) {
 	if dependsOnOpenMP(text) && !slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
-		l.refuse(NotProfiled, "add -fopenmp to the compiler's flags in the build command", "%s has code that depends on OpenMP, which the profiled build left out", owner)
+		l.refuse(NotProfiled, "%s has code that depends on OpenMP, which the profiled build left out", owner).Hint =
+			"add -fopenmp to the compiler's flags in the build command"
 	}
 }
 

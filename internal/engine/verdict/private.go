@@ -134,25 +134,25 @@ func (v *variable) decidePrivate() {
 	l := v.loop
 	switch read := v.readBeforeWrite(); {
 	case v.kind == sectionVariable:
-		v.object("", "it lies behind a pointer, and a clause can copy only the pointer")
+		v.object("it lies behind a pointer, and a clause can copy only the pointer")
 		return
 	case read != nil:
-		v.object("", "an iteration may read it at %s before writing it", l.where(l.lineOf(read)))
+		v.object("an iteration may read it at %s before writing it%s", l.where(l.lineOf(read)), v.skippingPath())
 		return
 	case v.seenToFlow(func(d *profile.Dependency) bool { return l.carries(d) }):
-		v.object("", "its value flows from one iteration to another")
+		v.object("its value flows from one iteration to another")
 		return
 	case !v.isScalar() && !slices.ContainsFunc(l.instrs, v.isReadBy) && !v.isWrittenAlike():
-		v.object("", "it holds the loop's results, and which iteration writes an element last depends on the data")
+		v.object("it holds the loop's results, and which iteration writes an element last depends on the data")
 		return
 	case v.mixesOldAndNew():
-		v.object("", "some iterations read older elements that others overwrite")
+		v.object("some iterations read older elements that others overwrite")
 		return
 	case v.mayReadLeftovers():
-		v.object("profile an input on which all of the loop's lines run", "a line that did not run may read an element that only an earlier iteration wrote")
+		v.object("a line that did not run may read an element that only an earlier iteration wrote")
 		return
 	case v.typ.Innermost().Kind == ir.Record && !v.typ.Innermost().Plain:
-		v.object("declare `"+v.name+"` inside the loop's body", "copying it for each thread would run its constructors")
+		v.object("copying it for each thread would run its constructors")
 		return
 	}
 	v.clause = &clause{first: !v.isScalar() && v.mayHoldOlderValues()}
@@ -168,10 +168,21 @@ func (v *variable) decidePrivate() {
 	case l.onEveryPath(v.isOverwrittenBy) || !v.isScalar() && v.isWrittenAlike():
 		// After zero iterations lastprivate alone would leave garbage.
 		v.clause.last = true
-		v.clause.first = v.clause.first || !l.form.runsAlways && v.mayHoldOlderValues()
+		v.clause.first = v.clause.first || (!l.form.runsAlways || l.scheme.Staged) && v.mayHoldOlderValues()
 	default:
-		v.object("", "it is read %s, and which iteration writes it last depends on the data", later)
+		v.object("it is read %s, and which iteration writes it last depends on the data%s", later, v.skippingPath())
 	}
+}
+
+// skippingPath names the branch by which an iteration gets past all writes of a scalar, or returns "".
+func (v *variable) skippingPath() string {
+	l := v.loop
+	for branch := range l.guards(l.root, v.firstWrite()) {
+		if v.isScalar() && l.firstInIteration(func(in *ir.Instr) bool { return in == branch }, v.isOverwrittenBy) != nil {
+			return ", since the test at " + l.where(l.lineOf(branch)) + " can skip the write"
+		}
+	}
+	return ""
 }
 
 // mixesOldAndNew reports whether the loop reads values from before it, and writes different elements each time.
@@ -214,7 +225,7 @@ func (v *variable) decideCounter() {
 	// After zero iterations one compiler sets the counter and another leaves it.
 	if !l.form.runsAlways {
 		if l.prelude = l.repeatedInit(); l.prelude == "" || !v.isScalar() {
-			v.object("use a counter declared in the loop's header", "it is read %s, and a parallel loop that runs zero times would not set it", later)
+			v.object("it is read %s, and a parallel loop that runs zero times would not set it", later)
 		}
 	}
 }
@@ -248,9 +259,6 @@ func (v *variable) laterRead() string {
 	if v.kind > globalVariable || v.seenToFlow(func(d *profile.Dependency) bool { return !l.staysInOneRun(d) }) {
 		return "after the loop"
 	}
-	if l.form.exit == nil {
-		return ""
-	}
 	found := v.readAfterLoop(func(in *ir.Instr) bool {
 		return in.Op != ir.Call || !v.isWrittenBy(in) || !l.Ran(in) || v.isUnseenIn(in)
 	}, v.writeTest())
@@ -274,7 +282,7 @@ func (v *variable) laterRead() string {
 
 // mayBeReadLater is laterRead without the run's word for anything.
 func (v *variable) mayBeReadLater() bool {
-	if v.isRegister() || v.loop.form.exit == nil {
+	if v.isRegister() {
 		return false
 	}
 	return v.readAfterLoop(func(*ir.Instr) bool { return true }, v.isOverwrittenBy) != nil ||
@@ -284,7 +292,7 @@ func (v *variable) mayBeReadLater() bool {
 // readAfterLoop returns a read that counts and that can be reached from the loop's end before a write, or nil.
 func (v *variable) readAfterLoop(counts, writes func(*ir.Instr) bool) (found *ir.Instr) {
 	l := v.loop
-	searchFrom(l.form.exit.Targets[1:], func(in *ir.Instr) bool {
+	searchFrom(l.after(), func(in *ir.Instr) bool {
 		if found == nil && !l.contains(in) && v.isReadBy(in) && counts(in) {
 			found = in
 		}
@@ -292,6 +300,21 @@ func (v *variable) readAfterLoop(counts, writes func(*ir.Instr) bool) (found *ir
 		return found == nil && !ends && (l.contains(in) || !writes(in))
 	})
 	return found
+}
+
+// after returns the blocks with which the function goes on when the loop ends.
+func (l *instance) after() (blocks []*ir.Block) {
+	if l.form.exit != nil && !l.scheme.Staged {
+		return l.form.exit.Targets[1:]
+	}
+	for _, block := range l.loop.Blocks {
+		for _, succ := range normalSuccs(block) {
+			if !l.loop.Contains(succ) && !l.onlyEndsProgram(succ) {
+				blocks = appendNew(blocks, succ)
+			}
+		}
+	}
+	return blocks
 }
 
 // hasOtherReaders reports whether some function may read a global without first writing it.

@@ -77,13 +77,12 @@ func (v *variable) reduction() *clause {
 		!v.loop.onEveryPath(v.isOverwrittenBy) {
 		return nil // the clause would turn a 5 that no iteration touched into a 1
 	}
-	if element.Size > 8 {
-		v.object("accumulate in a `double` or a 64-bit integer", "clang's reduction of so wide a type does not link without libatomic")
+	if v.isNearlyReduction = true; element.Size > 8 {
+		v.object("clang's reduction of so wide a type does not link without libatomic")
 		return nil
 	}
 	if element.Kind == ir.Floating && (all.operator == "min" || all.operator == "max") && v.mayStayInfinite(all) {
-		v.object("start from the largest finite value, such as DBL_MAX",
-			"it starts at infinity, which clang's reduction turns into a finite number when no iteration qualifies")
+		v.object("it starts at infinity, which clang's reduction turns into a finite number when no iteration qualifies")
 		return nil
 	}
 	v.uses = all.parts

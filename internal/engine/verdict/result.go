@@ -124,7 +124,7 @@ const (
 type Reason struct {
 	Kind    ReasonKind `json:"kind"`
 	Message string     `json:"message"`
-	// Hint is a small edit that would remove the obstacle, or empty.
+	// Hint is a step that was checked to remove the obstacle and keep the output, or empty.
 	Hint       string      `json:"hint,omitempty"`
 	Dependency *Dependency `json:"dependency,omitempty"`
 }

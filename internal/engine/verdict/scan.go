@@ -156,11 +156,14 @@ func (l *instance) scanInstr(f *frame, in *ir.Instr, ran bool) {
 	if stream, _ := f.fn.Stream(in); hazard == nil && f.usesFile(stream) {
 		hazard = &flow.Hazard{Kind: flow.DoesIO, Path: []*ir.Instr{in}}
 	}
+	isPlaced := false
 	if hazard != nil && !l.isOwnVolatile(f, in, hazard) && !l.happensOnce(f, in, hazard) && !l.noteLocking(f, in, hazard) {
-		l.reportHazard(f, hazard)
+		if isPlaced = l.placeEffect(f, hazard); !isPlaced {
+			l.reportHazard(f, hazard)
+		}
 	}
 	for _, site := range probe.Accesses(in) {
-		if site.IsBirth() || site.Address.IsRegister() || site.IsUnseen() && hazard != nil {
+		if site.IsBirth() || site.Address.IsRegister() || site.IsUnseen() && hazard != nil && (!isPlaced || libmodel.UseOfFile(in).Is(site.Address)) {
 			continue
 		}
 		acc := access{frame: f, in: in, address: site.Address, writes: site.Writes(),
@@ -274,7 +277,11 @@ func (l *instance) scanUnrunCall(f *frame, call *ir.Instr, callee *flow.Function
 		hazard = callee.StreamUse
 	}
 	if hazard != nil && !l.noteLocking(f, call, hazard) {
-		l.reportHazard(f, &flow.Hazard{Kind: hazard.Kind, Path: append([]*ir.Instr{call}, hazard.Path...)})
+		// A summary has only its first hazard. The others are known for the standard library, and for a frame that was scanned.
+		hazard = &flow.Hazard{Kind: hazard.Kind, Path: append([]*ir.Instr{call}, hazard.Path...)}
+		if isKnown := onChain || l.IsStandard(callee.Function) && !callee.ReachesUser; !isKnown || !l.placeEffect(f, hazard) {
+			l.reportHazard(f, hazard)
+		}
 	}
 	for i, o := range slices.Concat(callee.Writes, callee.Reads) {
 		acc := access{frame: f, in: call, writes: i < len(callee.Writes), behind: o.Depth > 0}

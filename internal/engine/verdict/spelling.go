@@ -14,16 +14,15 @@ func (v *variable) checkSpelling() {
 	text := v.loop.text().Flat()
 	switch alias := v.constantAlias(); {
 	case alias != "":
-		v.object(aliasHint, "the loop also reaches it through `%s`, which a clause does not redirect", alias)
+		v.object("the loop also reaches it through `%s`, which a clause does not redirect", alias)
 	case v.kind == globalVariable && !v.loop.ModuleOf(v.loop.fn.Function).CXX && !text.Mentions(v.name):
-		v.object(aliasHint, "the loop does not spell its name")
+		v.object("the loop does not spell its name")
 	case v.kind == globalVariable && v.isUsedUnspelled():
-		v.object(aliasHint, "the loop also uses it without spelling its name, as through a default argument or a reference")
+		v.object("the loop also uses it without spelling its name, as through a default argument or a reference")
 	case v.kind == memberVariable:
 		// gcc applies a clause to the bare name of a member only.
 		if isQualifiedMember(text, v.name) || !text.Mentions(v.name) {
-			v.object("write it without `this->`, or use a local and store it after the loop",
-				"a clause reaches a member only where the loop spells it as plain `%s`", v.name)
+			v.object("a clause reaches a member only where the loop spells it as plain `%s`", v.name)
 		}
 	case v.kind == globalVariable && v.loop.ModuleOf(v.loop.fn.Function).CXX:
 		var spellings []string
@@ -33,11 +32,11 @@ func (v *variable) checkSpelling() {
 			}
 		}
 		if len(spellings) == 1 && spellings[0] == v.name && v.root.Global.Variable().StaticMember {
-			v.object("use a local and store it after the loop", "clang takes no clause on a static member")
+			v.object("clang takes no clause on a static member")
 		} else if len(spellings) == 1 {
 			v.name = spellings[0]
 		} else {
-			v.object("", "the loop does not spell it in one way that a clause could repeat")
+			v.object("the loop does not spell it in one way that a clause could repeat")
 		}
 	}
 }

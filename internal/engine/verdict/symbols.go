@@ -88,8 +88,8 @@ func (l *instance) nameLoaded(load *ir.Instr, v value) {
 	if text == "" {
 		return
 	}
-	if t.Kind == ir.Signed || t.Kind == ir.Unsigned {
-		if v.exact == readingOf(t.Kind) {
+	if t.Kind == ir.Signed || t.Kind == ir.Unsigned || t.Kind == ir.Bool {
+		if v.exact == readingOf(t.Kind) || t.Kind == ir.Bool {
 			name(v, text)
 		}
 	} else if t.Kind == ir.Pointer && v.base != nil && v.base.handle == nil {

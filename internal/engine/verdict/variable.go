@@ -48,7 +48,8 @@ type variable struct {
 	// A decided variable has a clause, or needs none, or has an objection.
 	clause    *clause
 	objection string
-	hint      string
+	// isNearlyReduction is set when only a compiler's quirk stands in the way of one.
+	isNearlyReduction bool
 	// assumes is what the clause rests on, where only the run showed it.
 	assumes []string
 }
@@ -124,6 +125,16 @@ func (v *variable) isWrittenBy(in *ir.Instr) bool {
 
 func (v *variable) firstWrite() *ir.Instr {
 	return v.loop.instrs[max(slices.IndexFunc(v.loop.instrs, v.isWrittenBy), 0)]
+}
+
+// carriers returns the uses of a register that make its value pass from one iteration to another.
+func (v *variable) carriers() []*ir.Instr {
+	return slices.DeleteFunc(slices.Clone(v.loop.instrs), func(in *ir.Instr) bool {
+		if in.Op != ir.Load {
+			return in.Op != ir.Store || !v.isAt(in.Args[1])
+		}
+		return !v.isAt(in.Args[0]) || v.loop.firstInIteration(func(other *ir.Instr) bool { return other == in }, v.isOverwrittenBy) == nil
+	})
 }
 
 // namedVariable returns the variable at a root, decided, or nil if no clause could name it.
@@ -224,20 +235,20 @@ func (l *instance) adopt(v *variable) *variable {
 		v.checkSpelling()
 	}
 	if v.clause != nil && (v.bytes > maxPrivateBytes || v.bytes == 0) {
-		v.object("", "each thread would need its own copy on its stack, and it is larger than %d KiB or of unknown size", maxPrivateBytes>>10)
+		v.object("each thread would need its own copy on its stack, and it is larger than %d KiB or of unknown size", maxPrivateBytes>>10)
 	}
 	return v
 }
 
-func (v *variable) object(hint, format string, args ...any) {
-	v.clause, v.objection, v.hint = nil, fmt.Sprintf(format, args...), hint
+func (v *variable) object(format string, args ...any) {
+	v.clause, v.objection = nil, fmt.Sprintf(format, args...)
 }
 
 // decide finds the clause that frees the loop from the variable.
 func (v *variable) decide() {
 	switch {
 	case !v.isOnlyReachedByName():
-	case v.root == v.loop.form.counter && v.root != flow.Root{}:
+	case v.root == v.loop.form.counter && v.root != flow.Root{} && !v.loop.scheme.Staged:
 		v.decideCounter()
 	default:
 		if v.decidePrivate(); v.objection == "" {
@@ -266,14 +277,12 @@ func (v *variable) isOnlyReachedByName() bool {
 			return l.Of(f).Reads.Includes(v.root) || l.Of(f).Writes.Includes(v.root)
 		})
 		if namesGlobal || v.kind > globalVariable && !slices.Contains(v.uses, call) && (v.isReadBy(call) || v.isWrittenBy(call)) && !v.isSelectedBy(call) {
-			v.object("pass it to the callee as an argument, or return the change and apply it in the loop's body",
-				"the callee `%s` uses it without going through the loop's copy", flow.CalleeName(call))
+			v.object("the callee `%s` uses it without going through the loop's copy", flow.CalleeName(call))
 			return false
 		}
 	}
 	if holder := v.outsideHolder(); holder != "" {
-		v.object("use the variable by its own name in the loop",
-			"the loop may reach it through %s, which a clause does not redirect", holder)
+		v.object("the loop may reach it through %s, which a clause does not redirect", holder)
 		return false
 	}
 	return true
@@ -321,7 +330,7 @@ func (v *variable) outsideHolder() string {
 // collectClauses lists the clauses in the order in which the loop first uses their variables.
 func (l *instance) collectClauses() {
 	if len(l.variables) > maxVariables {
-		l.refuse(StaticDependency, "", "the loop changes more than %d variables that outlive an iteration", maxVariables)
+		l.refuse(StaticDependency, "the loop changes more than %d variables that outlive an iteration", maxVariables)
 		return
 	}
 	var total int64
@@ -331,7 +340,7 @@ func (l *instance) collectClauses() {
 		c := *v.clause
 		c.item, total = v.name+v.section, total+v.bytes
 		if slices.ContainsFunc(l.clauses, func(other clause) bool { return other.item == c.item }) {
-			l.refuse(NotPatchable, "rename one of them", "two variables named `%s` would each need a clause", v.name)
+			l.refuse(NotPatchable, "two variables named `%s` would each need a clause", v.name)
 		}
 		for _, sentence := range v.assumes {
 			l.assumeThat("%s", sentence)
@@ -342,6 +351,6 @@ func (l *instance) collectClauses() {
 		}
 	}
 	if total > maxPrivateBytes {
-		l.refuse(StaticDependency, "", "the private copies would take more than %d KiB of each thread's stack", maxPrivateBytes>>10)
+		l.refuse(StaticDependency, "the private copies would take more than %d KiB of each thread's stack", maxPrivateBytes>>10)
 	}
 }

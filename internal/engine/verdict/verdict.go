@@ -14,7 +14,7 @@ const maxReasons = 25
 
 // verdict is the judgement on one instance of a loop.
 type verdict struct {
-	reasons       []Reason
+	obstacles     []*Obstacle
 	clauses       []clause
 	prelude       string
 	guard         string
@@ -45,8 +45,8 @@ var reasonOrder = []ReasonKind{
 // mergeVerdicts gives the loop the one pragma that suits all its instances, or their reasons.
 func mergeVerdicts(loop *Loop, verdicts []verdict) {
 	for _, v := range verdicts {
-		for _, reason := range v.reasons {
-			if !slices.ContainsFunc(loop.Reasons, func(known Reason) bool { return known.Message == reason.Message }) {
+		for _, obstacle := range v.obstacles {
+			if reason := obstacle.reason(); !slices.ContainsFunc(loop.Reasons, func(known Reason) bool { return known.Message == reason.Message }) {
 				loop.Reasons = append(loop.Reasons, reason)
 			}
 		}

@@ -339,7 +339,7 @@ func (b *build) detectInTime(ctx context.Context, a *Analysis, recorded *profile
 }
 
 func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) error {
-	result, err := verdict.Analyze(ctx, program)
+	engine, err := verdict.Analyze(ctx, program)
 	if err != nil {
 		return err
 	}
@@ -347,7 +347,7 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 	if err != nil {
 		return err
 	}
-	a.Result = *result
+	a.Result = *engine.Result
 	b.watchIncluded(a, program.Profile)
 	if err := b.keepInputs(a, program.Profile); err != nil {
 		return err

@@ -142,3 +142,26 @@ define internal void @__lathe_mark_block(ptr %ran.at) alwaysinline nounwind {
   store i8 %mark, ptr %ran.at
   ret void
 }
+
+; A byte that stands for the file with some name: its FNV-1a hash, in a part of the address space that is never touched.
+define internal ptr @__lathe_file_byte(ptr %name) nounwind {
+entry:
+  %is.null = icmp eq ptr %name, null
+  br i1 %is.null, label %done, label %next
+next:
+  %at = phi ptr [ %name, %entry ], [ %after, %next ]
+  %hash = phi i32 [ -2128831035, %entry ], [ %mixed, %next ]
+  %char = load i8, ptr %at
+  %wide = zext i8 %char to i32
+  %added = xor i32 %hash, %wide
+  %mixed = mul i32 %added, 16777619
+  %after = getelementptr i8, ptr %at, i64 1
+  %is.end = icmp eq i8 %char, 0
+  br i1 %is.end, label %done, label %next
+done:
+  %all = phi i32 [ 0, %entry ], [ %mixed, %next ]
+  %offset = zext i32 %all to i64
+  %address = add i64 %offset, 35184372088832
+  %byte = inttoptr i64 %address to ptr
+  ret ptr %byte
+}
