@@ -2,6 +2,18 @@ package patch
 
 import "slices"
 
+// Sift tries some items together, and returns those that must go for the others to pass, each with its complaint.
+func Sift[T comparable](items []T, try func([]T) (complaint string, err error)) (map[T]string, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	complaint, err := try(items)
+	if err != nil || complaint == "" {
+		return nil, err
+	}
+	return bisect(items, complaint, try)
+}
+
 // bisect returns the items that must go for the others to pass together, each with its complaint.
 // try passes the empty set, and has the given complaint about all the items.
 //

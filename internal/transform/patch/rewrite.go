@@ -83,6 +83,16 @@ func (s *Source) HunksTo(file, text string, start, end int) []Hunk {
 	return hunks
 }
 
+// AddedLines returns the numbers of the lines that another text has in place of the source's, or besides them.
+func (s *Source) AddedLines(text string) (lines []int) {
+	for _, d := range lcs.DiffLines(s.wholeLines(), NewSource([]byte(text)).wholeLines()) {
+		for line := d.ReplStart; line < d.ReplEnd; line++ {
+			lines = append(lines, line+1)
+		}
+	}
+	return lines
+}
+
 func (s *Source) wholeLines() (lines []string) {
 	for line := 1; s.LineStart(line) < len(s.Text); line++ {
 		lines = append(lines, s.LineText(line))

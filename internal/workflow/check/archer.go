@@ -55,8 +55,8 @@ func (c checker) sanitize(ctx context.Context, archer string) (races []race, suc
 		return nil, false, err
 	}
 	defer copied.Remove()
-	standIns := wrapper.OpenMP{Compilers: toolchain.Compilers(c.project.Env), Clang: c.clang, RaceCheck: true}
-	standIns.Compilers["clang"], standIns.Compilers["clang++"] = c.clang.CC, c.clang.CXX
+	standIns := wrapper.ClangOpenMP(c.project.Env, c.clang)
+	standIns.RaceCheck = true
 	env, err := standIns.Env(copied.Env(c.settings, team.Threads).With("CC", "clang").With("CXX", "clang++"), copied.Spare)
 	if err != nil {
 		return nil, false, err

@@ -19,6 +19,7 @@ import (
 	"lathe/internal/engine/instrument"
 	"lathe/internal/engine/team"
 	"lathe/internal/source"
+	"lathe/internal/workspace/outcome"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/scratch"
 	"lathe/internal/workspace/toolchain"
@@ -37,8 +38,6 @@ type Options struct {
 	// Timeout limits each build and each run.
 	Timeout  time.Duration
 	Progress progress.Func
-	// Inspect, if set, is called after the run with the root of the scratch copy, which holds the files that the program wrote.
-	Inspect func(root string) error
 }
 
 // Result is what a check found.
@@ -46,7 +45,8 @@ type Result struct {
 	// Constructs has the faults first. A construct's Mend has passed a check of its own.
 	Constructs []team.Construct
 	// Run is how the program ended, with its output. Its threads took turns, in the same order on every run.
-	Run proc.Result
+	Run    proc.Result
+	Output outcome.Output
 	// Sources holds the checked text of each file that has a construct or a Mend.
 	Sources  map[string][]byte
 	Warnings []string
@@ -124,7 +124,7 @@ func (c checker) once(ctx context.Context) (result Result, err error) {
 	c.Progress.Report(0, 0, "running it")
 	logFile := filepath.Join(session.RunFolder(), "check.log")
 	env := team.Env(session.BuildEnv(copied.Env(c.settings, team.Threads)), logFile, only)
-	if result.Run, err = copied.Run(ctx, c.config.Execute, proc.Command{Env: env, Timeout: c.Timeout}); err != nil {
+	if result.Run, result.Output, err = outcome.Run(ctx, copied, c.config.Execute, proc.Command{Env: env, Timeout: c.Timeout}); err != nil {
 		return result, err
 	}
 	if err := session.EndBuild(); err != nil {
@@ -145,10 +145,7 @@ func (c checker) once(ctx context.Context) (result Result, err error) {
 	if result.Run.Code != 0 {
 		result.Warnings = append(result.Warnings, c.describeFailure(result.Run))
 	}
-	if c.Inspect == nil {
-		return result, nil
-	}
-	return result, c.Inspect(copied.Root)
+	return result, nil
 }
 
 func (c checker) build(ctx context.Context, copied *scratch.Copy) (*instrument.Session, error) {

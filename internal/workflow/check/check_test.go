@@ -95,19 +95,16 @@ int main(void) {
     fprintf(out, "%d", sum), printf("%d\n", racy), fputs("done\n", stderr);
     return 3;
 }`
-	p, written := newProject(t, "a.c", serial), ""
+	p := newProject(t, "a.c", serial)
 	result, err := Run(t.Context(), p, Options{
 		Config: "run", Only: func(at source.Place) bool { return at.Line == 6 },
 		Overlay: map[string][]byte{"a.c": []byte(strings.Replace(serial, "/* here */", "#pragma omp parallel for reduction(+:sum)", 1))},
-		Inspect: func(root string) error {
-			written = projecttest.Read(t, filepath.Join(root, "out.txt"))
-			return nil
-		},
 	})
 	projecttest.Check(t, err)
 	if len(result.Constructs) != 1 || result.Constructs[0].Verdict != team.Clean || result.Constructs[0].Line != 6 {
 		t.Errorf("constructs: %+v", result.Constructs)
 	}
+	written := result.Output.Text("file out.txt")
 	if run := result.Run; run.Stdout != "9\n" || run.Stderr != "done\n" || run.Code != 3 || written != "36" {
 		t.Errorf("the run gave %+v and wrote %q", run, written)
 	}

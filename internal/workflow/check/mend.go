@@ -22,7 +22,6 @@ func (c checker) tryMends(ctx context.Context, result *Result) error {
 			pending[construct.Place] = construct.Mend
 		}
 	}
-	c.Inspect = nil
 	for round := 0; round < mendRounds && len(pending) > 0; round++ {
 		c.Progress.Report(0, 0, "checking the clauses that would mend %d of the constructs", len(pending))
 		trial, err := c.with(result.Sources, pending, passed).once(ctx)

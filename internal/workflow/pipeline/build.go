@@ -12,6 +12,8 @@ import (
 	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/instrument"
+	"lathe/internal/engine/profile"
+	"lathe/internal/workspace/outcome"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/scratch"
 )
@@ -28,6 +30,12 @@ type build struct {
 	built string
 	// passed has the last result of each script that exited with 0.
 	passed map[string]proc.Result
+	// units are the profile's, and profiled is what the run of the main configuration produced.
+	units    []*profile.Module
+	profiled struct {
+		output outcome.Output
+		code   int
+	}
 }
 
 // newBuild prepares a build of kind Profiling or Hotspot. The caller must remove its scratch copy.
@@ -99,9 +107,12 @@ func (b *build) audit() error {
 }
 
 func (b *build) run(ctx context.Context, step *Step, config project.Configuration) error {
-	result, err := b.scratch.Run(ctx, config.Execute, proc.Command{Env: b.session.RunEnv(b.env), Timeout: b.Timeout})
+	result, output, err := outcome.Run(ctx, b.scratch, config.Execute, proc.Command{Env: b.session.RunEnv(b.env), Timeout: b.Timeout})
 	if err != nil {
 		return err
+	}
+	if config.Name == b.Config {
+		b.profiled.output, b.profiled.code = output, result.Code
 	}
 	remedy := "the program must exit with 0, so fix it or the way it is run"
 	if result.TimedOut && b.kind == project.Profiling {

@@ -161,6 +161,7 @@ type gathering struct {
 	extra, timed []project.Configuration
 	clang        toolchain.Clang
 	steps        []Step
+	timings      []hotspot.Run
 	// lastPatched is the highest id in the ledger, which no other loop may get.
 	lastPatched int
 	// started and planned count the steps, for progress.
@@ -225,10 +226,9 @@ func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
 			return nil, err
 		}
 	}
-	var runs []hotspot.Run
 	if needsTiming {
 		g.planned += stepsEach
-		if runs, err = g.measure(ctx); err != nil {
+		if g.timings, err = g.measure(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -240,14 +240,14 @@ func (g *gathering) update(ctx context.Context) (a *Analysis, err error) {
 	} else if stored != nil {
 		a.PreviousIndex = stored.Index
 	}
-	if runs != nil {
+	if g.timings != nil {
 		// Like the other hotspot steps, this one only warns.
 		_ = g.step(Step{Name: HotspotAnalysis}, "ranking loops and functions", func(*Step) error {
 			f, err := a.Facts(g.project)
 			if err != nil {
 				return err
 			}
-			return g.rank(a, &f.Index, runs)
+			return g.rank(a, &f.Index, g.timings)
 		})
 	}
 	return a, nil
@@ -352,14 +352,18 @@ func (b *build) detect(ctx context.Context, a *Analysis, program *flow.Program) 
 	if err := b.keepInputs(a, program.Profile); err != nil {
 		return err
 	}
-	ids, err := b.suggest(ctx, a, program.Modules)
+	b.units = program.Modules
+	if a.Hotspots = rankByWork(a, index); b.timings != nil {
+		_ = b.rank(a, index, b.timings) // Its own step reports a failure.
+	}
+	ids, err := b.suggest(ctx, a, engine)
 	if err != nil {
 		return err
 	}
 	if err := b.retune(ctx, a, program.Modules); err != nil {
 		return err
 	}
-	a.At, a.Hotspots = time.Now(), rankByWork(a, index)
+	a.At = time.Now()
 	a.Index, err = b.project.Store().SaveIndex(newFacts(a, index, ids))
 	return err
 }

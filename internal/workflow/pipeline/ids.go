@@ -1,6 +1,9 @@
 package pipeline
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // identity is what a loop is recognized by in a later analysis. Lines are no part of it.
 type identity struct {
@@ -82,4 +85,9 @@ func (r *idRegistry) assign(loops []identity, suggested func(int) bool, exists f
 	}
 	r.Loops = slices.Concat(present, absent)
 	return ids
+}
+
+// alternative returns the id of a loop's further rewrite.
+func (r *idRegistry) alternative(loop int, variant string) int {
+	return r.named(fmt.Sprint(loop, " ", variant), func(int) bool { return false })
 }

@@ -16,27 +16,6 @@ import (
 	"lathe/internal/workspace/store"
 )
 
-// readSources returns the text of each file with loops, as it was compiled. A file is patchable
-// only if that is also the user's text, and does not lie outside the project behind a link.
-func (b *build) readSources(a *Analysis) (sources map[string]*patch.Source, patchable map[string]bool) {
-	sources, patchable = map[string]*patch.Source{}, map[string]bool{}
-	for _, loop := range a.Loops {
-		if sources[loop.File] != nil {
-			continue
-		}
-		// A file that cannot be read is empty here, and so not patchable.
-		compiled, _ := os.ReadFile(filepath.Join(b.scratch.Root, loop.File))
-		sources[loop.File] = patch.NewSource(compiled)
-		path, _ := filepath.EvalSymlinks(b.project.Path(loop.File))
-		if _, inside := b.project.Relative(path); !inside {
-			continue
-		}
-		b.watch(a, loop.File, compiled)
-		patchable[loop.File] = a.Inputs[loop.File] == disk.Hash(compiled)
-	}
-	return sources, patchable
-}
-
 // watch adds a file to the analysis's inputs, unless the text that was compiled is not the user's.
 func (b *build) watch(a *Analysis, file string, compiled []byte) {
 	if a.Inputs[file] == "" {
@@ -55,41 +34,27 @@ func (b *build) watchIncluded(a *Analysis, recorded *profile.Profile) {
 	}
 }
 
-// suggest gives every parallel loop a compiled patch and an id, or else turns its verdict into a refusal.
+// suggest gives every parallel loop a compiled patch and an id, or else turns its verdict into a refusal, and rewrites hot loops.
 // It returns the id of each loop that has ever had one, and 0 for the others.
-func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Module) ([]int, error) {
-	sources, patchable := b.readSources(a)
-	patches := place(a.Loops, sources, patchable)
-
-	byUnit := map[string][]patch.Patch{}
-	for i, loop := range a.Loops {
-		if loop.Pragma != nil {
-			for _, unit := range loop.Units {
-				byUnit[unit] = append(byUnit[unit], patches[i])
-			}
-		}
-	}
-	var toCheck []patch.Unit
-	for _, u := range units {
-		if len(byUnit[u.ID]) > 0 {
-			toCheck = append(toCheck, patch.Unit{Source: u.Source, Dir: u.Dir, CXX: u.CXX, Flags: u.Flags, Patches: byUnit[u.ID]})
-		}
-	}
-	unprofiled, err := b.session.Unhooked()
+func (b *build) suggest(ctx context.Context, a *Analysis, engine *verdict.Engine) ([]int, error) {
+	texts := b.readTexts(a)
+	pragmas := place(a.Loops, texts)
+	refusals, err := b.compileAll(ctx, a, texts, pragmas)
 	if err != nil {
 		return nil, err
 	}
-	checker := patch.Checker{Unprofiled: unprofiled, Scratch: b.scratch, Clang: b.clang, Env: b.project.Env, Timeout: b.Timeout, Sources: sources}
-	refusals, err := checker.Check(ctx, toCheck)
+	for _, s := range pragmas {
+		if reason := refusals[s.Patch]; reason != nil {
+			refuse(&a.Loops[s.Loop], reason)
+		}
+	}
+	rewrites, err := b.rewrite(ctx, a, engine, texts)
 	if err != nil {
 		return nil, err
 	}
 	identities := make([]identity, len(a.Loops))
 	for i, loop := range a.Loops {
-		if reason := refusals[patches[i]]; reason != nil {
-			refuse(&a.Loops[i], reason)
-		}
-		source := sources[loop.File]
+		source := texts.source(loop.File)
 		identities[i] = identity{
 			File: loop.File, Function: loop.Function,
 			Header: source.Digest(loop.Line, loop.Column, loop.Line), Body: source.Digest(loop.Line, loop.Column, loop.EndLine),
@@ -101,19 +66,21 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 		return nil, err
 	}
 	registry.Last = max(registry.Last, b.lastPatched)
-	ids := registry.assign(identities, func(i int) bool { return a.Loops[i].Pragma != nil }, func(file string) bool {
+	isSuggested := func(i int) bool {
+		return a.Loops[i].Pragma != nil || slices.ContainsFunc(rewrites, func(c *candidate) bool { return c.Loop == i })
+	}
+	ids := registry.assign(identities, isSuggested, func(file string) bool {
 		_, err := os.Stat(b.project.Path(file))
 		return err == nil
 	})
-	for i, loop := range a.Loops {
-		if loop.Pragma == nil {
-			continue
+	for _, s := range pragmas {
+		if s.ID = ids[s.Loop]; a.Loops[s.Loop].Pragma != nil {
+			a.Suggestions = append(a.Suggestions, s)
 		}
-		patches[i].ID = ids[i]
-		a.Suggestions = append(a.Suggestions, Suggestion{Patch: patches[i], Loop: i})
 	}
-	for file, source := range sources {
-		if patchable[file] {
+	a.addRewrites(rewrites, ids, &registry, texts)
+	for file, source := range texts.sources {
+		if texts.patchable[file] {
 			if err := b.project.Store().SaveSnapshot(source.Bytes()); err != nil {
 				return nil, err
 			}
@@ -123,23 +90,43 @@ func (b *build) suggest(ctx context.Context, a *Analysis, units []*profile.Modul
 	return ids, b.project.Store().Save(store.IDs, registry)
 }
 
-// place returns each loop's patch, and refuses the loops whose pragma has no place.
-func place(loops []verdict.Loop, sources map[string]*patch.Source, patchable map[string]bool) []patch.Patch {
-	patches := make([]patch.Patch, len(loops))
-	for i, loop := range loops {
-		var reason *verdict.Reason
-		switch {
-		case loop.Pragma == nil:
-		case !patchable[loop.File]:
-			reason = patch.Refusal(loop.File+" is written by the build or lies outside the project, so a patch would not last", "")
-		default:
-			patches[i], reason = sources[loop.File].Patch(loop)
-		}
-		if reason != nil {
-			refuse(&loops[i], reason)
+// compileAll returns a refusal for each suggestion that a compiler rejects.
+func (b *build) compileAll(ctx context.Context, a *Analysis, texts *texts, suggestions []Suggestion) (map[patch.Patch]*verdict.Reason, error) {
+	byUnit := map[string][]patch.Patch{}
+	for _, s := range suggestions {
+		for _, unit := range a.Loops[s.Loop].Units {
+			byUnit[unit] = append(byUnit[unit], s.Patch)
 		}
 	}
-	return patches
+	var toCheck []patch.Unit
+	for _, u := range b.units {
+		if patches := byUnit[u.ID]; len(patches) > 0 {
+			toCheck = append(toCheck, patch.Unit{Source: u.Source, Dir: u.Dir, CXX: u.CXX, Flags: u.Flags, Patches: patches})
+		}
+	}
+	unprofiled, err := b.session.Unhooked()
+	if err != nil {
+		return nil, err
+	}
+	checker := patch.Checker{Unprofiled: unprofiled, Scratch: b.scratch, Clang: b.clang, Env: b.project.Env, Timeout: b.Timeout, Sources: texts.sources}
+	return checker.Check(ctx, toCheck)
+}
+
+// place returns the patch of each loop with a pragma, and refuses the loops whose pragma has no place.
+func place(loops []verdict.Loop, texts *texts) (placed []Suggestion) {
+	for i, loop := range loops {
+		if loop.Pragma == nil {
+			continue
+		}
+		if !texts.patchable[loop.File] {
+			refuse(&loops[i], patch.Refusal(loop.File+" is written by the build or lies outside the project, so a patch would not last", ""))
+		} else if p, reason := texts.source(loop.File).Patch(loop); reason != nil {
+			refuse(&loops[i], reason)
+		} else {
+			placed = append(placed, Suggestion{Patch: p, Loop: i})
+		}
+	}
+	return placed
 }
 
 func refuse(loop *verdict.Loop, reason *verdict.Reason) {

@@ -90,6 +90,13 @@ type OpenMP struct {
 	OnlyGCC bool
 }
 
+// ClangOpenMP is the build in which one clang stands in for every compiler.
+func ClangOpenMP(env proc.Env, clang toolchain.Clang) OpenMP {
+	compilers := toolchain.Compilers(env)
+	compilers["clang"], compilers["clang++"] = clang.CC, clang.CXX
+	return OpenMP{Compilers: compilers, Clang: clang}
+}
+
 // Env returns a scratch copy's environment for such a build.
 // The stand-ins go into dir, the copy's spare folder.
 func (o OpenMP) Env(env proc.Env, dir string) (proc.Env, error) {
