@@ -14,6 +14,7 @@ import (
 	"lathe/internal/base/progress"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/outcome"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/revision"
 	"lathe/internal/workspace/scratch"
@@ -50,7 +51,7 @@ type bench struct {
 	own     *bench
 	machine machine
 	// inspect, if set, takes the place of checkRun.
-	inspect func(context.Context, *variant, output) error
+	inspect func(context.Context, *variant, outcome.Output) error
 	report  progress.Func
 	// waited is the part of the timeout that a busy machine has cost.
 	timeout, waited time.Duration
@@ -119,17 +120,14 @@ func (v *variant) limit() time.Duration {
 }
 
 // execute times one run of a variant and returns its output.
-func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (output, error) {
-	before, digest := stampFiles(v.scratch.Root), sha256.New()
+func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (outcome.Output, error) {
+	before, digest := outcome.StampFiles(v.scratch.Root), sha256.New()
 	result, loss, err := b.watched(ctx, v, proc.Command{Env: v.env, StdoutCopy: digest, Timeout: limit})
 	if err != nil {
 		return nil, err
 	}
 	seconds, _ := b.timing.Seconds(result)
-	out := output{
-		stdoutName: newStream(b.timing.Strip(result.Stdout), digest.Sum(nil), result.StdoutLength <= proc.DefaultOutputLimit),
-		stderrName: {text: b.timing.Strip(result.Stderr)},
-	}
+	out := outcome.Of(result, digest.Sum(nil), b.timing)
 	// Copies of the ends, so that a talkative program's runs do not pile up in memory.
 	result.Stdout = strings.Clone(project.Tail(result.Stdout, project.MaxRecordedOutput))
 	result.Stderr = strings.Clone(project.Tail(result.Stderr, project.MaxRecordedOutput))
@@ -143,7 +141,7 @@ func (b *bench) execute(ctx context.Context, v *variant, limit time.Duration) (o
 		return nil, nil
 	}
 	// A run script may compile too.
-	return out, errors.Join(out.addFiles(v.scratch, before), b.checkSwaps(v))
+	return out, errors.Join(out.AddFiles(v.scratch, before), b.checkSwaps(v))
 }
 
 // measure is execute with a check of the result. It repeats a run that was disturbed, once the machine is idle.
@@ -173,7 +171,7 @@ func (b *bench) runAndCheck(ctx context.Context, v *variant, limit time.Duration
 
 // checkRun judges a variant's last run: by validate.sh after the first run if there is one,
 // and otherwise by comparing every run's output.
-func (b *bench) checkRun(ctx context.Context, v *variant, out output) error {
+func (b *bench) checkRun(ctx context.Context, v *variant, out outcome.Output) error {
 	switch {
 	case v.Outcome != Valid:
 	case b.config.Validate != "" && len(v.runs) == 1:

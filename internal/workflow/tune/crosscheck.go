@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/workspace/outcome"
 	"lathe/internal/workspace/toolchain"
 	"lathe/internal/workspace/wrapper"
 )
@@ -55,7 +56,7 @@ func (b *bench) checkWith(ctx context.Context, v *variant, compiler family) (str
 	case serial.obstacle != "":
 		return skippedPrefix + serial.obstacle, nil
 	case built.Outcome == Invalid && b.config.Validate == "":
-		difference := serial.reference.difference(out, built.rounds)
+		difference := serial.reference.Difference(out, built.rounds)
 		if difference == "" {
 			return fmt.Sprintf("with %s, the results of the unpatched program under that compiler", compiler), nil
 		}
@@ -77,7 +78,7 @@ func (b *bench) using(compiler family) *bench {
 	return &other
 }
 
-func (b *bench) runOnce(ctx context.Context, suggestions set) (*variant, output, error) {
+func (b *bench) runOnce(ctx context.Context, suggestions set) (*variant, outcome.Output, error) {
 	v, err := b.build(ctx, suggestions)
 	if err != nil || v.Outcome != Valid {
 		return v, nil, err
@@ -91,7 +92,7 @@ func (b *bench) runOnce(ctx context.Context, suggestions set) (*variant, output,
 
 // serialResults is the unpatched program's output under one compiler, or the obstacle to having it.
 type serialResults struct {
-	reference reference
+	reference outcome.Reference
 	obstacle  string
 }
 
@@ -103,7 +104,7 @@ func (b *bench) serialWith(ctx context.Context, compiler family, base set) (seri
 	other := b.using(compiler).rebased(base)
 	defer other.discardAll()
 	err := other.measureBaseline(ctx, baselineRuns, other.runAndCheck, checkSlowdown*b.baseline.limit())
-	results, unpatched := serialResults{reference: other.expected.reference}, other.baseline
+	results, unpatched := serialResults{reference: other.expected.Reference}, other.baseline
 	swap := slices.IndexFunc(unpatched.compiled, func(c wrapper.Compilation) bool { return c.Swapped != "" && b.swaps[c.Source] == "" })
 	switch {
 	case ctx.Err() != nil:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/outcome"
 )
 
 // baselineRuns is how many runs of the unpatched program show what varies in its output.
@@ -18,16 +19,16 @@ var errUnsteady = errors.New("the unpatched program's output differs too much fr
 
 // expected is the reference, with the runs that it is made of.
 type expected struct {
-	reference
-	runs []output
+	outcome.Reference
+	runs []outcome.Output
 }
 
-func (e *expected) learn(out output) error {
+func (e *expected) learn(out outcome.Output) error {
 	if len(e.runs) < baselineRuns {
 		e.runs = append(e.runs, out)
-		e.reference = newReference(e.runs)
+		e.Reference = outcome.NewReference(e.runs)
 	}
-	if slices.Contains(e.unstable, stdoutName) {
+	if slices.Contains(e.Unstable, outcome.Stdout) {
 		return errUnsteady
 	}
 	return nil
@@ -35,17 +36,17 @@ func (e *expected) learn(out output) error {
 
 // difference compares an output with the baseline's. Only where the two differ is it worth more of the
 // baseline's runs, to learn what varies anyway.
-func (b *bench) difference(ctx context.Context, out output, tolerant bool) (string, error) {
-	for b.baseline.Outcome == Valid && len(b.expected.runs) < baselineRuns && (len(b.expected.runs) == 0 || b.expected.difference(out, tolerant) != "") {
+func (b *bench) difference(ctx context.Context, out outcome.Output, tolerant bool) (string, error) {
+	for b.baseline.Outcome == Valid && len(b.expected.runs) < baselineRuns && (len(b.expected.runs) == 0 || b.expected.Difference(out, tolerant) != "") {
 		if err := b.runAndCheck(ctx, b.baseline, 0); err != nil {
 			return "", err
 		}
 	}
-	return b.expected.difference(out, tolerant), nil
+	return b.expected.Difference(out, tolerant), nil
 }
 
 // compareOutput rejects a variant whose output is not the serial one.
-func (b *bench) compareOutput(ctx context.Context, v *variant, out output) (err error) {
+func (b *bench) compareOutput(ctx context.Context, v *variant, out outcome.Output) (err error) {
 	serial := cmp.Or(b.own, b).serialFor(v.suggestions)
 	if serial.baseline == nil {
 		if serial.baseline, err = serial.build(ctx, serial.base); err != nil {
@@ -105,7 +106,7 @@ func (b *bench) describeChange(v *variant) string {
 		return ""
 	}
 	if runs := b.serialFor(changing).expected.runs; len(runs) > 0 {
-		return b.expected.difference(runs[0], false)
+		return b.expected.Difference(runs[0], false)
 	}
 	return cmp.Or(changing[0].Offer.Difference, "the random numbers are others")
 }

@@ -14,6 +14,7 @@ import (
 	"lathe/internal/base/proc"
 	"lathe/internal/base/progress"
 	"lathe/internal/workflow/pipeline"
+	"lathe/internal/workspace/outcome"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/revision"
 )
@@ -274,7 +275,7 @@ func (m *measuring) takeTiming(ctx context.Context) error {
 		m.noteDoubt(v)
 	}
 	if m.timing.Times = m.current.Times; m.timing.Comparison != nil {
-		m.timing.Reference, m.timing.Verified = m.baseline.Times, m.expected.verifies() && !slices.Contains(m.expected.unstable, stdoutName)
+		m.timing.Reference, m.timing.Verified = m.baseline.Times, m.expected.Verifies() && !slices.Contains(m.expected.Unstable, outcome.Stdout)
 	}
 	return err
 }
@@ -302,7 +303,7 @@ func judgeBothWays(own, reference []float64) Change {
 }
 
 // inspectRun notes what the tuner would reject a variant for.
-func (m *measuring) inspectRun(ctx context.Context, v *variant, out output) error {
+func (m *measuring) inspectRun(ctx context.Context, v *variant, out outcome.Output) error {
 	if v.Outcome != Valid {
 		return nil
 	}
@@ -319,7 +320,7 @@ func (m *measuring) inspectRun(ctx context.Context, v *variant, out output) erro
 	}
 	difference, err := m.difference(ctx, out, false)
 	if c := m.timing.Comparison; difference != "" && (c.Difference == "" || c.OnlyRounding) {
-		beyondRounding := m.expected.difference(out, true)
+		beyondRounding := m.expected.Difference(out, true)
 		c.Difference, c.OnlyRounding = cmp.Or(beyondRounding, c.Difference, difference), beyondRounding == ""
 	}
 	return err

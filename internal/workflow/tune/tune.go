@@ -323,7 +323,7 @@ func (b *bench) run(parent context.Context, o Options, selection []pipeline.Sugg
 	}
 	result := &Result{
 		Trial: best.Trial, Config: b.config.Name, At: time.Now(), AnalysedAt: b.analysis.At, Complete: err == nil,
-		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.expected.verifies(),
+		Baseline: median(b.baseline.Times), Threads: b.threads, Verified: b.config.Validate != "" || b.expected.Verifies(),
 		Elapsed: time.Since(start), Cleared: patch.IDs(b.cleared), RaceCheck: best.raceCheck, CompilerCheck: best.compilerCheck,
 	}
 	if best.Outcome == Valid {

@@ -23,7 +23,7 @@ func (w *warningList) add(condition bool, format string, args ...any) {
 func (b *bench) timingWarnings(threads int, doubt string) (w warningList) {
 	const shortRun, wideSpread = 0.05, 1.3
 	typical, fastest, slowest := median(b.baseline.Times), slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
-	w.add(len(b.expected.unstable) > 0, "Not compared, because it differs between runs of the same program: %s.", strings.Join(b.expected.unstable, ", "))
+	w.add(len(b.expected.Unstable) > 0, "Not compared, because it differs between runs of the same program: %s.", strings.Join(b.expected.Unstable, ", "))
 	w.add(typical < shortRun, "The program runs for only %.0f ms: use an input that takes about a second.", typical*1000)
 	w.add(doubt != "", "This result is not conclusive: %s.", doubt)
 	w.add(doubt == "" && typical >= shortRun && slowest > wideSpread*fastest,

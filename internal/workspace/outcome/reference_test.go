@@ -1,9 +1,9 @@
-package tune
+package outcome
 
 import "testing"
 
-func printed(text string) output {
-	return output{stdoutName: {text: text}}
+func printed(text string) Output {
+	return Output{Stdout: {text: text}}
 }
 
 func TestOutputComparison(t *testing.T) {
@@ -28,7 +28,7 @@ func TestOutputComparison(t *testing.T) {
 		"a column of results beside times": {"1 5 0.1\n2 6 0.2\n3 7 0.3\n", "1 5 0.2\n2 6 0.3\n3 7 0.4\n", "1 5 0.1\n2 6 0.1\n3 8 0.1\n", false, false},
 		"a clock":                          {"at 10:00:01\n5\n", "at 10:00:02\n5\n", "at 10:01:00\n5\n", false, true},
 	} {
-		difference := newReference([]output{printed(c.first), printed(c.second)}).difference(printed(c.candidate), c.tolerant)
+		difference := NewReference([]Output{printed(c.first), printed(c.second)}).Difference(printed(c.candidate), c.tolerant)
 		if (difference == "") != c.same {
 			t.Errorf("%s: the difference is %q", name, difference)
 		}
@@ -40,7 +40,7 @@ func TestOutputThatVerifiesNothing(t *testing.T) {
 		first, second string
 		verifies      bool
 	}{{"", "", false}, {"took 1.2 s\n", "took 1.3 s\n", false}, {"7 in 1.2\n", "7 in 1.3\n", true}, {"a\n", "a\nb\n", false}} {
-		if got := newReference([]output{printed(c.first), printed(c.second)}).verifies(); got != c.verifies {
+		if got := NewReference([]Output{printed(c.first), printed(c.second)}).Verifies(); got != c.verifies {
 			t.Errorf("%q and %q: got %v", c.first, c.second, got)
 		}
 	}
@@ -51,8 +51,8 @@ func FuzzReferenceAcceptsItsOwnRuns(f *testing.F) {
 	f.Add("a  1\n", "a 1\n")
 	f.Add("1\n", "x\n")
 	f.Fuzz(func(t *testing.T, first, second string) {
-		r := newReference([]output{printed(first), printed(second)})
-		if difference := r.difference(printed(first), false) + r.difference(printed(second), false); difference != "" {
+		r := NewReference([]Output{printed(first), printed(second)})
+		if difference := r.Difference(printed(first), false) + r.Difference(printed(second), false); difference != "" {
 			t.Error(difference)
 		}
 	})
