@@ -16,10 +16,15 @@ type Loop struct {
 	Parent *Loop
 	// Start and End are the statement's range. They are zero for a loop made by goto or by the compiler.
 	Start, End Location
+	// IsFunction marks a stand-in that holds a whole function, whose calls are judged as iterations are.
+	IsFunction bool
 }
 
 // Contains reports whether the block lies in the loop, at any depth.
 func (l *Loop) Contains(b *Block) bool {
+	if l.IsFunction {
+		return b.Function == l.Header.Function
+	}
 	for inner := b.Loop; inner != nil; inner = inner.Parent {
 		if inner == l {
 			return true

@@ -72,9 +72,9 @@ func (l *instance) metInRun(a, b *base) bool {
 
 // wasPassed follows two pointers up through the calls that led to the loop, until they have an origin in common.
 func (l *instance) wasPassed(a, b flow.Origins) bool {
-	return a.Overlaps(b) || slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool {
+	return a.Overlaps(b) || slices.ContainsFunc(l.contextsAround(), func(c *profile.Context) bool {
 		a, b := a, b
-		for c := run.Context; !a.Overlaps(b); c = c.Parent {
+		for ; !a.Overlaps(b); c = c.Parent {
 			if c.Parent == nil || c.Call == nil {
 				return false
 			}

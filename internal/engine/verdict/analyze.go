@@ -69,6 +69,8 @@ type Engine struct {
 	*Result
 	analyzer *analyzer
 	loops    []*sourceLoop
+	// constructs follow the loops in the result.
+	constructs []*construct
 }
 
 // Analyze judges every loop. It reads the project's sources under the profile's root.
@@ -92,7 +94,9 @@ func Analyze(ctx context.Context, p *flow.Program) (*Engine, error) {
 	for i := range result.Loops {
 		result.Loops[i].Evidence.AssumeUnseenAlike()
 	}
-	return &Engine{result, a, loops}, nil
+	e := &Engine{Result: result, analyzer: a, loops: loops}
+	e.addConstructs()
+	return e, ctx.Err()
 }
 
 func newAnalyzer(p *flow.Program) *analyzer {

@@ -64,8 +64,8 @@ func (l *instance) recoveryFrom(thrown flow.Throw, f *frame, counts func(handler
 	if own != nil && !l.loop.Covers(own.Terminator().Location()) && counts(own) {
 		return own
 	}
-	for _, run := range l.runs[l.loop] {
-		for c, handler := run.Context, own; handler == nil && c.Parent != nil && c.Call != nil; c = c.Parent {
+	for _, context := range l.contextsAround() {
+		for c, handler := context, own; handler == nil && c.Parent != nil && c.Call != nil; c = c.Parent {
 			if handler = l.Handler(thrown, c.Call); handler != nil && counts(handler) {
 				return handler
 			}

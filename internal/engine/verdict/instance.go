@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lathe/internal/engine/affine"
@@ -74,14 +75,18 @@ type locatedSite struct {
 	site  *probe.Site
 }
 
-// judgeInstance judges from the code alone unless useRuns is set.
-func (a *analyzer) judgeInstance(loop *ir.Loop, scheme Scheme, useRuns, isTentative bool) *instance {
+func (a *analyzer) newInstance(loop *ir.Loop, scheme Scheme, isTentative bool) *instance {
 	function := loop.Header.Function
-	l := &instance{analyzer: a, arrangement: arrangement{scheme: scheme, parts: map[*ir.Instr]Part{}}, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
+	return &instance{analyzer: a, arrangement: arrangement{scheme: scheme, parts: map[*ir.Instr]Part{}}, loop: loop, fn: a.Of(function), start: a.PlaceOf(function, loop.Start),
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, evaluator: newEvaluator(), isTentative: isTentative,
 		aliases: map[string]flow.Aliasing{}, originNumbers: map[flow.Origin]int{}, localWrites: map[located][]localWrite{}, conditions: map[located][]affine.Fact{},
 		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
 		reliedOn: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
+}
+
+// judgeInstance judges from the code alone unless useRuns is set.
+func (a *analyzer) judgeInstance(loop *ir.Loop, scheme Scheme, useRuns, isTentative bool) *instance {
+	l, function := a.newInstance(loop, scheme, isTentative), loop.Header.Function
 	for _, block := range loop.Blocks {
 		l.instrs = append(l.instrs, block.Instrs...)
 	}
@@ -118,6 +123,15 @@ func (l *instance) check() {
 		}
 	}
 	l.guard = l.condition()
+}
+
+// contextsAround returns those in which the judged code ran, also where their accesses are not used.
+func (l *instance) contextsAround() []*profile.Context {
+	contexts := slices.Clone(l.root.contexts)
+	for _, run := range l.runs[l.loop] {
+		contexts = appendNew(contexts, run.Context)
+	}
+	return contexts
 }
 
 // isSettled reports whether further checks could change nothing that is reported.

@@ -6,7 +6,7 @@ import (
 
 // Result is everything that one analysis found. It is stored as JSON.
 type Result struct {
-	// Loops holds one verdict per source loop of the project, by file and position.
+	// Loops holds one verdict per source loop of the project, by file and position, and then the hot constructs.
 	Loops []Loop `json:"loops"`
 	// Work is the whole run's, in the unit of Loop.Work.
 	Work uint64 `json:"work"`

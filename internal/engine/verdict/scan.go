@@ -107,18 +107,23 @@ func (l *instance) sharedPart(origins flow.Origins) flow.Origins {
 // scan collects the accesses and hazards of the loop and all that it calls.
 func (l *instance) scan() {
 	l.enter(l.root)
-	for i := 0; i < len(l.frames) && (!l.isTentative || !l.isSettled()); i++ {
-		f, blocks := l.frames[i], l.loop.Blocks
-		if f != l.root {
-			blocks = f.fn.Body().Blocks
-			l.checkDirectives(f)
-		}
-		for _, block := range blocks {
-			for _, in := range block.Instrs {
-				// The loop's own blocks may all lead to a final exit(), and still matter.
-				if ran := f.ran(in); ran || !f.fn.Ignorable(block) || f == l.root && f.fn.Initializer(block) == nil {
-					l.scanInstr(f, in, ran)
-				}
+	l.scanBlocks(l.root, l.loop.Blocks)
+	l.scanCallees()
+}
+
+func (l *instance) scanCallees() {
+	for i := 1; i < len(l.frames) && (!l.isTentative || !l.isSettled()); i++ {
+		l.checkDirectives(l.frames[i])
+		l.scanBlocks(l.frames[i], l.frames[i].fn.Body().Blocks)
+	}
+}
+
+func (l *instance) scanBlocks(f *frame, blocks []*ir.Block) {
+	for _, block := range blocks {
+		for _, in := range block.Instrs {
+			// The loop's own blocks may all lead to a final exit(), and still matter.
+			if ran := f.ran(in); ran || !f.fn.Ignorable(block) || f == l.root && f.fn.Initializer(block) == nil {
+				l.scanInstr(f, in, ran)
 			}
 		}
 	}

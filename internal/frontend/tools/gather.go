@@ -82,7 +82,7 @@ func gather(ctx context.Context, r request, args gatherArguments) (*answer.Gathe
 	result.NumWarnings = answer.CountBeyond(warnings, shownWarnings)
 	hot, blocked := r.describeHotLoops(a)
 	result.Findings = &answer.Findings{
-		Estimate: answer.EstimateOf(a), Loops: len(a.Loops), Suggestions: len(a.Suggestions), HotLoops: hot, Withheld: r.describeWithheld(a),
+		Estimate: answer.EstimateOf(a), Loops: a.CountLoops(), Suggestions: len(a.Suggestions), HotLoops: hot, Withheld: r.describeWithheld(a),
 	}
 	switch {
 	case len(done.Edited) > 0:

@@ -73,6 +73,10 @@ func (s *Source) HunksTo(file, text string, start, end int) []Hunk {
 	}
 	hunks, hasSubject := make([]Hunk, len(diffs)), false
 	for i, d := range diffs {
+		// The first hunk after the code's start reaches back to it, so that all of the code must be unchanged.
+		if back := d.Start + 1 - s.Line(start); !hasSubject && end > start && back > 0 && (i == 0 || diffs[i-1].End < s.Line(start)) {
+			d.Start, d.ReplStart = d.Start-back, d.ReplStart-back
+		}
 		from, to := s.LineStart(d.Start+1), s.LineStart(d.End+1)
 		hunks[i] = Hunk{File: file, Base: s.hash, Start: from, Before: s.Text[from:to],
 			After: text[after.LineStart(d.ReplStart+1):after.LineStart(d.ReplEnd+1)]}

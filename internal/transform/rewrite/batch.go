@@ -208,22 +208,13 @@ func (b *batch) declareBatch(size int, iteratorType string) (isOnHeap bool) {
 		b.size = b.unique("BATCH_SIZE")
 		w.line("enum { %s = %d };", b.size, size)
 		if isOnHeap = b.study.IsRecursive || int64(size)*b.itemBytes() > maxStackBatchBytes; isOnHeap {
-			b.allocate("struct "+item+" *", b.items, fmt.Sprintf("%s(%s * sizeof *%s)", b.library("malloc", "stdlib"), b.size, b.items))
+			w.allocate("struct "+item+" *", b.items, fmt.Sprintf("%s(%s * sizeof *%s)", b.library("malloc", "stdlib"), b.size, b.items))
 		} else {
 			w.line("struct %s %s[%s];", item, b.items, b.size)
 		}
 	}
 	w.line("int %s = %s;", b.count, b.size)
 	return isOnHeap
-}
-
-// allocate declares a pointer to a new block, and ends the program if there is none.
-func (d *draft) allocate(spelling, name, call string) {
-	if d.cxx {
-		call = "static_cast<" + spelling + ">(" + call + ")"
-	}
-	d.w.line("%s = %s;", declare(spelling, name), call)
-	d.w.under("if (!"+name+")", d.library("abort", "stdlib")+"();")
 }
 
 func (b *batch) eachItem(body func()) {
@@ -414,7 +405,7 @@ func (b *batch) exitOutcome(index int) int { return slices.Index(b.exits, index)
 
 func (b *batch) writeExit(index int) {
 	s := b.steps[index]
-	b.copyLead(s.Statement)
+	b.w.lead(s.Statement)
 	b.openAs(s.Statement)
 	b.handOver([]verdict.Range{spanOf(b.sideExit(index))}, b.exitOutcome(index))
 	b.w.line("continue;")

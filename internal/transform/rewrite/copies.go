@@ -169,11 +169,13 @@ func (d *draft) writeCopies() {
 			d.repeatSetUp(c)
 		case byAllocating:
 			d.enter = append(d.enter, func() {
-				d.allocate(c.Type.Spelling, c.Name, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(c.length), c.Name))
+				d.w.allocate(c.Type.Spelling, c.Name, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(c.length), c.Name))
 			})
 			d.leave = append(d.leave, func() { d.w.line("%s(%s);", d.library("free", "stdlib"), c.Name) })
 		case byThreadLocal:
-			if d.makeThreadLocal(c.Datum); c.IsPreset {
+			// Other parallel loops must not expect to share it.
+			d.excludes = append(d.excludes, d.study.LoopsUsing(c.Datum)...)
+			if d.makeThreadLocal(c.Datum, d.Tokens); c.IsPreset {
 				d.regionClauses = append(d.regionClauses, "copyin("+c.Name+")")
 			}
 		case byObject:
@@ -235,14 +237,14 @@ func (e *editor) removeStatement(s source.Statement) {
 	e.edit(e.name, start, end, "")
 }
 
-// makeThreadLocal changes the declaration of a global or a static. Other parallel loops must not expect to share it.
-func (d *draft) makeThreadLocal(datum *verdict.Datum) {
-	file := d.files(datum.Declared.File)
-	if !d.require(file != nil && !file.Tokens.HasOpenMP() && datum.IsInOneUnit) {
+// makeThreadLocal changes the declaration of a global or a static, which must not lie in the rewritten code.
+func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens) {
+	file := e.files(datum.Declared.File)
+	if !e.require(file != nil && !file.Tokens.HasOpenMP() && datum.IsInOneUnit) {
 		return
 	}
 	line := file.From(datum.Declared.Line, 1, datum.Declared.Line)
-	if !d.require(line.Index(datum.Name) >= 0) {
+	if !e.require(line.Index(datum.Name) >= 0) {
 		return
 	}
 	start := indexAt(file, line[line.Index(datum.Name)].Start)
@@ -250,7 +252,7 @@ func (d *draft) makeThreadLocal(datum *verdict.Datum) {
 		start--
 	}
 	s, ok := file.Tokens.Statement(start)
-	if d.excludes = append(d.excludes, d.study.LoopsUsing(datum)...); !d.require(ok && !d.Holds(s.Start()) || datum.Declared.File != d.editor.name) {
+	if !e.require(ok && !rewritten.Holds(s.Start()) || datum.Declared.File != e.name) {
 		return
 	}
 	if datum.Type.IsPlain {
@@ -259,15 +261,15 @@ func (d *draft) makeThreadLocal(datum *verdict.Datum) {
 		if next := file.Tokens.At(indexAt(file, end)); file.Line(next.Start) == file.Line(end) {
 			text += "\n"
 		}
-		d.edit(datum.Declared.File, end, end, text)
+		e.edit(datum.Declared.File, end, end, text)
 		return
 	}
 	at := s.Start()
 	if s.Is("static") {
 		at = s.At(1).Start
 	}
-	d.require(s.At(s.Index(datum.Name)+1).Is(";", "(", "{", "=") && s.Tokens[s.Index(datum.Name):].Split(",")[0].Holds(s.End()-1))
-	d.edit(datum.Declared.File, at, at, "thread_local ")
+	e.require(s.At(s.Index(datum.Name)+1).Is(";", "(", "{", "=") && s.Tokens[s.Index(datum.Name):].Split(",")[0].Holds(s.End()-1))
+	e.edit(datum.Declared.File, at, at, "thread_local ")
 }
 
 // reroute makes the loop use a thread's copy of a member, or of the whole object if there is a worker.

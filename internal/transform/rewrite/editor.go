@@ -23,6 +23,8 @@ type editor struct {
 	inner           []Edit
 	taken, invented []string
 	headers         []string
+	// scope, if set, is the only code whose names a new local must avoid, besides the macros.
+	scope source.Tokens
 	// failed is set when the code is not written in a way that the rewrite can follow.
 	failed bool
 }
@@ -51,6 +53,13 @@ func (e *editor) newName(words ...string) string {
 	return e.unique(strings.Join(parts, "_"))
 }
 
+// newGlobalName is newName for something that the whole file sees.
+func (e *editor) newGlobalName(words ...string) string {
+	scope := swap(&e.scope, nil)
+	defer swap(&e.scope, scope)
+	return e.newName(words...)
+}
+
 func (e *editor) unique(stem string) string {
 	for n := 1; ; n++ {
 		name := stem
@@ -67,6 +76,9 @@ func (e *editor) unique(stem string) string {
 // mentions leaves out the members of other things, which no new name can hide.
 func (e *editor) mentions(name string) bool {
 	code := e.file.Tokens.Flat()
+	if e.scope != nil && e.file.Tokens.Macros()[name] == nil {
+		code = e.scope.Flat()
+	}
 	for i, t := range code {
 		if t.Text == name && !code.At(i-1).Is(".", "->") {
 			return true
@@ -153,6 +165,21 @@ func (e *editor) edit(name string, start, end int, text string) {
 // replace changes code within the loop.
 func (e *editor) replace(start, end int, text string) {
 	e.inner = append(e.inner, Edit{verdict.Range{Start: start, End: end}, text})
+}
+
+// overwrite is replace for code that has inner edits, which its new text holds already.
+func (e *editor) overwrite(edit Edit) {
+	e.inner = append(slices.DeleteFunc(e.inner, func(inner Edit) bool { return edit.Holds(inner.Start) }), edit)
+}
+
+// substitute puts a variable in the place of a call.
+func (e *editor) substitute(call hoisted, name string) {
+	r := rangeOf(call.code)
+	if next := e.file.Tokens.At(indexAt(e.file, r.End)); !call.IsPlain && next.Is(")", ",", ";") {
+		e.include("utility")
+		name = "std::move(" + name + ")"
+	}
+	e.overwrite(Edit{r, name})
 }
 
 // rename changes a name wherever some code has it on its own.

@@ -60,7 +60,7 @@ func (d *draft) reseed(generator *verdict.Datum, counter string) string {
 	case verdict.Named:
 		d.rules.Clauses = append(d.rules.Clauses, "firstprivate("+name+")")
 	case verdict.Static:
-		d.makeThreadLocal(generator)
+		d.makeThreadLocal(generator, d.Tokens)
 	default:
 		d.require(false)
 	}

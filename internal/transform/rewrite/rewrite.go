@@ -56,6 +56,9 @@ type Proposal struct {
 	ChangesOutput bool
 	// Excludes holds the other loops that must then stay as they are.
 	Excludes []int
+	// Round is 1 for a proposal that counts only if none of round 0 passes. IsImplied marks one that passes if the last of its round does.
+	Round     int
+	IsImplied bool
 }
 
 // Rewriter makes the proposals for one analysis.
@@ -75,8 +78,24 @@ func New(engine *verdict.Engine, file func(name string) *source.File) *Rewriter 
 // strategies are the ways to choose among transforms, the likeliest to give a short patch first.
 var strategies = []strategy{{sums: true}, {}, {defers: true}, {sums: true, draws: true}}
 
-// Propose returns the alternatives for a loop that has no pragma. Those that change the output come only where there is no other.
-func (r *Rewriter) Propose(index int) (proposals []Proposal) {
+// Propose returns the alternatives for a loop or another construct that has no pragma. Without any, it may say why.
+func (r *Rewriter) Propose(index int) (proposals []Proposal, refusal string) {
+	switch recursive, sequence, functor := r.engine.Construct(index); {
+	case recursive != nil:
+		return r.proposeTasks(index, recursive)
+	case sequence != nil:
+		return r.proposeSequence(index, sequence)
+	case functor != nil:
+		return r.proposeLoop(index, functor)
+	case r.engine.Loops[index].Construct != "":
+		return nil, ""
+	default:
+		return r.proposeForLoop(index), ""
+	}
+}
+
+// proposeForLoop offers those that change the output only where there is no other.
+func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 	l := r.readLoop(index)
 	if l == nil {
 		return nil

@@ -124,7 +124,7 @@ func (d *draft) reduceArray(array *verdict.Datum) bool {
 			spelling = declare(spelling, "*")
 			fallthrough
 		default:
-			d.allocate(spelling, own, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(length), own))
+			d.w.allocate(spelling, own, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(length), own))
 		}
 	})
 	d.leave = append(d.leave, func() {

@@ -53,7 +53,8 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 		d.writeDirect()
 	}
 	run(d.after)
-	d.w.replaceStatement(p.Statement, len(d.before)+len(d.after) == 0 && !p.scheme.Staged && d.rules.Prelude == "")
+	edit := d.w.editFor(p.Statement, len(d.before)+len(d.after) == 0 && !p.scheme.Staged && d.rules.Prelude == "")
+	e.edit(e.name, edit.Start, edit.End, edit.Text)
 	var names []string
 	for _, step := range d.says {
 		names = append(names, step.Name)
@@ -238,7 +239,7 @@ func (d *draft) writeTail() {
 
 func (d *draft) writeOrderedExit(index int) {
 	s, block := d.steps[index], d.sideExit(index)
-	d.copyLead(s.Statement)
+	d.w.lead(s.Statement)
 	d.openAs(s.Statement)
 	d.writeOrdered(len(block) == 1, func() {
 		for _, statement := range block {
@@ -251,26 +252,12 @@ func (d *draft) writeOrderedExit(index int) {
 	d.closeAs(s.Parts[0])
 }
 
-// copyLead copies the comments and empty lines above a statement.
-func (d *draft) copyLead(s source.Statement) {
-	start, end := leadOf(d.file, s.Start()), d.file.LineStart(d.file.Line(s.Start()))
-	if start < end {
-		d.w.copy(start, s.Start(), end)
-		d.w.lines = d.w.lines[:len(d.w.lines)-1]
-	}
-}
-
 // nameHoisted puts a variable in the place of each hoisted call.
 func (d *draft) nameHoisted() {
 	for _, h := range d.hoisted {
-		name, r := d.newName("result"), rangeOf(h.code)
+		name := d.newName("result")
 		d.results, d.calls = append(d.results, name), append(d.calls, d.textOf(h.code))
-		d.inner = slices.DeleteFunc(d.inner, func(e Edit) bool { return r.Holds(e.Start) })
-		if next := d.file.Tokens.At(indexAt(d.file, r.End)); !h.IsPlain && next.Is(")", ",", ";") {
-			d.include("utility")
-			name = "std::move(" + name + ")"
-		}
-		d.replace(r.Start, r.End, name)
+		d.substitute(h, name)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/engine/verdict"
 	"lathe/internal/source"
 )
 
@@ -15,7 +16,7 @@ type style struct {
 	// step is one level of indentation, and gap what stands between `for` or `if` and the parenthesis.
 	step, gap string
 	// breaksBrace is set where an opening brace has a line of its own.
-	breaksBrace, isCamelCase, hasLineComments bool
+	breaksBrace, breaksFunctionBrace, isCamelCase, hasLineComments bool
 }
 
 var (
@@ -25,7 +26,7 @@ var (
 
 func styleOf(file *source.File) style {
 	steps := map[string]int{}
-	var broken, gaps, camel int
+	var broken, brokenFunctions, gaps, camel int
 	code := file.Tokens
 	for i, t := range code {
 		switch line := file.Line(t.Start); {
@@ -33,6 +34,9 @@ func styleOf(file *source.File) style {
 			broken += vote(startsLine(file, t.Start))
 			fallthrough
 		case t.Is("{"):
+			if code.At(i-1).Is(")") && file.Indent(line) == "" {
+				brokenFunctions += vote(startsLine(file, t.Start))
+			}
 			if next := code.At(i + 1); next.Kind != source.Directive && !next.Is("}", "") && startsLine(file, next.Start) {
 				if step, isDeeper := strings.CutPrefix(file.Indent(file.Line(next.Start)), file.Indent(line)); isDeeper && step != "" {
 					steps[step]++
@@ -44,7 +48,7 @@ func styleOf(file *source.File) style {
 			camel += vote(camelCase.MatchString(t.Text))
 		}
 	}
-	s := style{step: "    ", breaksBrace: broken > 0, isCamelCase: camel > 0, hasLineComments: strings.Contains(file.Text, "//")}
+	s := style{step: "    ", breaksBrace: broken > 0, breaksFunctionBrace: brokenFunctions > 0, isCamelCase: camel > 0, hasLineComments: strings.Contains(file.Text, "//")}
 	for step, count := range steps {
 		if cmp.Or(count-steps[s.step], strings.Compare(s.step, step)) > 0 {
 			s.step = step
@@ -136,6 +140,54 @@ func (w *writer) statement(s source.Statement) {
 	w.copy(leadOf(w.file, s.Start()), s.Start(), withComment(w.file, s.End()))
 }
 
+// lead copies the comments and empty lines above a statement.
+func (w *writer) lead(s source.Statement) {
+	start, end := leadOf(w.file, s.Start()), w.file.LineStart(w.file.Line(s.Start()))
+	if start < end {
+		w.copy(start, s.Start(), end)
+		w.lines = w.lines[:len(w.lines)-1]
+	}
+}
+
+// allocate declares a pointer to a new block, and ends the program if there is none.
+func (w *writer) allocate(spelling, name, call string) {
+	if w.cxx {
+		call = "static_cast<" + spelling + ">(" + call + ")"
+	}
+	w.line("%s = %s;", declare(spelling, name), call)
+	w.under("if (!"+name+")", w.library("abort", "stdlib")+"();")
+}
+
+func (w *writer) all(lines []string) {
+	for _, line := range lines {
+		w.line("%s", line)
+	}
+}
+
+// verbatim writes a text whose later lines are indented for the line at anchor.
+func (w *writer) verbatim(text string, anchor int) {
+	base := w.file.Indent(w.file.Line(anchor))
+	for i, line := range strings.Split(text, "\n") {
+		if rest, isIndented := strings.CutPrefix(line, base); i == 0 {
+			line = w.indent + line
+		} else if isIndented && line != "" {
+			line = w.indent + rest
+		}
+		w.lines = append(w.lines, line)
+	}
+}
+
+// openFunction starts a body as most of the file's do.
+func (w *writer) openFunction(head string) {
+	if !w.style.breaksFunctionBrace {
+		w.line("%s {", head)
+		w.indent += w.style.step
+		return
+	}
+	w.line("%s", head)
+	w.open("")
+}
+
 // blankAbove moves the empty lines above a statement in front of what is written next.
 func (w *writer) blankAbove(write func()) {
 	at := len(w.lines)
@@ -174,21 +226,27 @@ func withComment(file *source.File, end int) int {
 // String returns the lines, of which the first continues the file's.
 func (w *writer) String() string { return strings.TrimLeft(strings.Join(w.lines, "\n"), " \t") }
 
-// replaceStatement puts the lines in the place of a statement, in braces if only one may stand there.
-func (w *writer) replaceStatement(s source.Statement, isOne bool) {
+// editFor puts the lines in the place of a statement, in braces if only one may stand there.
+func (w *writer) editFor(s source.Statement, isOne bool) Edit {
 	start, text := s.Start(), w.String()
 	if !isOne && !w.file.Tokens.StartsStatement(indexAt(w.file, start)) {
-		block := w.writerAt(start)
-		block.open("")
-		for _, line := range w.lines {
-			block.lines = append(block.lines, strings.TrimRight(w.style.step+line, " \t"))
+		// The brace goes where the author would have put it, after the head of the loop or the `if`.
+		head := w.file.Tokens[indexAt(w.file, start)-1]
+		outer, gap := w.file.Indent(w.file.Line(head.Start)), " "
+		lines := slices.Clone(w.lines)
+		for i, line := range lines {
+			if !startsLine(w.file, start) && line != "" {
+				lines[i] = w.style.step + line
+			}
 		}
-		block.close()
-		text = block.String()
+		if w.style.breaksBrace || withComment(w.file, head.End()) > head.End() {
+			gap = "\n" + outer
+		}
+		return Edit{verdict.Range{Start: withComment(w.file, head.End()), End: withComment(w.file, s.End())}, gap + "{\n" + strings.Join(lines, "\n") + "\n" + outer + "}"}
 	}
 	if !startsLine(w.file, start) {
 		text = "\n" + w.file.Indent(w.file.Line(start)) + text
 		start = len(strings.TrimRight(w.file.Text[:start], " \t"))
 	}
-	w.edit(w.name, start, withComment(w.file, s.End()), text)
+	return Edit{verdict.Range{Start: start, End: withComment(w.file, s.End())}, text}
 }

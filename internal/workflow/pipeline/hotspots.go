@@ -41,6 +41,9 @@ func (h *Hotspots) Timed() bool { return len(h.Configs) > 0 }
 // Of returns a loop's region, or nil if the loop took no time.
 func (h *Hotspots) Of(loop verdict.Loop) *hotspot.Region {
 	at := slices.IndexFunc(h.Regions, func(r hotspot.Region) bool {
+		if loop.Construct == verdict.Recursion {
+			return r.Function != "" && r.Place == loop.Place
+		}
 		return r.Function == "" && r.Position == loop.Position
 	})
 	if at < 0 {
@@ -64,7 +67,9 @@ func (a *Analysis) Weight(loop verdict.Loop) float64 {
 func regionsOf(a *Analysis, index *facts.Index) []hotspot.Region {
 	var regions []hotspot.Region
 	for _, loop := range a.Loops {
-		regions = append(regions, hotspot.Region{Span: loop.Span, Amounts: []float64{float64(loop.Work)}})
+		if loop.Construct != verdict.Recursion {
+			regions = append(regions, hotspot.Region{Span: loop.Span, Amounts: []float64{float64(loop.Work)}})
+		}
 	}
 	for _, f := range index.Functions {
 		regions = append(regions, hotspot.Region{Span: f.Span, Function: f.Signatures[0], Amounts: []float64{float64(f.Work)}})

@@ -30,7 +30,9 @@ func isThirdParty(file string) bool {
 // candidate is a rewrite that has no id yet.
 type candidate struct {
 	Suggestion
-	variant string
+	variant   string
+	round     int
+	isImplied bool
 	// blocks holds the other loops that must stay as they are.
 	blocks []int
 }
@@ -68,19 +70,40 @@ func (b *build) rewrite(ctx context.Context, a *Analysis, engine *verdict.Engine
 			}
 		}
 		waiting = slices.DeleteFunc(waiting, func(i int) bool { return slices.Contains(wave, i) })
-		faults, err := r.try(ctx, candidates)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range candidates {
-			if loop := &a.Loops[c.Loop]; faults[c] == "" {
-				r.passed = append(r.passed, c)
-			} else {
-				loop.Reasons = append(loop.Reasons, *patch.Refusal("a rewrite ("+strings.Join(c.Rewrite.Names(), ", ")+") was tried and dropped: "+faults[c], ""))
+		for round := range 2 {
+			if err := r.admit(ctx, slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.round != round || r.hasPassed(c.Loop) })); err != nil {
+				return nil, err
 			}
 		}
 	}
 	return r.passed, ctx.Err()
+}
+
+// admit tries some candidates, and keeps those that pass. A loop's reasons say what became of the others.
+func (r *rewriting) admit(ctx context.Context, candidates []*candidate) error {
+	faults, err := r.try(ctx, slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.isImplied }))
+	if err != nil {
+		return err
+	}
+	for i, c := range candidates {
+		tried := candidates[i+slices.IndexFunc(candidates[i:], func(other *candidate) bool { return !other.isImplied })]
+		dropped := *patch.Refusal("a rewrite ("+strings.Join(c.Rewrite.Names(), ", ")+") was tried and dropped: "+faults[tried], "")
+		switch loop := &r.analysis.Loops[c.Loop]; {
+		case faults[tried] == "":
+			r.passed = append(r.passed, c)
+		case loop.Construct != "" && c.round == 0:
+			loop.Reasons = []verdict.Reason{dropped}
+		case c == tried && loop.Construct != "":
+			loop.Reasons = slices.Insert(slices.DeleteFunc(loop.Reasons, func(reason verdict.Reason) bool { return reason.Kind == verdict.NotCanonical }), 0, dropped)
+		case c == tried:
+			loop.Reasons = append(loop.Reasons, dropped)
+		}
+	}
+	return nil
+}
+
+func (r *rewriting) hasPassed(loop int) bool {
+	return slices.ContainsFunc(r.passed, func(c *candidate) bool { return c.Loop == loop })
 }
 
 func (r *rewriting) isRequested(index int) bool {
@@ -92,14 +115,19 @@ func (r *rewriting) isServed(index int) bool {
 	loops := r.analysis.Loops
 	return slices.ContainsFunc(loops[index].Inside, func(i int) bool {
 		outer := loops[i]
-		isParallel := outer.Pragma != nil || slices.ContainsFunc(r.passed, func(c *candidate) bool { return c.Loop == i })
+		isParallel := outer.Pragma != nil || r.hasPassed(i)
 		return isParallel && outer.Evidence.Iterations >= enoughIterations*outer.Evidence.Entries && 10*outer.Work >= 9*loops[index].Work
 	})
 }
 
 func (r *rewriting) propose(index int) (candidates []*candidate) {
 	a, loop := r.analysis, &r.analysis.Loops[index]
-	for _, p := range r.rewriter.Propose(index) {
+	proposals, refusal := r.rewriter.Propose(index)
+	if len(proposals) == 0 && refusal != "" {
+		loop.Reasons = []verdict.Reason{{Kind: verdict.StaticDependency, Message: refusal}}
+	}
+	for _, p := range proposals {
+		p.Evidence.AssumeUnseenAlike()
 		files := slices.Sorted(maps.Keys(p.Edits))
 		switch {
 		case p.ChangesOutput && !slices.Contains(r.Allow, rewrite.RandomStreams):
@@ -117,7 +145,7 @@ func (r *rewriting) propose(index int) (candidates []*candidate) {
 			}
 			change.Hunks = append(change.Hunks, text.HunksTo(file, rewrite.Apply(text.Text, p.Edits[file]), subject.Start, subject.End)...)
 		}
-		candidates = append(candidates, &candidate{variant: p.Variant, blocks: p.Excludes, Suggestion: Suggestion{
+		candidates = append(candidates, &candidate{variant: p.Variant, round: p.Round, isImplied: p.IsImplied, blocks: p.Excludes, Suggestion: Suggestion{
 			Loop: index, Offer: &Offer{Pragma: p.Pragma, Evidence: p.Evidence, ChangesOutput: p.ChangesOutput},
 			Patch: patch.Patch{Span: source.Span{Position: loop.Position, EndLine: max(loop.Line, loop.EndLine)},
 				Base: r.texts.source(loop.File).Hash(), Directive: p.Directive, Rewrite: change},

@@ -170,6 +170,16 @@ func (a *Analysis) Share(loop verdict.Loop) float64 {
 	return min(1, float64(loop.Work)/float64(max(a.Work, 1)))
 }
 
+// CountLoops counts the loop statements.
+func (a *Analysis) CountLoops() (n int) {
+	for _, loop := range a.Loops {
+		if loop.Construct == "" {
+			n++
+		}
+	}
+	return n
+}
+
 // AppliedIn returns the applied patches in the files that a configuration covers, but for those that count as the user's code.
 func AppliedIn(p *project.Project, tree *patch.Tree, config string) ([]patch.Patch, error) {
 	scope, err := p.Scope(config)

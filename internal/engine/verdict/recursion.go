@@ -1,0 +1,398 @@
+package verdict
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/profile"
+	"lathe/internal/source"
+)
+
+// Recursive is a function that calls itself, and whose calls have no effect but on memory.
+type Recursive struct {
+	*Code
+	Name string
+	// Calls are the offsets of its own calls of itself, and Callers the hot calls from outside.
+	Calls   []int
+	Callers []source.Position
+	// Branches is about how many calls one call makes.
+	Branches uint64
+	// Headers are the project's files that its unit reads, where it may be declared.
+	// CallersRead are those that its callers' units read.
+	Headers, CallersRead   []string
+	IsMethod, ReturnsPlain bool
+	// Shared is what every call reaches in the same way, and some call writes. Parted names the rest that is written.
+	Shared []*Shared
+	Parted []string
+	// Assumes holds what the scan itself took for granted.
+	Assumes []string
+}
+
+// Shared is a global, or what a parameter points to that the recursion passes on unchanged.
+type Shared struct {
+	*Datum
+	IsGlobal bool
+	// Object is the type of the whole. Bytes spells the size of an array behind a pointer.
+	Object Type
+	Bytes  string
+	// Sums are the parts that are only added to. The whole has no name.
+	Sums []Tally
+	// Moves are the offsets at which the function changes the other parts, apart from calling itself.
+	Moves []int
+	// IsState is set if there are such parts, and IsDeep if all of them lie behind the object's pointers.
+	IsState, IsDeep bool
+	// Collision says why the calls cannot work on it side by side, and CanCopy whether each can have its own.
+	Collision string
+	CanCopy   bool
+}
+
+// Tally is a number to which the calls only add.
+type Tally struct {
+	Member string
+	Type   Type
+}
+
+// maxFrameBytes keeps 64 levels of recursion within a worker thread's stack.
+const maxFrameBytes = maxBodyStackBytes / 64
+
+func (e *Engine) recursionIn(f *ir.Function) []*construct {
+	a := e.analyzer
+	run := a.Function(f)
+	contexts := slices.DeleteFunc(slices.Clone(a.ContextsOf(f)), func(c *profile.Context) bool { return !c.Recursive })
+	if len(contexts) == 0 || !a.isHot(run.Work) {
+		return nil
+	}
+	first, last := a.Extent(f)
+	c := &construct{Loop: Loop{Span: source.Span{Position: source.Position{Place: first}, EndLine: last}, Construct: Recursion,
+		Function: flow.DisplayName(f), Units: []string{a.ModuleOf(f).ID}, Work: run.Work, Evidence: Evidence{Iterations: run.Calls}}}
+	c.holds = func(context *profile.Context) bool { return context.Function == f }
+	l := a.scanCalls(f, f.Body().Instrs, true)
+	r := &Recursive{Code: e.codeOf(l), Name: f.ShortName(), Headers: a.ModuleOf(f).Read}
+	r.ReturnsPlain = f.ResultVariable() == nil || describeType(f.ResultVariable().Type).IsPlain
+	for _, context := range contexts {
+		if context.Parent == nil {
+			continue
+		}
+		c.entries = append(c.entries, entry{context.Parent, context.Call})
+		c.Evidence.Entries += context.Parent.Calls[context.Call].Entered
+		if caller := context.Parent.Function; context.Call.Direct() != nil && a.IsUser(caller) && 20*context.Work >= run.Work {
+			r.Callers, c.Units = appendNew(r.Callers, a.positionOf(context.Call)), appendNew(c.Units, a.ModuleOf(caller).ID)
+			r.CallersRead = append(r.CallersRead, a.ModuleOf(caller).Read...)
+		}
+	}
+	if !a.Within(a.Budget, r.study) {
+		l.refuse(TooComplex, "the function and its callees are too large to judge within the analysis's budget")
+	}
+	if c.settle(l, "the function calls itself, which takes tasks and not a loop's pragma") {
+		c.recursive = r
+	}
+	return []*construct{c}
+}
+
+func (r *Recursive) ownCalls() []*ir.Instr {
+	return slices.DeleteFunc(slices.Clone(r.base.instrs), func(in *ir.Instr) bool { return in.Op != ir.Call || in.Direct() != r.base.fn.Function })
+}
+
+// isKept reports whether a value is a parameter that each call passes on as it got it.
+func (r *Recursive) isKept(v ir.Value) bool {
+	return v.Param != nil && !slices.ContainsFunc(r.ownCalls(), func(call *ir.Instr) bool { return unstored(call.Args[v.Param.Index]).Param != v.Param })
+}
+
+func (r *Recursive) study() {
+	l := r.base
+	var frameBytes int64
+	for _, in := range l.instrs {
+		if in.Op == ir.Alloca {
+			frameBytes += in.Elem.Size
+		}
+	}
+	for _, call := range r.ownCalls() {
+		r.Calls = appendNew(r.Calls, l.offsetOf(call))
+		var longest uint64 = 1
+		for loop := call.Block.Loop; loop != nil; loop = loop.Parent {
+			var most uint64
+			for _, run := range l.runs[loop] {
+				most = max(most, run.Longest)
+			}
+			longest *= max(most, 2)
+		}
+		r.Branches += longest
+	}
+	slices.Sort(r.Calls)
+	r.IsMethod = slices.ContainsFunc(l.fn.Params, func(p *ir.Param) bool { return p.Name == "%this" })
+	switch {
+	case len(r.Calls) == 0:
+		l.refuse(NotPatchable, "it recurses only through other functions, a pointer or a virtual call, and lathe writes tasks for a function that names itself")
+	case r.Branches < 2:
+		l.refuse(CarriedDependency, "each call makes one further call at most, so no two can run side by side")
+	case len(r.Callers) == 0:
+		l.refuse(NotPatchable, "it is called through a pointer or by a library, so there is no call at which to start the threads")
+	case frameBytes > maxFrameBytes:
+		l.refuse(SideEffect, "each call takes more than %d KiB of stack, and a worker thread has little", maxFrameBytes>>10)
+	default:
+		r.sortWrites()
+	}
+	r.Assumes = l.assumes
+}
+
+// sortWrites finds what the calls share, and refuses what they can neither share out nor copy.
+func (r *Recursive) sortWrites() {
+	l := r.base
+	var roots []flow.Root
+	for _, write := range l.writes {
+		for _, o := range write.shared {
+			switch {
+			case o.Global != nil, r.isKept(ir.Value{Param: o.Param}):
+				roots = appendNew(roots, o.Root)
+			case o.Param != nil && (o.Param.Result || o.Param.ByValue != nil && o.Depth == 0):
+			case originName(l.fn, flow.Origin{Root: o.Root, Offset: flow.AnyOffset}) == "":
+				r.Parted = appendNew(r.Parted, l.nameOf(write))
+			default:
+				r.Parted = appendNew(r.Parted, "`"+originName(l.fn, flow.Origin{Root: o.Root, Offset: flow.AnyOffset})+"`")
+			}
+		}
+	}
+	for _, root := range roots {
+		s := r.share(root)
+		if s.Datum == nil || s.Collision != "" && (!s.CanCopy || len(s.Moves) < 2 && !r.hasSlot(s)) {
+			l.refuse(CarriedDependency, "%s", s.Collision)
+		}
+		r.Shared = append(r.Shared, s)
+	}
+}
+
+// hasSlot reports whether the function's one move may be to note its choice in an array, which needs no undoing.
+func (r *Recursive) hasSlot(s *Shared) bool {
+	return len(s.Moves) == 1 && s.Object.Kind != ir.Signed && s.Object.Kind != ir.Unsigned && s.Object.Kind != ir.Floating && s.Moves[0] < r.Calls[0]
+}
+
+func (r *Recursive) share(root flow.Root) *Shared {
+	l := r.base
+	s := &Shared{Datum: r.datumAt(flow.Origin{Root: root}), IsGlobal: root.Global != nil, IsDeep: true}
+	v, object := l.fn.SourceVariable(root)
+	isInRoot := func(o flow.Origin) bool { return o.Root == root }
+	sums, isShallow := r.sumsIn(root, object), true
+	for _, write := range l.writes {
+		at := slices.IndexFunc(write.shared, isInRoot)
+		if at < 0 || write.shared[at].Depth == 0 && sums[write.shared[at].Offset] != nil {
+			continue
+		}
+		s.IsState, s.IsDeep, isShallow = true, s.IsDeep && write.shared[at].Depth > 0, isShallow && write.shared[at].Depth == 0
+		if in := write.frame.outermost(write.in); in.Op != ir.Call || in.Direct() != l.fn.Function {
+			s.Moves = appendNew(s.Moves, l.offsetOf(in))
+		}
+		if s.Collision == "" {
+			s.Collision = r.collisionAt(write, isInRoot)
+		}
+	}
+	if v == nil || s.Datum == nil {
+		s.Datum, s.Collision = nil, fmt.Sprintf("%s is written, and all calls share it", r.firstWriteOf(isInRoot))
+		return s
+	}
+	for _, offset := range slices.Sorted(maps.Keys(sums)) {
+		s.Sums = append(s.Sums, *sums[offset])
+	}
+	copied := *s.Datum
+	if s.Datum, s.Object = &copied, describeType(object); v.Name == "this" {
+		s.Name = v.Name
+	}
+	if s.IsGlobal {
+		s.Object = s.Type
+	}
+	s.CanCopy = s.Object.Bytes > 0 && (s.Object.IsValue && !borrows(object, 0) || isShallow && s.Object.IsPlain)
+	if s.Kind == Pointee && !s.IsGlobal && r.isIndexed(root) {
+		s.Bytes = r.bytesBehind(root.Param)
+		s.CanCopy = s.Bytes != "" && isShallow && s.Object.IsPlain
+	}
+	if s.Kind == Pointee && s.IsGlobal {
+		s.CanCopy = false
+	}
+	if len(s.Sums) > 0 && s.Collision == "" && (s.Bytes != "" || s.IsState && (!s.IsDeep || !s.Object.IsPlain || s.IsGlobal)) {
+		s.Collision = fmt.Sprintf("all calls add to a part of `%s`, and write other parts", s.Name)
+	}
+	return s
+}
+
+func (r *Recursive) firstWriteOf(isIn func(flow.Origin) bool) string {
+	l := r.base
+	return l.nameOf(l.writes[slices.IndexFunc(l.writes, func(write access) bool { return slices.ContainsFunc(write.shared, isIn) })])
+}
+
+// collisionAt says why the code shows that two calls may make a write to the same place, or returns "".
+func (r *Recursive) collisionAt(write access, isInRoot func(flow.Origin) bool) string {
+	l := r.base
+	name, where := l.nameOf(write), l.describe(write.frame, write.in).text
+	hasRun := slices.ContainsFunc(l.writes, func(other access) bool {
+		return other.ran && other.frame.fn == write.frame.fn && slices.ContainsFunc(other.shared, isInRoot)
+	})
+	switch {
+	case write.address.Type == nil || write.unseen:
+		return fmt.Sprintf("%s may be changed at %s, and all calls share it", name, where)
+	case write.in.Op != ir.Call && l.isOnePlace(write.frame, write.address, r.isKept):
+		return fmt.Sprintf("%s is written at %s, and all calls share it, so that each depends on those before it", name, where)
+	case isHashed(write.address, 0):
+		return fmt.Sprintf("%s is written at %s, at an index that different calls can have in common", name, where)
+	case !hasRun && l.IsUser(write.frame.fn.Function):
+		return fmt.Sprintf("%s is written at %s, which did not run, and all calls share it", name, where)
+	default:
+		return ""
+	}
+}
+
+// sumsIn returns, by offset, the numbers in an object that nothing under the function does anything to but add.
+func (r *Recursive) sumsIn(root flow.Root, object *ir.DebugType) map[int64]*Tally {
+	l, sums := r.base, map[int64]*Tally{}
+	for _, write := range l.writes {
+		if only, ok := write.shared.Only(); !ok || only != root || object == nil || addedTo(write.in) == nil || !l.isOnePlace(write.frame, write.address, r.isKept) {
+			continue
+		}
+		offset := write.shared[0].Offset
+		if member, ok := object.MemberAt(offset); object.IsArithmetic() {
+			sums[offset] = &Tally{Type: describeNumber(object)}
+		} else if ok && member.Offset == offset && member.Type.IsArithmetic() && !member.BitField {
+			sums[offset] = &Tally{member.Name, describeNumber(member.Type)}
+		}
+	}
+	for offset, sum := range sums {
+		place := flow.Origins{{Root: root, Offset: offset}}
+		if sum.Type.Kind == ir.Bool || slices.ContainsFunc(l.accesses, func(acc access) bool {
+			isUpdate := addedTo(acc.in) != nil || acc.in.Op == ir.Load && len(acc.in.Users) == 1 && slices.ContainsFunc(acc.in.Users[0].Users, func(user *ir.Instr) bool {
+				return addedTo(user) == acc.in
+			})
+			// An update may be to another member that the analysis cannot tell from this one.
+			return acc.shared.Overlaps(place) && (!isUpdate || !l.isOnePlace(acc.frame, acc.address, r.isKept))
+		}) {
+			delete(sums, offset)
+		}
+	}
+	return sums
+}
+
+func describeNumber(t *ir.DebugType) Type {
+	described := describeType(t)
+	described.Spelling = t.Name
+	return described
+}
+
+// addedTo returns the load of a store such as `x += y`, whose result nothing else uses, or nil.
+func addedTo(store *ir.Instr) *ir.Instr {
+	if store.Op != ir.Store || store.Volatile || store.Args[0].Instr == nil || len(store.Args[0].Instr.Users) != 1 {
+		return nil
+	}
+	sum, operands := store.Args[0].Instr, 0
+	switch sum.Op {
+	case "add", "fadd":
+		operands = 2
+	case "sub", "fsub":
+		operands = 1
+	}
+	for _, operand := range sum.Args[:operands] {
+		if operand.Is(ir.Load) && len(operand.Instr.Users) == 1 && isSameAddress(operand.Instr.Args[0], store.Args[1]) {
+			return operand.Instr
+		}
+	}
+	return nil
+}
+
+func isSameAddress(a, b ir.Value) bool {
+	if a, b = unstored(a), unstored(b); a.Text == b.Text {
+		return true
+	}
+	return a.Is(ir.GEP) && b.Is(ir.GEP) && a.Instr.Elem == b.Instr.Elem && slices.EqualFunc(a.Instr.Args, b.Instr.Args, isSameAddress)
+}
+
+// isIndexed reports whether a pointer may lead to more than one object, since some code under the function steps from it.
+func (r *Recursive) isIndexed(root flow.Root) bool {
+	_, object := r.base.fn.SourceVariable(root)
+	return slices.ContainsFunc(r.base.accesses, func(acc access) bool {
+		if !acc.shared.Includes(root) {
+			return false
+		}
+		v := unstored(acc.address)
+		for ; v.Is(ir.GEP); v = unstored(v.Instr.Args[0]) {
+			first := v.Instr.Args[1]
+			if (!first.IsInt || first.Int != 0) && v.Instr.Elem.Size == object.Size {
+				return true
+			}
+		}
+		return object.Kind != ir.Record && acc.in.Op == ir.Call
+	})
+}
+
+// bytesBehind spells, in the function's own parameters, the size of the array that every outer call passes. It returns "" if that is not known.
+func (r *Recursive) bytesBehind(p *ir.Param) (bytes string) {
+	l := r.base
+	for _, c := range l.root.contexts {
+		if c.Parent == nil || c.Call.Direct() == nil {
+			return ""
+		}
+		array, size := unstored(c.Call.Args[p.Index]), ""
+		for array.Is(ir.GEP) && !slices.ContainsFunc(array.Instr.Args[1:], func(index ir.Value) bool { return !index.IsInt || index.Int != 0 }) {
+			array = unstored(array.Instr.Args[0])
+		}
+		switch in := array.Instr; {
+		case array.Global != nil && array.Int == 0 && array.Global.Defined:
+			size = strconv.FormatInt(array.Global.Type.Size, 10)
+		case array.Is(ir.Alloca):
+			size = r.spellProduct(c.Call, in.Elem.Size, in.Args...)
+		case array.Is(ir.Call) && slices.Contains([]string{"malloc", "calloc", "_Znam"}, in.CalleeName()):
+			size = r.spellProduct(c.Call, 1, in.Args...)
+		}
+		if size == "" || bytes != "" && size != bytes {
+			return ""
+		}
+		bytes = size
+	}
+	return bytes
+}
+
+func (r *Recursive) spellProduct(call *ir.Instr, unit int64, factors ...ir.Value) (text string) {
+	for len(factors) > 0 {
+		v := peel(factors[0])
+		switch factors = factors[1:]; {
+		case v.IsInt:
+			unit *= v.Int
+		case v.Is("mul"), v.Is(ir.Call) && v.Instr.CallsIntrinsic("llvm.umul.with.overflow"):
+			factors = slices.Concat(v.Instr.Args, factors)
+		case v.Is("add") && v.Instr.Args[1].IsInt && r.parameterFor(call, v.Instr.Args[0]) != "":
+			text += fmt.Sprintf(" * (%s + %d)", r.parameterFor(call, v.Instr.Args[0]), v.Instr.Args[1].Int)
+		case r.parameterFor(call, v) != "":
+			text += " * " + r.parameterFor(call, v)
+		default:
+			return ""
+		}
+	}
+	if text != "" {
+		return fmt.Sprintf("(size_t)%d%s", unit, text)
+	}
+	return strconv.FormatInt(unit, 10)
+}
+
+// peel takes off conversions, and the test by which `new` catches an overflow.
+func peel(v ir.Value) ir.Value {
+	for v = unstored(v); v.Instr != nil; v = unstored(v) {
+		switch {
+		case v.Is("sext"), v.Is("zext"), v.Is("extractvalue"):
+			v = v.Instr.Args[0]
+		case v.Is(ir.Select) && v.Instr.Args[1].IsInt && v.Instr.Args[1].Int == -1:
+			v = v.Instr.Args[2]
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+// parameterFor names the kept parameter to which a call passes a value, or returns "".
+func (r *Recursive) parameterFor(call *ir.Instr, v ir.Value) string {
+	for _, p := range r.base.fn.Params {
+		if variable, _ := r.base.fn.ParamVariable(p); variable != nil && r.isKept(ir.Value{Param: p}) && peel(call.Args[p.Index]).Text == peel(v).Text {
+			return variable.Name
+		}
+	}
+	return ""
+}
