@@ -235,7 +235,7 @@ func (l *instance) interpret(answer depend.Answer, a, b access, x, y affine.Expr
 	case m.isLossy || answer.Verdict == depend.Dependent && !isPermuted || x.Invariant() && x == y:
 		m.collides = true
 	default:
-		m.assumption, m.needsRun = l.assumeOwnElements(a, b), !l.stayInRows(a, b, x, y)
+		m.assumption, m.needsRun = l.assumeOwnElements(a, b), !l.stayInRows(a, b, x, y) && !l.stayInSegments(a, b)
 	}
 	return m
 }
@@ -270,6 +270,37 @@ func (l *instance) stayInRows(a, b access, x, y affine.Expr) bool {
 	first, ok := known(x)
 	second, alsoOK := known(y)
 	return ok && alsoOK && l.ownsRow(a) && l.ownsRow(b) && first.Offset == second.Offset
+}
+
+// stayInSegments reports whether two accesses sweep the iteration's part of an array, from start[i] up to start[i + 1], as in a sparse matrix.
+func (l *instance) stayInSegments(a, b access) bool {
+	first, ok := l.segmentOf(a)
+	second, alsoOK := l.segmentOf(b)
+	return ok && alsoOK && first.equals(second)
+}
+
+// segmentOf returns the address of the bound from which an access's index counts.
+func (l *instance) segmentOf(acc access) (start value, ok bool) {
+	sweep := acc.in.Block.Loop
+	if acc.frame != l.root || sweep == l.loop || !acc.address.Is(ir.GEP) || len(acc.address.Instr.Args) != 2 || topTest(sweep) == nil {
+		return start, false
+	}
+	test, index := topTest(sweep).Args[0].Instr, narrowest(acc.address.Instr.Args[1]).LoadedRegister()
+	if index == nil || test.Args[0].LoadedRegister() != index || test.Predicate != "slt" && test.Predicate != "ult" || !test.Args[1].Is(ir.Load) ||
+		!l.eval(l.root, acc.address.Instr.Args[0]).isInvariant() {
+		return start, false
+	}
+	for _, store := range index.Stores() {
+		switch first := store.Args[0]; {
+		case sweep.Contains(store.Block) && (!isIncrement(store) || !first.Is("add") || first.Instr.Args[1].Int != 1):
+			return start, false
+		case store.Block == sweep.Header.Dominator() && first.Is(ir.Load):
+			start = l.eval(l.root, first.Instr.Args[0])
+			gap, isConstant := l.eval(l.root, test.Args[1].Instr.Args[0]).distanceFrom(start)
+			ok = isConstant && gap == first.Type.Size && start.base != nil && start.base.term.Invariant() && l.isOwn(start)
+		}
+	}
+	return start, ok
 }
 
 // meetInRows tests two paths of one length from one base. They are apart if any step is, as long as different pointers lead to different memory.

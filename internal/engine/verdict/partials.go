@@ -18,7 +18,7 @@ var appenders = []string{
 
 // IsOnlyAppendedTo reports whether all that the loop does with a container is to add to its end.
 func (s *Study) IsOnlyAppendedTo(d *Datum) bool {
-	return s.isOnlyUsedBy(d, func(f *frame, call *ir.Instr) bool {
+	return d.typ.Kind == ir.Record && s.isOnlyUsedBy(d, func(_ *frame, call *ir.Instr) bool {
 		return slices.Contains(appenders, call.Direct().QualifiedName()) && len(call.Users) == 0
 	})
 }

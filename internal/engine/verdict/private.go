@@ -395,11 +395,26 @@ func (l *instance) stepText(step ir.Value) string {
 		step = step.Instr.Args[0]
 	}
 	register := step.LoadedRegister()
+	if step.Is(ir.Load) && register == nil {
+		return l.pointedStepText(step)
+	}
 	if register == nil || l.loop.Contains(register.Home()) || slices.ContainsFunc(register.Stores(), l.contains) {
 		return ""
 	}
 	if source := l.fn.Variable(register.Name); source != nil && (source.Type.Kind == ir.Signed || source.Type.Size == 8) {
 		return source.Name
+	}
+	return ""
+}
+
+// pointedStepText spells a step that a parameter points to, as Fortran's conventions have it, or returns "".
+func (l *instance) pointedStepText(step ir.Value) string {
+	pointer := step.Instr.Args[0].LoadedRegister()
+	if pointer == nil || unstored(step.Instr.Args[0]).Param == nil || !l.eval(l.root, step).isInvariant() {
+		return ""
+	}
+	if source := l.fn.Variable(pointer.Name); source != nil && source.Type.Elem().Kind == ir.Signed {
+		return map[ir.DebugKind]string{ir.Pointer: "*"}[source.Type.Kind] + source.Name
 	}
 	return ""
 }

@@ -43,7 +43,9 @@ type accumulation struct {
 // reduction returns the clause if the loop only ever combines the variable with other values, by one operator.
 func (v *variable) reduction() *clause {
 	element := v.typ.Innermost()
-	if !element.IsArithmetic() || !v.findSection() {
+	// In C an enumeration is an integer like any other.
+	isNumber := element.IsArithmetic() || element.Kind == ir.Enum && !v.loop.ModuleOf(v.loop.fn.Function).CXX
+	if !isNumber || !v.findSection() {
 		return nil
 	}
 	if operator := v.flagOperator(); operator != "" {
@@ -305,15 +307,26 @@ func (v *variable) startValues() (values []int64, ok bool) {
 
 func (v *variable) startsAsTruthValue() bool { return v.startsAs(0, 1) }
 
-// flagOperator matches a flag that the loop only ever sets, always to true or always to false.
+// flagOperator matches a flag that the loop only ever sets, always to the same constant.
 func (v *variable) flagOperator() string {
 	if len(v.uses) == 0 || v.uses[0].Op != ir.Store || !v.isScalar() {
 		return ""
 	}
 	value := v.uses[0].Args[0]
-	if !value.IsInt || value.Int != 0 && value.Int != 1 || v.typ.Kind != ir.Bool && !v.startsAsTruthValue() ||
-		slices.ContainsFunc(v.uses, func(in *ir.Instr) bool { return in.Op != ir.Store || in.Args[0].Text != value.Text }) {
+	if !value.IsInt || slices.ContainsFunc(v.uses, func(in *ir.Instr) bool { return in.Op != ir.Store || in.Args[0].Text != value.Text }) {
 		return ""
 	}
-	return [...]string{"&&", "||"}[value.Int]
+	starts, isKnown := v.startValues()
+	switch {
+	case (value.Int == 0 || value.Int == 1) && (v.typ.Kind == ir.Bool || v.startsAsTruthValue()):
+		return [...]string{"&&", "||"}[value.Int]
+	case !isKnown || v.typ.Kind != ir.Signed || v.typ.Size > largestScalar:
+		return ""
+	case value.Int <= slices.Min(starts):
+		return "min"
+	case value.Int >= slices.Max(starts):
+		return "max"
+	default:
+		return ""
+	}
 }

@@ -153,8 +153,8 @@ func (c *Code) instrsIn(code Range, except ...Range) []*ir.Instr {
 func (c *Code) localAt(o flow.Origin) *Local {
 	if o.Instr != nil && !o.IsLocal() { // A container owns its block.
 		for _, holder := range c.base.fn.Holders(o.Root) {
-			if local := c.localAt(flow.Origin{Root: holder.Root}); holder.IsLocal() && local != nil && !local.Type.IsPlain {
-				return local
+			if at := slices.IndexFunc(c.Locals, func(local Local) bool { return local.root == holder.Root && !local.Type.IsPlain }); at >= 0 {
+				return &c.Locals[at]
 			}
 		}
 	}

@@ -1,0 +1,2 @@
+// Package rewritetest holds the tests that take labelled programs from their analysis to a rewritten program that runs.
+package rewritetest
