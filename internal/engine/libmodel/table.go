@@ -184,5 +184,5 @@ var fileRows = []row{
 	{`putchar putc fputc getchar getc fgetc ungetc fflush fclose pclose fseek fseeko ftell ftello rewind feof ferror clearerr
 	  fileno tmpfile close lseek ftruncate fsync isatty readdir closedir putc_unlocked getc_unlocked putchar_unlocked
 	  getchar_unlocked __uflow __overflow`, `addresses`},
-	{`setvbuf setbuf mmap mmap64 munmap`, ``},
+	{`setvbuf setbuf open_memstream mmap mmap64 munmap`, ``},
 }

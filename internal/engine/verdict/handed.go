@@ -36,7 +36,7 @@ func (l *instance) findHanded() {
 		}
 	}
 	for _, d := range l.scheme.Handed {
-		if !l.hand(d, false) {
+		if !slices.ContainsFunc(l.handed, func(h *Handed) bool { return h.Name == d.Name }) && !l.hand(d, false) {
 			l.refuse(StaticDependency, "`%s` is shared by the iterations", d.Name)
 		}
 	}
@@ -171,7 +171,11 @@ func (l *instance) checkMoves() {
 	if l.scheme.Body == (Range{}) || len(l.obstacles) > 0 {
 		return
 	}
-	under := map[*ir.Instr][]access{}
+	// A header that is not staged runs between the iterations, as before.
+	under, start := map[*ir.Instr][]access{}, l.scheme.Body.Start
+	if l.scheme.Staged {
+		start = 0
+	}
 	for _, acc := range l.accesses {
 		under[acc.frame.outermost(acc.in)] = append(under[acc.frame.outermost(acc.in)], acc)
 	}
@@ -185,7 +189,7 @@ func (l *instance) checkMoves() {
 				return false
 			}
 			// What the work declares is destroyed after an ordered tail, as before.
-			if l.partOf(located{l.root, second}) < part && !second.IsMarker() && l.offsetOf(second) >= 0 && second.Location() != l.loop.End &&
+			if l.partOf(located{l.root, second}) < part && !second.IsMarker() && l.offsetOf(second) >= start && second.Location() != l.loop.End &&
 				(l.shareLocal(first, second) || l.shareMemory(under[first], under[second])) {
 				l.refuse(StaticDependency, "the code at %s must run before that at %s", l.where(l.lineOf(first)), l.where(l.lineOf(second)))
 			}

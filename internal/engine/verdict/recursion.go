@@ -1,10 +1,12 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
@@ -162,6 +164,9 @@ func (r *Recursive) sortWrites() {
 			l.refuse(CarriedDependency, "%s", s.Collision)
 		}
 		r.Shared = append(r.Shared, s)
+	}
+	if len(l.obstacles) == 0 {
+		slices.SortStableFunc(r.Shared, func(x, y *Shared) int { return cmp.Or(x.Declared.Compare(y.Declared), strings.Compare(x.Name, y.Name)) })
 	}
 }
 
@@ -366,7 +371,9 @@ func (r *Recursive) spellProduct(call *ir.Instr, unit int64, factors ...ir.Value
 			return ""
 		}
 	}
-	if text != "" {
+	if unit == 1 && strings.Count(text, "*") == 1 {
+		return strings.TrimPrefix(text, " * ")
+	} else if text != "" {
 		return fmt.Sprintf("(size_t)%d%s", unit, text)
 	}
 	return strconv.FormatInt(unit, 10)

@@ -202,7 +202,7 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 	w, moves := d.w, c.isMovable && !d.scheme.Staged && d.rules.Guard == ""
 	if moves {
 		for _, s := range slices.Concat(c.setUp, c.tearDown) {
-			d.removeStatement(s)
+			d.removeStatement(d.editor.name, s)
 		}
 	}
 	d.enter = append(d.enter, func() {
@@ -229,30 +229,36 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 }
 
 // removeStatement takes out a statement, and its line if that holds nothing else.
-func (e *editor) removeStatement(s source.Statement) {
-	start, end := s.Start(), withComment(e.file, s.End())
-	if last := e.file.Line(end); startsLine(e.file, start) && strings.TrimSpace(e.file.Text[end:e.file.LineStart(last+1)]) == "" {
-		start, end = e.file.LineStart(e.file.Line(start)), e.file.LineStart(last+1)
+func (e *editor) removeStatement(name string, s source.Statement) {
+	file := e.files(name)
+	start, end := s.Start(), withComment(file, s.End())
+	if last := file.Line(end); startsLine(file, start) && strings.TrimSpace(file.Text[end:file.LineStart(last+1)]) == "" {
+		start, end = file.LineStart(file.Line(start)), file.LineStart(last+1)
 	}
-	e.edit(e.name, start, end, "")
+	e.edit(name, start, end, "")
 }
 
-// makeThreadLocal changes the declaration of a global or a static, which must not lie in the rewritten code.
-func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens) {
-	file := e.files(datum.Declared.File)
-	if !e.require(file != nil && !file.Tokens.HasOpenMP() && datum.IsInOneUnit) {
-		return
+// declarationOfStatic finds that of a global or a static that one unit has to itself.
+func (e *editor) declarationOfStatic(datum *verdict.Datum) (file *source.File, s source.Statement, ok bool) {
+	if file = e.files(datum.Declared.File); file == nil || file.Tokens.HasOpenMP() || !datum.IsInOneUnit {
+		return nil, s, false
 	}
 	line := file.From(datum.Declared.Line, 1, datum.Declared.Line)
-	if !e.require(line.Index(datum.Name) >= 0) {
-		return
+	if line.Index(datum.Name) < 0 {
+		return nil, s, false
 	}
 	start := indexAt(file, line[line.Index(datum.Name)].Start)
 	for start > 0 && !file.Tokens[start-1].Is(";", "{", "}", ":") && file.Tokens[start-1].Kind != source.Directive {
 		start--
 	}
-	s, ok := file.Tokens.Statement(start)
-	if !e.require(ok && !rewritten.Holds(s.Start()) || datum.Declared.File != e.name) {
+	s, ok = file.Tokens.Statement(start)
+	return file, s, ok
+}
+
+// makeThreadLocal changes the declaration of a global or a static, which must not lie in the rewritten code.
+func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens) {
+	file, s, ok := e.declarationOfStatic(datum)
+	if !e.require(ok && (!rewritten.Holds(s.Start()) || datum.Declared.File != e.name)) {
 		return
 	}
 	if datum.Type.IsPlain {

@@ -56,30 +56,48 @@ type hoisted struct {
 func (l *loop) search(s strategy) *plan {
 	p := &plan{loop: l, strategy: s, serial: map[int]placement{}}
 	p.scheme = verdict.Scheme{Body: rangeOf(l.Parts[0].Tokens), Sums: s.sums, OwnFiles: true, Guards: true}
+ dbg("LOOP", l.study.File.Line(l.Start()), s, l.grain) //DBG
 	for range maxRounds {
 		if !p.arrange() {
+ dbg("  no work", p.head,p.heavy,p.tail,p.parallelWork(),p.work) //DBG
 			return nil
 		}
-		if p.judgement = l.study.Judge(p.scheme); len(p.judgement.Obstacles) == 0 {
-			p.dropNeedlessCopies()
-			if !p.isComplete() {
+		p.judgement = l.study.Judge(p.scheme)
+		obstacles := p.judgement.Obstacles
+		for _, o := range obstacles {dbg("   o:", o.Message, len(o.At), len(o.Data), o.Streams)} //DBG
+		if len(obstacles) == 0 && !p.gatherSums() {
+			if p.dropNeedlessCopies(); !p.isComplete() {
 				return nil
 			}
 			return p
 		}
-		progress := false
-		for _, o := range p.judgement.Obstacles {
-			progress = p.remove(o) || progress
-		}
-		if !progress {
+		// What frees some data may remove other obstacles too, so code is made serial only once nothing else helps.
+		if len(obstacles) > 0 && !removeEach(obstacles, p.free) && !removeEach(obstacles, p.serialize) {
 			return nil
 		}
 	}
 	return nil
 }
 
-// remove adds a transform against an obstacle, and reports whether it found a new one.
-func (p *plan) remove(o *verdict.Obstacle) bool {
+func removeEach(obstacles []*verdict.Obstacle, remove func(*verdict.Obstacle) bool) (progress bool) {
+	for _, o := range obstacles {
+		progress = remove(o) || progress
+	}
+	return progress
+}
+
+// gatherSums gives each thread its own of the structs that the loop adds to, in place of atomic updates, and reports whether there was one.
+func (p *plan) gatherSums() (found bool) {
+	for _, u := range p.judgement.Updates {
+		if u.Datum != nil && !slices.Contains(p.scheme.Gathered, u.Datum) {
+			found = p.addPartial(u.Datum, false) || found
+		}
+	}
+	return found
+}
+
+// free adds a transform against an obstacle that leaves its code in the work, and reports whether it found a new one.
+func (p *plan) free(o *verdict.Obstacle) bool {
 	if o.IsHeader {
 		return !swap(&p.scheme.Staged, true)
 	}
@@ -97,7 +115,11 @@ func (p *plan) remove(o *verdict.Obstacle) bool {
 			return !swap(&p.scheme.Draws, true)
 		}
 	}
-	progress := false
+	return false
+}
+
+// serialize makes an obstacle's code keep its order, and reports whether any of it did not yet.
+func (p *plan) serialize(o *verdict.Obstacle) (progress bool) {
 	for _, offset := range o.At {
 		if _, known := p.serial[offset]; !known && p.stepAt(offset) >= 0 {
 			p.serial[offset], progress = anywhere, true
@@ -257,6 +279,8 @@ func (p *plan) isComplete() bool {
 		return false // its iterators may not last
 	case p.scheme.Deferred:
 		return !hasParts && p.hasAllCopies()
+	case len(p.exits) > 1 || len(p.exits) == 1 && p.hasTail():
+		return false // clang allows one ordered region in a loop
 	default:
 		// No jump may leave an ordered region, or get past the one that writes out a part.
 		return !continues(p.steps[p.tail:]) && (!hasParts || !continues(p.steps[p.head:])) && p.hasAllCopies()

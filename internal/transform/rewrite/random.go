@@ -60,7 +60,10 @@ func (d *draft) reseed(generator *verdict.Datum, counter string) string {
 	case verdict.Named:
 		d.rules.Clauses = append(d.rules.Clauses, "firstprivate("+name+")")
 	case verdict.Static:
-		d.makeThreadLocal(generator, d.Tokens)
+		d.excludes = append(d.excludes, d.study.LoopsUsing(generator)...)
+		if !d.moveOutOfFunction(generator) {
+			d.makeThreadLocal(generator, d.Tokens)
+		}
 	default:
 		d.require(false)
 	}
@@ -84,6 +87,41 @@ func (d *draft) reseed(generator *verdict.Datum, counter string) string {
 	d.before = append(d.before, func() { w.line("const unsigned long long %s = %s;", seed, name) })
 	d.after = append(d.after, func() { w.line("%s = (%s * %s >> 33) | 1;", name, seed, mixer) })
 	return fmt.Sprintf("unsigned long long %[1]s = (%[2]s + 1 + %[3]s) * %[4]s;\n%[5]s = ((%[1]s ^ %[1]s >> 32) * %[4]s >> 33) | 1;", mixed, seed, counter, mixer, name)
+}
+
+// moveOutOfFunction puts a callee's static generator before that function, where the loop can seed it. It reports whether it was in one.
+func (d *draft) moveOutOfFunction(generator *verdict.Datum) bool {
+	file, s, ok := d.declarationOfStatic(generator)
+	if !ok {
+		return false
+	}
+	code := file.Tokens
+	open := code.Enclosing(indexAt(file, s.Start()))
+	closer := open - 1
+	for code.At(closer).Is("const", "noexcept") {
+		closer--
+	}
+	if !code.At(closer).Is(")") || file == d.file && code[open:code.Closer(open)].Holds(d.Start()) {
+		return false
+	}
+	owner, ok := readFunction(file, code.Opener(closer)-1)
+	isNamedElsewhere := code[:owner.start].Mentions(generator.Name) || code[min(owner.end, len(code)):].Mentions(generator.Name) || file != d.file && d.mentions(generator.Name)
+	if !d.require(ok && code.Enclosing(owner.start) < 0 && !isNamedElsewhere && len(s.Split(",")) == 1 && s.Is("static")) {
+		return true
+	}
+	declaration := s.String()
+	if generator.Type.IsPlain && !d.cxx {
+		declaration += "\n#pragma omp threadprivate(" + generator.Name + ")"
+	} else {
+		declaration = "static thread_local " + s.Tokens[1:].String()
+	}
+	above := file.LineStart(file.Line(code[owner.start].Start))
+	for line := file.Line(above) - 1; line > 0 && strings.HasPrefix(strings.TrimSpace(file.LineText(line)), "//"); line-- {
+		above = file.LineStart(line)
+	}
+	d.edit(generator.Declared.File, above, above, declaration+"\n\n")
+	d.removeStatement(generator.Declared.File, s)
+	return true
 }
 
 var drawResults = map[string][2]string{

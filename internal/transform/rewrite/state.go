@@ -266,7 +266,7 @@ func leftOver(moves []move, calls []int, isVarying func(source.Token) bool) *mov
 		// An early return takes back what the end of the function would have.
 		isRepeated := !m.isOnPath && slices.ContainsFunc(moves, func(other move) bool { return other.isOnPath && other.Start() > calls[0] && other.Bare() == m.Bare() })
 		// Each choice overwrites the last in this level's own place.
-		isSlot := m.isOnPath && m.operator == "=" && m.Start() < calls[len(calls)-1] && m.target.Index("[") >= 0 && !slices.ContainsFunc(m.target, isVarying)
+		isSlot := m.isOnPath && m.operator == "=" && m.End() < calls[len(calls)-1] && m.target.Index("[") >= 0 && !slices.ContainsFunc(m.target, isVarying)
 		if !isPaired && !isRepeated && !isSlot {
 			return &moves[i]
 		}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -67,7 +68,7 @@ func (c checker) sanitize(ctx context.Context, archer string) (races []race, suc
 	}
 	log := filepath.Join(copied.Spare, "races")
 	env = toolchain.WithRaceCheck(env.With("OMP_WAIT_POLICY", "passive"), c.clang, archer, log)
-	if run, err = copied.Run(ctx, c.config.Execute, proc.Command{Env: env, Timeout: c.Timeout}); err != nil {
+	if run, err = copied.Run(ctx, c.config.Execute, proc.Command{Env: env, Timeout: cmp.Or(c.Sample, c.Timeout)}); err != nil {
 		return nil, false, err
 	}
 	logs, _ := filepath.Glob(log + ".*") // The pattern is valid.

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ type Options struct {
 	Mend bool
 	// Timeout limits each build and each run.
 	Timeout  time.Duration
+	// Sample, if not zero, stops the run after so long. The verdicts are then on what ran until then.
+	Sample time.Duration
 	Progress progress.Func
 }
 
@@ -124,7 +127,7 @@ func (c checker) once(ctx context.Context) (result Result, err error) {
 	c.Progress.Report(0, 0, "running it")
 	logFile := filepath.Join(session.RunFolder(), "check.log")
 	env := team.Env(session.BuildEnv(copied.Env(c.settings, team.Threads)), logFile, only)
-	if result.Run, result.Output, err = outcome.Run(ctx, copied, c.config.Execute, proc.Command{Env: env, Timeout: c.Timeout}); err != nil {
+	if result.Run, result.Output, err = outcome.Run(ctx, copied, c.config.Execute, proc.Command{Env: env, Timeout: cmp.Or(c.Sample, c.Timeout)}); err != nil {
 		return result, err
 	}
 	if err := session.EndBuild(); err != nil {
@@ -140,7 +143,11 @@ func (c checker) once(ctx context.Context) (result Result, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return result, err
 	}
-	result.Constructs = program.Judge(string(log), c.Only, endingOf(result.Run))
+	ending := endingOf(result.Run)
+	if result.Run.TimedOut && c.Sample > 0 {
+		ending = team.Ending{}
+	}
+	result.Constructs = program.Judge(string(log), c.Only, ending)
 	result.Sources = program.Sources(result.Constructs)
 	if result.Run.Code != 0 {
 		result.Warnings = append(result.Warnings, c.describeFailure(result.Run))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"lathe/internal/base/home"
 	"lathe/internal/base/proc"
@@ -35,6 +36,7 @@ type build struct {
 	profiled struct {
 		output outcome.Output
 		code   int
+		elapsed time.Duration
 	}
 }
 
@@ -112,7 +114,7 @@ func (b *build) run(ctx context.Context, step *Step, config project.Configuratio
 		return err
 	}
 	if config.Name == b.Config {
-		b.profiled.output, b.profiled.code = output, result.Code
+		b.profiled.output, b.profiled.code, b.profiled.elapsed = output, result.Code, result.Elapsed
 	}
 	remedy := "the program must exit with 0, so fix it or the way it is run"
 	if result.TimedOut && b.kind == project.Profiling {

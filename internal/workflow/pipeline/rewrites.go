@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -54,6 +55,8 @@ func (b *build) rewrite(ctx context.Context, a *Analysis, engine *verdict.Engine
 			waiting = append(waiting, i)
 		}
 	}
+	// The hottest get the plainest names.
+	slices.SortStableFunc(waiting, func(i, j int) int { return cmp.Compare(a.Loops[j].Work, a.Loops[i].Work) })
 	for len(waiting) > 0 && ctx.Err() == nil {
 		var candidates []*candidate
 		wave := slices.DeleteFunc(slices.Clone(waiting), func(i int) bool {
@@ -90,6 +93,7 @@ func (r *rewriting) admit(ctx context.Context, candidates []*candidate) error {
 		dropped := *patch.Refusal("a rewrite ("+strings.Join(c.Rewrite.Names(), ", ")+") was tried and dropped: "+faults[tried], "")
 		switch loop := &r.analysis.Loops[c.Loop]; {
 		case faults[tried] == "":
+			c.Offer.Evidence = tried.Offer.Evidence
 			r.passed = append(r.passed, c)
 		case loop.Construct != "" && c.round == 0:
 			loop.Reasons = []verdict.Reason{dropped}

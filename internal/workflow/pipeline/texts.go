@@ -16,11 +16,13 @@ type texts struct {
 	sources  map[string]*patch.Source
 	// A file is patchable only if that is also the user's text, and it does not lie outside the project behind a link.
 	patchable map[string]bool
+	// lexed has whole operators, as the engine reads them.
+	lexed map[string]*source.File
 }
 
 // readTexts reads the files with loops. Others are read when a rewrite asks for them.
 func (b *build) readTexts(a *Analysis) *texts {
-	t := &texts{b, a, map[string]*patch.Source{}, map[string]bool{}}
+	t := &texts{b, a, map[string]*patch.Source{}, map[string]bool{}, map[string]*source.File{}}
 	for _, loop := range a.Loops {
 		t.source(loop.File)
 	}
@@ -43,10 +45,10 @@ func (t *texts) source(file string) *patch.Source {
 }
 
 func (t *texts) patchableFile(file string) *source.File {
-	if text := t.source(file); t.patchable[file] {
-		return text.File
+	if text := t.source(file); t.patchable[file] && t.lexed[file] == nil {
+		t.lexed[file] = source.NewFile(text.Text)
 	}
-	return nil
+	return t.lexed[file]
 }
 
 // with returns the files that some patches change, as they then are.

@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/team"
+	"lathe/internal/engine/verdict"
 	"lathe/internal/source"
 	"lathe/internal/transform/patch"
 	"lathe/internal/workflow/check"
@@ -77,7 +79,7 @@ func (t *trials) run(ctx context.Context, group []*candidate) (fault string, err
 		return "", err
 	}
 	t.Progress.Report(t.started-1, t.planned, "checking the rewrite of %s:%d", group[0].File, group[0].Line)
-	checked, err := check.Run(ctx, t.project, check.Options{Config: t.Config, Overlay: files, Only: t.newDirectives(files), Timeout: t.Timeout})
+	checked, err := check.Run(ctx, t.project, check.Options{Config: t.Config, Overlay: files, Only: t.newDirectives(files), Timeout: t.Timeout, Sample: t.sample()})
 	if err != nil {
 		return describeFailure(ctx, err)
 	}
@@ -88,18 +90,57 @@ func (t *trials) run(ctx context.Context, group []*candidate) (fault string, err
 			return "the OpenMP check could not decide it: " + construct.Reason, nil
 		}
 	}
-	if checked.Run.Code != t.profiled.code {
+	output := checked.Output
+	switch {
+	case checked.Run.TimedOut:
+		if fault := t.notePartialCheck(group, checked); fault != "" {
+			return fault, nil
+		}
+		runs, err := t.runPlainly(ctx, files, team.Threads)
+		if err != nil {
+			return describeFailure(ctx, err)
+		}
+		output = runs[0]
+	case checked.Run.Code != t.profiled.code:
 		return "the rewritten program " + checked.Run.Ending(), nil
-	} else if checked.Count(team.Clean) == 0 {
+	case checked.Count(team.Clean) == 0:
 		return "it did not run in the build with OpenMP", nil
 	}
-	difference, err := t.compare(ctx, group, files, checked.Output)
+	difference, err := t.compare(ctx, group, files, output)
 	if err != nil {
 		return describeFailure(ctx, err)
 	} else if difference != "" {
 		return "the output changed: " + difference, nil
 	}
 	return "", nil
+}
+
+// patience is how long a trial may run, beyond some multiple of the profiled run.
+const patience = 20 * time.Second
+
+// sample is how long the check may run. Under a budget it sees only the start of a long run, as the profile saw only parts.
+func (t *trials) sample() time.Duration {
+	if t.analysis.HasGaps {
+		return min(t.Budget, t.Timeout)
+	}
+	return min(patience+10*t.profiled.elapsed, t.Timeout)
+}
+
+// notePartialCheck returns a fault if a check that was stopped did not reach a rewrite for which nothing else speaks.
+func (t *trials) notePartialCheck(group []*candidate, checked check.Result) string {
+	for _, c := range group {
+		evidence := &c.Offer.Evidence
+		if t.analysis.Loops[c.Loop].Construct == "" || evidence.Basis != verdict.Observed {
+			continue
+		}
+		if checked.Count(team.NotRun) > 0 {
+			return fmt.Sprintf("the OpenMP check did not get to it in %v: profile a smaller input, or with a larger budget", t.sample())
+		}
+		if sentence := "the calls that the OpenMP check did not get to in its time are like the others"; !slices.Contains(evidence.Assumes, sentence) {
+			evidence.Assumes = append(evidence.Assumes, sentence)
+		}
+	}
+	return ""
 }
 
 // describeFailure keeps a trial that cannot be made from failing the whole analysis.
@@ -190,7 +231,7 @@ func (t *trials) runPlainly(ctx context.Context, files map[string][]byte, thread
 	}
 	for _, count := range threads {
 		env := env.With("OMP_NUM_THREADS", fmt.Sprint(count)).With("OMP_WAIT_POLICY", "passive")
-		run, out, err := outcome.Run(ctx, copied, t.config.Execute, proc.Command{Env: env, Timeout: t.Timeout})
+		run, out, err := outcome.Run(ctx, copied, t.config.Execute, proc.Command{Env: env, Timeout: min(patience+3*t.profiled.elapsed, t.Timeout)})
 		if err != nil || run.Code != t.profiled.code {
 			return nil, errors.Join(err, &project.ScriptError{Script: t.config.Execute, Result: run})
 		}

@@ -24,7 +24,7 @@ struct item {
 int main(int argc, char **argv) {
     int count = argc > 1 ? 40 * atoi(argv[1]) : 0, number = 0, value;
     char line[64];
-    while (number < 100 && fgets(line, sizeof line, stdin)) { // rewrite: batched_input ordered private_copy
+    while (number < 100 && fgets(line, sizeof line, stdin)) { // rewrite: batched_input batched_results private_copy
         number++;
         if (line[0] == '7') {
             fprintf(stderr, "skipped %s", line);

@@ -91,7 +91,7 @@ int main(int argc, char **argv)
     }
     free(row);
 
-    for (int i = 0; i < count; i++) // rewrite: ordered
+    for (int i = 0; i < count; i++) // rewrite: batched_results
     {
         unsigned value = spin(i, 4000);
         if (i == 50)

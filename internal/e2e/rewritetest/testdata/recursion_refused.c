@@ -67,7 +67,7 @@ static int finds(unsigned key, int depth) { // refused: first result
     return 0;
 }
 
-static unsigned digest(unsigned key, int depth) { // refused: in their order
+static unsigned digest(unsigned key, int depth) { // refused: `hash`
     unsigned hash = spin(key);
     for (int k = 0; k < 2 && depth > 0; k++)
         hash = 31 * hash + digest(2 * key + k, depth - 1);
@@ -80,7 +80,7 @@ static unsigned chain(int n) { // refused: one further call
 
 static int worn[4];
 
-static long wear(int depth) { // refused: stays
+static long wear(int depth) { // refused: `worn`
     if (depth == 0)
         return spin(worn[0] + worn[3]) % 10;
     long total = 0;
