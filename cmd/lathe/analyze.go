@@ -51,7 +51,7 @@ func analyzeCommand() *cobra.Command {
 
 func (job *analyzeJob) check(command *cobra.Command, args []string) error {
 	switch {
-	case len(args) == 0 && slices.ContainsFunc([]string{"build", "run", "args", "tune-args"}, command.Flags().Changed):
+	case len(args) == 0 && slices.ContainsFunc([]string{"build", "run", "args", "tune-args", "preset", "exit-status"}, command.Flags().Changed):
 		return errors.New("these flags set a project up anew, so name its source file or folder too")
 	case len(args) > 0 && (job.config != "" || job.projectPath != ""):
 		return errors.New("--config and -C are for a project that is set up already: leave FILE|DIR out")

@@ -8,10 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lathe/internal/base/proc"
 	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workflow/setup"
-	"lathe/internal/workflow/tune"
 )
 
 // oneTarget checks the arguments of a command that takes FILE|DIR.
@@ -35,19 +33,19 @@ func addSetupFlags(flags *pflag.FlagSet, request *setup.Request) {
 	flags.StringVar(&request.Run, "run", "", "shell command that runs it from the project's folder (needed unless lathe compiles the sources)")
 	flags.StringVar(&request.Args, "args", "", "the program's arguments for profiling: a small input")
 	flags.StringVar(&request.TuneArgs, "tune-args", "", "its arguments for measuring: a realistic input (default: --args)")
+	flags.StringSliceVar(&request.Statuses, "exit-status", nil, "the statuses with which it ends normally (default: 0)")
 }
 
 const profileSecondsUsage = "record only samples of a long run, which then takes at most this plus twice its plain time"
 
 type parallelizeJob struct {
-	request setup.Request
+	setup.Job
 	seconds numberValue
-	apply   bool
-	timeout time.Duration
+	all     bool
 }
 
 func parallelizeCommand() *cobra.Command {
-	job := parallelizeJob{seconds: numberValue{least: 1}, timeout: time.Hour}
+	job := parallelizeJob{seconds: numberValue{least: 1}, Job: setup.Job{Timeout: time.Hour}}
 	command := &cobra.Command{
 		Use:   "parallelize FILE|DIR",
 		Short: "Judge every loop, measure the patches, and show or apply those that pay",
@@ -58,36 +56,35 @@ func parallelizeCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	addSetupFlags(flags, &job.request)
+	addSetupFlags(flags, &job.Request)
+	flags.StringSliceVar(&job.Allow, "allow", nil, allowUsage)
+	completeWith(command, "allow", pipeline.Allowable...)
+	flags.BoolVar(&job.all, "all", false, allUsage)
 	flags.Var(&job.seconds, "profile-seconds", profileSecondsUsage+" (default: 10 without --tune-args, else record all)")
-	flags.BoolVar(&job.apply, "apply", false, "write the pragmas that pay into the sources")
-	flags.Var((*timeoutValue)(&job.timeout), "timeout", "limit for each step of the analysis, and for all of the tuning")
+	flags.BoolVar(&job.Apply, "apply", false, "write the patches that pay into the sources")
+	flags.Var((*timeoutValue)(&job.Timeout), "timeout", "limit for each step of the analysis, and for all of the tuning")
 	return command
 }
 
 func (job *parallelizeJob) run(command *cobra.Command, c caller, args []string) error {
 	ctx, stderr := command.Context(), printer(command, command.ErrOrStderr(), c.env)
-	job.request.Env, job.request.Dir, job.request.Target, job.request.ProfileSeconds = c.env, c.dir, args[0], job.seconds.given
-	p, err := setup.Setup(ctx, job.request)
+	job.Env, job.Dir, job.Target, job.ProfileSeconds = c.env, c.dir, args[0], job.seconds.given
+	p, err := setup.Setup(ctx, job.Request)
 	if err != nil {
 		return err
 	}
-	// Forced, because a person has no other way to say that an input file changed.
 	progress, stop := stderr.Progress()
-	gathered, err := pipeline.Gather(ctx, p, pipeline.Options{Config: setup.ProfileConfig, Budget: job.request.Budget(), Timeout: job.timeout, Force: true, Progress: progress})
-	stop()
-	if applied := (*pipeline.AppliedError)(nil); errors.As(err, &applied) {
-		return fmt.Errorf("lathe's pragmas are already applied, and analysis needs the sequential program: run `lathe rollback %s` first", proc.Quote(args[0]))
-	} else if err != nil {
+	gathered, err := job.Analyze(ctx, p, progress)
+	if stop(); err != nil {
 		return err
 	}
 	view := printer(command, command.OutOrStdout(), c.env).About(p, c.dir)
-	view.Verdicts(false)
+	view.Verdicts(job.all)
 	if view.Warn(gathered.Warnings()...); len(gathered.Analysis.Suggestions) == 0 {
 		return nil
 	}
 	progress, stop = stderr.Progress()
-	result, err := tune.Run(ctx, p, tune.Options{Config: setup.TuneConfig, Apply: job.apply, Timeout: job.timeout, Progress: progress})
+	result, err := job.Tune(ctx, p, progress)
 	if stop(); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (v *View) Search(result *tune.Result) error {
 	if len(result.IDs) == 0 && (result.Doubt != "" || len(result.Trials) == 1) {
 		v.printf("%s\n", result.WhyNothing())
 	} else if len(result.IDs) == 0 {
-		v.printf("No pragma made the program measurably faster than its %.3f s, so none is proposed.\n", result.Baseline)
+		v.printf("No patch made the program measurably faster than its %.3f s, so none is proposed.\n", result.Baseline)
 	} else {
 		text, err := patch.Diff(v.project.Store().Snapshot, result.Patches...)
 		if err != nil {

@@ -14,12 +14,14 @@ import (
 	"lathe/internal/frontend/jobs"
 )
 
+var backgroundParameter = parameter{
+	name: "background", kind: boolean, fallback: false,
+	about: "Return at once with a job_id to follow with get_project_status. Use it if your calls time out.",
+}
+
 // withBackground lets a long tool run as a job, for clients that give up on long calls.
 func withBackground(tool Tool) Tool {
-	params := append(slices.Clone(tool.params[1:]), parameter{
-		name: "background", kind: boolean, fallback: false,
-		about: "Return at once with a job_id, and follow the job with get_project_status. Use it if your calls time out.",
-	})
+	params := append(slices.Clone(tool.params[1:]), backgroundParameter)
 	wrapped := define(tool.Name, tool.Description, tool.Annotations, params, func(_ context.Context, r request, args object) (*answer.JobStart, error) {
 		return startJob(r, tool, args)
 	})

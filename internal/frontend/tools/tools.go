@@ -21,26 +21,28 @@ import (
 )
 
 // instructions tells an agent how the tools fit together. Some clients cut it at 2048 characters.
-const instructions = `lathe finds the loops of a sequential C or C++ program that can run in parallel, writes OpenMP patches for them, measures the patches and applies those that pay.
+const instructions = `lathe makes a sequential C or C++ program faster: it finds the loops and recursions that can run in parallel, writes OpenMP patches, measures them and applies those that pay.
 
-Workflow:
-1. initialize_discopop_directory.
-2. set_compile_script: the project's own build, such as make or cmake, or commands with $CC/$CXX and $CFLAGS/$CXXFLAGS.
-3. create_execution_configuration, twice: a small input for profiling (a plain run well under a second that still reaches the hot loops) and a realistic one for tuning (a second or more).
-4. gather_data with the small configuration, and both as hotspot_config_names. Its hot_loops gives the verdicts that matter.
-5. If a hot loop is refused, explain_parallelization gives every reason and the edit that would free it. get_parallelization_patches shows the diffs, which tuning does not need.
-6. run_auto_tuning with the realistic configuration and apply=true. Then add the flag that its answer names to the project's own build.
+Start with parallelize: give it the file or folder and the input that matters. It answers with the speed-up, the diff and its assumptions. With apply=true it writes the patch; then add the flag that it names to the project's own build.
 
-To check OpenMP that you or the user wrote: check_parallelization. To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects. To drive a running application: tesseron__list_pending_claims.
+For more control:
+1. initialize_discopop_directory, and set_compile_script with the project's own build.
+2. create_execution_configuration: a small input for profiling, and a realistic one for tuning.
+3. gather_data with the small one, and both as hotspot_config_names. Its hot_loops has the verdicts that matter.
+4. explain_parallelization gives every reason for a refusal. get_parallelization_suggestions lists the rest.
+5. run_auto_tuning with the realistic one and apply=true.
+
+To check OpenMP that you or the user wrote: check_parallelization. To measure any edit: run_configuration with against. To understand code: get_hotspots, get_data_dependencies, get_side_effects. To check a refactoring: gather_data before and after it, then compare_side_effects. To drive a running application: tesseron__list_pending_claims.
 
 Rules:
 - Use the tools. Never read or edit .discopop yourself.
-- Let the tuner choose and apply. Do not pick suggestions by eye: many correct pragmas make a program slower.
-- If your calls time out, give gather_data and run_auto_tuning background=true.
+- Let the tuner choose and apply: many correct pragmas make a program slower.
+- If your calls time out, pass background=true.
 - Builds and runs happen in a scratch copy. Only applying or rolling back changes the sources.
-- A verdict holds for the profiled input. Read its evidence: lines that never ran, and independence that rests on input data.
-- After editing sources, call gather_data again, first clearing applied patches with manage_patches. Suggestion ids stay the same.
-- get_project_status names the next step. If the project is inconsistent, initialize_discopop_directory with reset=true mends it and keeps the configurations.`
+- A proved or guarded patch holds on every input. An observed one rests on its assumes: tell the user those.
+- Pass allow only with the user's consent, since it changes the output.
+- After editing sources, clear applied patches with manage_patches and analyse again. Suggestion ids stay the same.
+- get_project_status names the next step. If the project is inconsistent, initialize_discopop_directory with reset=true mends it.`
 
 // Call is the caller's side of one tool call.
 type Call struct {
@@ -101,6 +103,7 @@ type Tool struct {
 // All returns the tools in the order of the workflow.
 func All() []Tool {
 	return []Tool{
+		forSetup(parallelizeTool()),
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
 		configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()), withBackground(checkTool()), withBackground(measureTool()),

@@ -87,6 +87,15 @@ func (s *Source) HunksTo(file, text string, start, end int) []Hunk {
 	return hunks
 }
 
+// lineEditsTo returns the fewest lines to change, where a hunk also holds unchanged ones.
+func (s *Source) lineEditsTo(text string) (edits []udiff.Edit) {
+	after := NewSource([]byte(text))
+	for _, d := range lcs.DiffLines(s.wholeLines(), after.wholeLines()) {
+		edits = append(edits, udiff.Edit{Start: s.LineStart(d.Start + 1), End: s.LineStart(d.End + 1), New: text[after.LineStart(d.ReplStart+1):after.LineStart(d.ReplEnd+1)]})
+	}
+	return edits
+}
+
 // AddedLines returns the numbers of the lines that another text has in place of the source's, or besides them.
 func (s *Source) AddedLines(text string) (lines []int) {
 	for _, d := range lcs.DiffLines(s.wholeLines(), NewSource([]byte(text)).wholeLines()) {
@@ -147,6 +156,13 @@ func (s *Source) diffOf(file string, patches []Patch) (string, error) {
 	edits, err := s.editsOf(file, patches)
 	if err != nil || len(edits) == 0 {
 		return "", err
+	}
+	if slices.ContainsFunc(patches, func(p Patch) bool { return p.Rewrite != nil }) {
+		text, err := udiff.Apply(s.Text, edits)
+		if err != nil {
+			return "", err
+		}
+		edits = s.lineEditsTo(text)
 	}
 	if strings.Contains(file, " ") {
 		file += "\t" // Tells patch where the name ends.

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/verdict"
@@ -19,6 +20,7 @@ type algorithm struct {
 	arguments []source.Tokens
 	// index and count name the loop's counter and its bound.
 	index, count string
+	length       uint64
 	rules        verdict.Pragma
 	directive    string
 }
@@ -34,7 +36,7 @@ func (r *Rewriter) proposeLoop(index int, found *verdict.Functor) ([]Proposal, s
 	function := [2]string{loop.File, loop.Function}
 	e := newEditor(r.file, loop.File, true, r.taken[function])
 	code := s.Tokens[start:end]
-	a := &algorithm{editor: e, Functor: found, w: e.writerAt(s.Start()), call: hoisted{code, verdict.Type{IsPlain: true}},
+	a := &algorithm{editor: e, Functor: found, length: loop.Evidence.Iterations / max(loop.Evidence.Entries, 1), w: e.writerAt(s.Start()), call: hoisted{code, verdict.Type{IsPlain: true}},
 		arguments: code[code.Opener(len(code)-1)+1 : len(code)-1].Split(",")}
 	e.scope = s.Tokens
 	a.index, e.scope = e.newName("i"), nil
@@ -164,9 +166,7 @@ func (a *algorithm) header() string {
 }
 
 func (a *algorithm) writeLoop(clause, body string) {
-	if a.directive = "#pragma omp parallel for" + clause; a.Grain >= dynamicGrain {
-		a.directive += " schedule(dynamic)"
-	}
+	a.directive = strings.TrimSpace("#pragma omp parallel for" + clause + " " + dynamicSchedule(a.Grain, a.length))
 	a.w.line("%s", a.directive)
 	a.w.under(a.header(), body)
 }

@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"fmt"
+	"math/bits"
 	"slices"
 
 	"lathe/internal/engine/verdict"
@@ -9,11 +11,24 @@ import (
 
 // Grains are in the engine's unit of work for each iteration.
 const (
-	// From dynamicGrain on, taking one iteration at a time costs little.
-	dynamicGrain = 1000
-	// From orderedGrain on, so does handing an ordered region to another thread. From coarseGrain on it costs nothing.
-	orderedGrain, coarseGrain = 10_000, 100_000
+	// From dynamicGrain on, sharing iterations out as the threads get free costs little, in chunks of about chunkWork.
+	dynamicGrain, chunkWork = 1000, 1 << 17
+	// From orderedGrain on, so does handing an ordered region to another thread.
+	orderedGrain = 10_000
 )
+
+// dynamicSchedule spells the clause for a loop of some length, or is "" for short iterations.
+func dynamicSchedule(grain, length uint64) string {
+	const leastChunks = 32
+	switch chunk := min(chunkWork/max(grain, 1), length/leastChunks); {
+	case grain < dynamicGrain:
+		return ""
+	case chunk > 1:
+		return fmt.Sprintf("schedule(dynamic, %d)", 1<<(bits.Len64(chunk)-1))
+	default:
+		return "schedule(dynamic)"
+	}
+}
 
 // loop is a loop statement as it is written.
 type loop struct {

@@ -103,7 +103,8 @@ func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 	function := [2]string{l.name, r.engine.Loops[index].Function}
 	var names []string
 	for _, s := range strategies {
-		if s.draws && len(proposals) > 0 || s.defers && l.grain >= coarseGrain && len(proposals) > 0 {
+		// An ordered region makes a thread wait for a slow iteration before it, which a batch does not.
+		if s.draws && len(proposals) > 0 || s.defers && l.grain >= orderedGrain && slices.ContainsFunc(proposals, func(p Proposal) bool { return !p.has(Ordered) }) {
 			continue
 		}
 		p := l.search(s)
@@ -122,6 +123,10 @@ func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 	if slices.ContainsFunc(proposals, func(p Proposal) bool { return !isSlow(p) }) {
 		proposals = slices.DeleteFunc(proposals, isSlow)
 	}
+	// Where there is a batch anyway, its tails are better run after it.
+	slices.SortStableFunc(proposals, func(x, y Proposal) int {
+		return vote(x.has(BatchedInput) && x.has(Ordered)) - vote(y.has(BatchedInput) && y.has(Ordered))
+	})
 	return proposals
 }
 

@@ -37,9 +37,7 @@ func (d *draft) say(name, format string, args ...any) {
 func (p *plan) write(e *editor) (Proposal, bool) {
 	d := &draft{plan: p, editor: e, w: e.writerAt(p.Start()), rules: p.judgement.Pragma}
 	d.rules.Clauses = slices.Clone(d.rules.Clauses)
-	if d.schedule = "schedule(dynamic)"; !d.rules.Latitude.AnyOrder || p.grain < dynamicGrain {
-		d.schedule = ""
-	}
+	d.scheduleFor(p.study.Longest)
 	for _, transform := range []func(){d.writeCopies, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.nameHoisted, d.describeRest} {
 		transform()
 	}
@@ -63,6 +61,12 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 		Steps: d.says, Edits: e.finish(p.Start()), Directive: d.directive, Pragma: d.rules, Evidence: p.judgement.Evidence,
 		ChangesOutput: p.draws, Excludes: d.excludes}
 	return proposal, !e.failed && len(d.says) > 0
+}
+
+func (d *draft) scheduleFor(length uint64) {
+	if d.rules.Latitude.AnyOrder {
+		d.schedule = dynamicSchedule(d.grain, length)
+	}
 }
 
 func run(writers []func()) {

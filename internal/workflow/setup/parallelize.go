@@ -41,6 +41,8 @@ type Request struct {
 	Preset string
 	// Args and TuneArgs are split into words as by a shell, but nothing in them is expanded.
 	Args, TuneArgs string
+	// Statuses are those with which the program ends normally, or empty for 0.
+	Statuses []string
 	// Config, if set, is the one configuration to write, which gets Args.
 	Config string
 	// ProfileSeconds is 0 to leave the choice to Budget.
@@ -110,6 +112,9 @@ func Setup(ctx context.Context, r Request) (*project.Project, error) {
 		}
 	}
 
+	if _, err := accepting(run, r.Statuses); err != nil {
+		return nil, err
+	}
 	if _, _, err := p.Init(project.NewSettings("", "", "", "")); err != nil {
 		return nil, err
 	}
@@ -119,7 +124,8 @@ func Setup(ctx context.Context, r Request) (*project.Project, error) {
 	}
 	for config, args := range configs {
 		_, buildErr := p.SetScript(config, project.CompileScript, "set -e\n"+build)
-		_, runErr := p.SetScript(config, project.ExecuteScript, strings.TrimSpace(run+" "+quoteAll(args)))
+		script, _ := accepting(strings.TrimSpace(run+" "+quoteAll(args)), r.Statuses) // They were checked above.
+		_, runErr := p.SetScript(config, project.ExecuteScript, script)
 		if err := errors.Join(buildErr, runErr, p.SetScope(config, scope)); err != nil {
 			return nil, err
 		}
