@@ -60,13 +60,18 @@ lint: $(GOLANGCI)
 	scripts/llvm-tool.sh clang-tidy --quiet $(CXX_SOURCES) -- -std=c++17 -Wall -Wextra
 	scripts/tidy-cpp.sh
 
+# These packages share memory between goroutines. The others spend their time in compilers and in the analysis, which the race detector only slows.
+CONCURRENT := ./cache/... ./daemon/... ./forwarder/... ./sdk/... ./internal/tesseron/... ./internal/base/... ./internal/frontend/jobs/... ./internal/frontend/web/...
+
 # The race detector needs cgo; the product does not.
 test: deps
-	CGO_ENABLED=1 go test -race -timeout 30m ./...
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
+	go test -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
 
 test-long: deps
 	@scripts/deps.sh platforms
 	go test -tags long -p 1 -timeout 90m ./...
+	CGO_ENABLED=1 go test -race -timeout 60m ./cmd/... ./internal/frontend/... ./internal/workflow/... ./internal/asm ./internal/build
 	@scripts/deps.sh lint
 	scripts/tidy-cpp.sh programs
 	@scripts/deps.sh versions

@@ -34,6 +34,7 @@ func addSetupFlags(flags *pflag.FlagSet, request *setup.Request) {
 	flags.StringVar(&request.Args, "args", "", "the program's arguments for profiling: a small input")
 	flags.StringVar(&request.TuneArgs, "tune-args", "", "its arguments for measuring: a realistic input (default: --args)")
 	flags.StringSliceVar(&request.Statuses, "exit-status", nil, "the statuses with which it ends normally (default: 0)")
+	flags.Lookup("exit-status").Annotations = map[string][]string{argumentKey: {"exit_status"}}
 }
 
 const profileSecondsUsage = "record only samples of a long run, which then takes at most this plus twice its plain time"

@@ -65,7 +65,7 @@ func TestWorkUnderRecursionIsCountedOnce(t *testing.T) {
 			}
 		}
 	}
-	if inside := result.Loops[0].Inside; len(inside) != 4 {
-		t.Errorf("the leaf's loop is inside %v, and not inside all four recursing loops", inside)
+	if inside := result.Loops[0].Inside; len(inside) != 8 {
+		t.Errorf("the leaf's loop is inside %v, and not inside all four recursing loops and their functions", inside)
 	}
 }

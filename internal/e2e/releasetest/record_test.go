@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,8 @@ var (
 		cleared_before_tuning stale done complete truncated initialized changed result_valid algorithm kind severity tool`)
 	// byChance are keys whose presence depends on the machine's speed.
 	byChance = []string{"run_auto_tuning.warnings", "get_hotspots.warning", "get_project_status.job.progress.total"}
+	// corrected are keys that the release filled wrongly for these programs: it told a loop that scrambles one number to seed each iteration.
+	corrected = regexp.MustCompile(`\.hints?(\[\])?$`)
 )
 
 // outline adds a value to the step's keys.
@@ -116,7 +119,7 @@ func breaches(want, got []step) (faults []string) {
 	for i, was := range want {
 		for _, path := range slices.Sorted(maps.Keys(was.Keys)) {
 			now := strings.Split(got[i].Keys[path], " | ")
-			if slices.ContainsFunc(strings.Split(was.Keys[path], " | "), func(kind string) bool { return !slices.Contains(now, kind) }) {
+			if !corrected.MatchString(path) && slices.ContainsFunc(strings.Split(was.Keys[path], " | "), func(kind string) bool { return !slices.Contains(now, kind) }) {
 				faults = append(faults, fmt.Sprintf("step %d, %s: %s was %s, and is now %q", i+1, was.Call, path, was.Keys[path], now))
 			}
 		}

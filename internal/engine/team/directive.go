@@ -88,10 +88,11 @@ func (d Directive) hasLoop() bool { return d.is("for", "simd", "taskloop", "dist
 // items returns the variables of a clause, each with its section if it has one.
 func (c clause) items() []source.Tokens {
 	parts := c.arguments.Split(":")
+	list := parts[len(parts)-1]
 	if c.name == "linear" {
-		return parts[0].Split(",")
+		list = parts[0]
 	}
-	return parts[len(parts)-1].Split(",")
+	return slices.DeleteFunc(list.Split(","), func(item source.Tokens) bool { return len(item) == 0 })
 }
 
 func (c clause) operator() operator {

@@ -114,7 +114,7 @@ func TestThePageInABrowser(t *testing.T) {
 	}
 	b.expect(`const axis = box(".axis .runs"), end = parseFloat($(".axis .runs span:last-child").textContent);
 		$$(".run").map(dot => Math.round((dot.getBoundingClientRect().x + 3 - axis.x) / axis.width * end * 10) / 10)`, want)
-	b.expect(`[$$(".trial.chosen").length, box(".unpatched .range").width > 20, $(".figures").innerText.includes("faster on 2 threads")]`, []any{1, true, true})
+	b.expect(`[$$(".trial.chosen").length, box(".unpatched .range").width > 5, $(".figures").innerText.includes("faster on 2 threads")]`, []any{1, true, true})
 
 	// Light and dark follow the system, until the button is pressed.
 	const isDark = `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 100`

@@ -14,6 +14,10 @@ func Wording(flags map[string]string) remedy.Wording {
 		switch r.Action {
 		case remedy.Apply:
 			return "`lathe apply " + strings.Join(r.Subjects, " ") + "`"
+		case remedy.Rollback:
+			if len(r.Subjects) > 0 {
+				return "`lathe rollback " + proc.Quote(r.Subjects[0]) + "`"
+			}
 		case remedy.Allow:
 			return "`lathe analyze --allow " + r.Subjects[0] + "`"
 		case remedy.Rewrite:

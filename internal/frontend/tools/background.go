@@ -16,7 +16,7 @@ import (
 
 var backgroundParameter = parameter{
 	name: "background", kind: boolean, fallback: false,
-	about: "Return at once with a job_id to follow with get_project_status. Use it if your calls time out.",
+	about: "Return at once with a job_id for get_project_status, if your calls time out.",
 }
 
 // withBackground lets a long tool run as a job, for clients that give up on long calls.

@@ -27,8 +27,7 @@ type checkArguments struct {
 func checkTool() Tool {
 	return define("check_parallelization",
 		"Check the OpenMP that the sources hold now, whoever wrote it: races under any schedule, wrong clauses, and hidden state such as rand. "+
-			"Each region is a fault, clean, not_run or unknown. A fault that other clauses mend has a pattern_id for manage_patches. "+
-			"Needs no gather_data. The run is many times slower than a plain one, so use a small input.",
+			"A fault that other clauses mend has a pattern_id for manage_patches. Needs no gather_data. Use a small input.",
 		Annotations{Idempotent: true}, []parameter{
 			configName,
 			{name: "file_path", kind: text, about: "Only the constructs that lie or run code in this source, absolute or relative to the project."},

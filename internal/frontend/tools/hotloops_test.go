@@ -26,11 +26,10 @@ int main(void) {
 `
 	p := pt.New(t, map[string]string{"src/main.c": source}, build, "./prog")
 	s := session{t, Call{Env: p.Env, Dir: p.Root}, p.Path("src/main.c"), callTool}
-	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.line", "5", "hot_loops.0.hints.0", "~allocate it inside the loop's body",
-		"hot_loops.1.refused", "~`row` is written at line 8", "hot_loops.2", "<nil>", "next_step", "~its hints")
-	// No edit that is named would free this loop.
+	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.line", "5", "hot_loops.0.rewrites", "[private_copy]", "hot_loops.0.basis", "observed", "hot_loops.1", "<nil>")
+	// Nothing would free this loop.
 	pt.Write(t, s.source, strings.Replace(source, "out[i] = row[49];", "out[i] = row[49] + out[i / 2];", 1))
 	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.refused", "~`out` is written", "hot_loops.0.hints", "<nil>", "next_step", "~explain_parallelization")
 	pt.Write(t, s.source, strings.Replace(source, "row[0] = i;", "int row[50] = {i};", 1))
-	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.pattern_id", "2", "hot_loops.1", "<nil>", "next_step", "~shows the suggestions")
+	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.rewrites", "<nil>", "hot_loops.0.refused", "<nil>", "hot_loops.1", "<nil>", "next_step", "~shows the suggestions")
 }

@@ -147,7 +147,8 @@ func TestAResetKeepsWhatItCannotRollBack(t *testing.T) {
 	s.expect("manage_patches", applyAll, "returncode", "0")
 	s.shell("sed -i 's/parallel for$/& schedule(guided)/' src/main.c")
 	s.expect("initialize_discopop_directory", resetAll, "rolled_back_suggestions", "[2]", "warning", "~src/main.c:5")
-	s.expect("gather_data", gatherRun, "suggestions_found", "1")
+	// The edited pragma counts as the user's own, for which another schedule is offered.
+	s.expect("gather_data", gatherRun, "suggestions_found", "2")
 	s.expect("get_project_status", nil, "applied_suggestions", "[1]", "pipeline.profiling.stale", "false", "next_step", tuneNext.In(Wording))
 	s.shell("sed -i 's/ schedule(guided)//' src/main.c")
 	s.expect("manage_patches", clearAll, "rolled_back", "[1]")

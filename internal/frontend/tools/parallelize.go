@@ -39,7 +39,7 @@ type parallelizeArguments struct {
 func parallelizeTool() Tool {
 	params := parameters{
 		{name: "path", kind: text, required: true, about: "A source file, or the project's folder."},
-		{name: "build", kind: text, about: "The build command. Default: CMake, make, Meson, or compiling the sources."},
+		{name: "build", kind: text, about: "The build command. Default: worked out."},
 		{name: "run", kind: text, about: "The command that runs the program, unless lathe compiles the sources."},
 		{name: "args", kind: text, about: "Its arguments: the input that matters, or a small one."},
 		{name: "tune_args", kind: text, about: "Arguments for measuring, if args is a small input."},
@@ -50,8 +50,7 @@ func parallelizeTool() Tool {
 		backgroundParameter,
 	}
 	return newTool("parallelize",
-		"Make a C or C++ program faster in one call: profile it, write OpenMP patches, and measure them. "+
-			"Answers with the speed-up, the diff, its assumptions, and what still blocks the hottest code.",
+		"Make a C or C++ program faster in one call: profile it, write OpenMP patches, and measure them.",
 		Annotations{}, params, func(ctx context.Context, call Call, raw json.RawMessage) (answer.Any, error) {
 			var args parallelizeArguments
 			var given object

@@ -103,9 +103,8 @@ type Tool struct {
 // All returns the tools in the order of the workflow.
 func All() []Tool {
 	return []Tool{
-		forSetup(parallelizeTool()),
 		forSetup(initializeTool()), forSetup(compileScriptTool()), forSetup(createConfigurationTool()), forSetup(deleteConfigurationTool()),
-		configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
+		forSetup(parallelizeTool()), configurationsTool(), statusTool(), withBackground(gatherTool()), suggestionsTool(), patchesTool(), explainTool(),
 		managePatchesTool(), executionResultsTool(), withBackground(tuningTool()), withBackground(checkTool()), withBackground(measureTool()),
 		hotspotsTool(), dependenciesTool(), effectsTool(), compareTool(),
 		cargoTool(), buildTool(), assemblyTool(), runCodeTool(), compilersTool(),

@@ -53,7 +53,7 @@ func TestGuessingLocksASessionAndThenAll(t *testing.T) {
 	honest := b.agent()
 	code := at.Listen(t, b.home, wire.KindUnix).Publish().Accept().Hello("app", at.Lists).ClaimCode
 	for range directoryMisses / sessionMisses {
-		checkError(t, honest.claim(""), wire.Unauthorized, `no code was given. Ask the user for the code that "app" shows`)
+		checkError(t, honest.claim(""), wire.Unauthorized, `no code was given. Ask the user for the latest code of "app"`)
 		guesser := b.agent()
 		for range sessionMisses {
 			checkError(t, guesser.claim("0000-00"), wire.Unauthorized, "no application awaits that code")

@@ -35,9 +35,6 @@ func newEditor(files func(string) *source.File, name string, cxx bool, taken []s
 
 func (e *editor) require(holds bool) bool {
 	e.failed = e.failed || !holds
-	if !holds {
-		dbgAt()
-	} //DBG
 	return holds
 }
 

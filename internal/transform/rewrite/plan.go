@@ -56,17 +56,12 @@ type hoisted struct {
 func (l *loop) search(s strategy) *plan {
 	p := &plan{loop: l, strategy: s, serial: map[int]placement{}}
 	p.scheme = verdict.Scheme{Body: rangeOf(l.Parts[0].Tokens), Sums: s.sums, OwnFiles: true, Guards: true}
-	dbg("LOOP", l.study.File.Line(l.Start()), s, l.grain) //DBG
 	for range maxRounds {
 		if !p.arrange() {
-			dbg("  no work", p.head, p.heavy, p.tail, p.parallelWork(), p.work) //DBG
 			return nil
 		}
 		p.judgement = l.study.Judge(p.scheme)
 		obstacles := p.judgement.Obstacles
-		for _, o := range obstacles {
-			dbg("   o:", o.Message, len(o.At), len(o.Data), o.Streams)
-		} //DBG
 		if len(obstacles) == 0 && !p.gatherSums() {
 			if p.dropNeedlessCopies(); !p.isComplete() {
 				return nil

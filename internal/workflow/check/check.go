@@ -37,9 +37,9 @@ type Options struct {
 	// Mend asks for clauses that end a fault. Trying them takes further builds.
 	Mend bool
 	// Timeout limits each build and each run.
-	Timeout  time.Duration
+	Timeout time.Duration
 	// Sample, if not zero, stops the run after so long. The verdicts are then on what ran until then.
-	Sample time.Duration
+	Sample   time.Duration
 	Progress progress.Func
 }
 

@@ -34,8 +34,8 @@ type build struct {
 	// units are the profile's, and profiled is what the run of the main configuration produced.
 	units    []*profile.Module
 	profiled struct {
-		output outcome.Output
-		code   int
+		output  outcome.Output
+		code    int
 		elapsed time.Duration
 	}
 }

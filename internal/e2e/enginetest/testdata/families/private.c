@@ -100,8 +100,8 @@ static void steps(int stride)
     for (int i = 0; i < N; i++) { if (v[i] < 0) continue; out[skipped++] += i; } // expect: sequential skipped
     for (int i = 0; i < N; i++) { out[i] += (int)x; x += 0.1; } // expect: sequential x
     unsigned state = 1;
-    for (int i = 0; i < N; i++) { state = state * 1664525u + 1013904223u; out[i] += state >> 28; } // expect: sequential seed
-    for (int i = 0; i < N; i++) out[i] += draw() % 8; // expect: sequential seed
+    for (int i = 0; i < N; i++) { state = state * 1664525u + 1013904223u; out[i] += state >> 28; } // expect: sequential state
+    for (int i = 0; i < N; i++) out[i] += draw() % 8; // expect: sequential bits
     printf("%d %d %d\n", at, down, (int)(cursor - out));
     show();
 }

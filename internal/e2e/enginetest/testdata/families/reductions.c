@@ -104,7 +104,7 @@ static void truths(void)
     for (int i = 0; i < N; i++) if (v[i] == 50) seen = true; // expect: parallel reduction(||:seen)
     for (int i = 0; i < N; i++) if (v[i] == 50) found = 1; // expect: parallel reduction(||:found)
     for (int i = 1; i < N; i++) if (v[i - 1] > v[i]) sorted = 0; // expect: parallel reduction(&&:sorted)
-    for (int i = 0; i < N; i++) if (v[i] < 0) five = 1; // expect: sequential five
+    for (int i = 0; i < N; i++) if (v[i] < 0) five = 1; // expect: parallel reduction(min:five)
     for (int i = 0; i < N; i++) checked = checked && counted(v[i] - 9); // expect: sequential checked|calls
     for (int i = 0; i < N; i++) mixed = (mixed && v[i] > 9) || w[i] > 90; // expect: sequential mixed
     printf("%d %d %d %d %d %d %d %d %d %d\n", all, any, odd, seen, found, sorted, five, checked, mixed, calls);
