@@ -65,7 +65,7 @@ func choosePlan(r Request) (plan, error) {
 	cmake, isCMake := findCMake(r)
 	meson, isMeson := mesonFiles.find(r.Dir, nil)
 	switch {
-	case isMeson && meson.configured && !(isCMake && cmake.configured):
+	case isMeson && meson.configured && (!isCMake || !cmake.configured):
 		return planMeson(r, meson)
 	case isCMake:
 		return planCMake(r, cmake)

@@ -106,7 +106,7 @@ func findFunctions(p *flow.Program) *functionSet {
 		}
 	}
 	for _, facts := range s.byKey {
-		run := p.Profile.Function(facts.instances...)
+		run := p.Function(facts.instances...)
 		facts.Calls, facts.Work, facts.Recursive, facts.HasGaps = run.Calls, run.Work, run.Recursive, p.HasGaps
 	}
 	return s

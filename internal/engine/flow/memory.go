@@ -54,7 +54,7 @@ func (p *Program) pointersIn(constant *ir.Global) Origins {
 	for _, g := range constant.Mentions() {
 		// One constant without pointers stands for all, or a table of strings would fill every set.
 		isText := g.Constant && !g.Type.MayHoldPointer()
-		if o := (Origin{Root: Root{Global: p.Definition(g)}, Offset: AnyOffset}); g.Function == nil && !(isText && hasText) && !slices.Contains(origins, o) {
+		if o := (Origin{Root: Root{Global: p.Definition(g)}, Offset: AnyOffset}); g.Function == nil && (!isText || !hasText) && !slices.Contains(origins, o) {
 			origins, hasText = append(origins, o), hasText || isText
 		}
 	}

@@ -23,9 +23,10 @@ func modelOf(t *testing.T, format, callee, args string) string {
 	var words []string
 	for _, a := range model.Accesses {
 		word := map[bool]string{false: "r", true: "w"}[a.Write] + fmt.Sprint(a.Arg, "=")
-		if a.Size.Measure == String {
+		switch a.Size.Measure {
+		case String:
 			word += "s"
-		} else if a.Size.Measure == Unmeasured {
+		case Unmeasured:
 			word += "?"
 		}
 		if a.Size.Arg != None {

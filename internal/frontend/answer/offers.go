@@ -45,7 +45,7 @@ func IsCovered(a *pipeline.Analysis, byLoop map[int]pipeline.Suggestion, loop in
 	_, isSuggested := byLoop[loop]
 	return slices.ContainsFunc(a.Loops[loop].Inside, func(outer int) bool {
 		_, covers := byLoop[outer]
-		return (covers || a.Loops[outer].HasDirective()) && outer != loop && !(isSuggested && slices.Contains(a.Loops[outer].Inside, loop))
+		return (covers || a.Loops[outer].HasDirective()) && outer != loop && (!isSuggested || !slices.Contains(a.Loops[outer].Inside, loop))
 	})
 }
 

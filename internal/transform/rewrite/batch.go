@@ -137,7 +137,7 @@ func (b *batch) findFields() {
 
 // declarationOf returns the index of the token that declares a variable, or -1.
 func (b *batch) declarationOf(h *verdict.Handed) int {
-	if h.Declared.File != b.editor.name {
+	if h.Declared.File != b.name {
 		return -1
 	}
 	code := b.file.From(h.Declared.Line, h.Declared.Column, h.Declared.Line)

@@ -202,7 +202,7 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 	w, moves := d.w, c.isMovable && !d.scheme.Staged && d.rules.Guard == ""
 	if moves {
 		for _, s := range slices.Concat(c.setUp, c.tearDown) {
-			d.removeStatement(d.editor.name, s)
+			d.removeStatement(d.name, s)
 		}
 	}
 	d.enter = append(d.enter, func() {

@@ -136,7 +136,7 @@ func (d *draft) replaceDraws(counter string) (seeding, function string) {
 	draws := d.judgement.Draws
 	name := draws[0].File
 	file := d.files(name)
-	if !d.require(file != nil && (d.cxx || name == d.editor.name)) {
+	if !d.require(file != nil && (d.cxx || name == d.name)) {
 		return "", ""
 	}
 	state, next, first, spelled := d.newName("random", "stream"), d.newName("next", "random"), len(file.Text), ""
@@ -150,7 +150,7 @@ func (d *draft) replaceDraws(counter string) (seeding, function string) {
 		if !d.require(found && draw.File == name && drawResults[call.Text][0] != "" && (function == "" || function == call.Text)) {
 			return "", ""
 		}
-		if function, spelled, first = call.Text, file.Text[start:call.End()], min(first, start); name == d.editor.name && d.Holds(start) {
+		if function, spelled, first = call.Text, file.Text[start:call.End()], min(first, start); name == d.name && d.Holds(start) {
 			d.replace(start, call.End(), next)
 		} else {
 			d.edit(name, start, call.End(), next)

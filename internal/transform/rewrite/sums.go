@@ -70,7 +70,7 @@ func (d *draft) makeAtomic(u verdict.Update) {
 		indent += d.style.step
 		start, text = len(strings.TrimRight(file.Text[:start], " \t")), "\n"+indent
 	}
-	if text += "#pragma omp atomic\n" + indent; u.File == d.editor.name && d.Holds(start) {
+	if text += "#pragma omp atomic\n" + indent; u.File == d.name && d.Holds(start) {
 		d.replace(start, s.Start(), text)
 	} else {
 		d.edit(u.File, start, s.Start(), text)

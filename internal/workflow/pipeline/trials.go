@@ -84,9 +84,10 @@ func (t *trials) run(ctx context.Context, group []*candidate) (fault string, err
 		return describeFailure(ctx, err)
 	}
 	for _, construct := range checked.Constructs {
-		if construct.Verdict == team.Fault {
+		switch construct.Verdict {
+		case team.Fault:
 			return "the OpenMP check found that " + construct.Findings[0].Message, nil
-		} else if construct.Verdict == team.Unknown {
+		case team.Unknown:
 			return "the OpenMP check could not decide it: " + construct.Reason, nil
 		}
 	}

@@ -86,6 +86,13 @@ func (w *wrapper) compilePlainly(source argument, object string) ([]string, erro
 	var messages bytes.Buffer
 	output := []string{"-c", "-o", object}
 	args := slices.Concat(w.input(source), w.modeFlags(&w.command), toolchain.LenientFlags)
+	// A measured build reports its warnings, unless they would stop it.
+	strict := slices.DeleteFunc(slices.Clone(args), func(flag string) bool { return flag == "-w" && !w.has("-w") })
+	if w.Mode == withOpenMP && w.run(w.driver, slices.Concat(strict, probeFlags, output), nil, nil, &messages) == nil {
+		_, err := messages.WriteTo(os.Stderr)
+		return append([]string{w.driver}, args...), err
+	}
+	messages.Reset()
 	err := w.run(w.driver, slices.Concat(args, output), nil, os.Stdout, &messages)
 	if err != nil && w.gcc != "" {
 		// gcc's intermediate code for -flto would mean nothing to clang's link.
