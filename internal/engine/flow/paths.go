@@ -101,6 +101,12 @@ func (p *paths) addInitializer(first *ir.Block) {
 		}
 		return v.Param != nil || v.Instr != nil && isOutside(v.Instr)
 	}
+	// If it throws, the function's locals are cleaned up, which is no part of its result.
+	blocks = slices.DeleteFunc(blocks, func(block *ir.Block) bool {
+		return slices.ContainsFunc(first.Function.Body().Blocks, func(pad *ir.Block) bool {
+			return pad.Instrs[0].Op == ir.LandingPad && pad.Dominates(block) && !reachesHandler(pad)
+		})
+	})
 	for _, block := range blocks {
 		if slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return slices.ContainsFunc(in.Args, isForeign) }) {
 			return

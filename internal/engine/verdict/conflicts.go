@@ -119,6 +119,9 @@ func (l *instance) checkPair(write, other access) bool {
 		return true
 	case l.commute(write.place(), other.place()):
 		return true
+	case l.safeUpdateOf(write).operator == counts && !other.writes:
+		// Only the shared_ptr's own methods read its count, and checkSafeUpdates looks for those.
+		l.reliedOn[write.place()] = true
 	case (m.collides || m.isLossy) && !isCovered && !write.idle && !other.idle && l.getsClause(write):
 		return l.checkPair(write, other)
 	case m.collides && (write.idle || other.idle):

@@ -172,12 +172,16 @@ func (t *trials) compare(ctx context.Context, group []*candidate, files map[stri
 		return "", nil
 	}
 	if offer := group[0].Offer; offer.ChangesOutput {
-		runs, err := t.runPlainly(ctx, files, 1, 1, team.Threads)
+		offer.Difference = difference
+		alone, err := t.runPlainly(ctx, files, 1)
+		if err != nil || outcome.NewReference(alone).Difference(checked, rounds) == "" {
+			return "", err
+		}
+		runs, err := t.runPlainly(ctx, files, 1, team.Threads)
 		if err != nil {
 			return "", err
 		}
-		offer.Difference = difference
-		return judge(outcome.NewReference(runs[:2]), runs[2], rounds), nil
+		return judge(outcome.NewReference(append(alone, runs[0])), runs[1], rounds), nil
 	}
 	serial, err := t.serialReference(ctx)
 	if err != nil {

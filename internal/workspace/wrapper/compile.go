@@ -87,7 +87,7 @@ func (w *wrapper) compilePlainly(source argument, object string) ([]string, erro
 	output := []string{"-c", "-o", object}
 	args := slices.Concat(w.input(source), w.modeFlags(&w.command), toolchain.LenientFlags)
 	// A measured build reports its warnings, unless they would stop it.
-	strict := slices.DeleteFunc(slices.Clone(args), func(flag string) bool { return flag == "-w" && !w.has("-w") })
+	strict := slices.DeleteFunc(slices.Clone(args), func(flag string) bool { return (flag == "-w" || flag == "-Wno-everything") && !w.has(flag) })
 	if w.Mode == withOpenMP && w.run(w.driver, slices.Concat(strict, probeFlags, output), nil, nil, &messages) == nil {
 		_, err := messages.WriteTo(os.Stderr)
 		return append([]string{w.driver}, args...), err
