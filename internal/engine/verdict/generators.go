@@ -19,6 +19,8 @@ const (
 	Distribution
 	// RandomState is an integer that the program scrambles itself, or with rand_r.
 	RandomState
+	// RandomObject is of a class of the program's that holds nothing but a generator, and is constructed from a seed.
+	RandomObject
 )
 
 var (
@@ -38,9 +40,38 @@ func (s *Study) Randomness(d *Datum) (kind Randomness) {
 			kind = Distribution
 		case (d.typ.Kind == ir.Unsigned || d.typ.Kind == ir.Signed) && d.typ.Size >= 4 && l.isOnlyScrambled(d):
 			kind = RandomState
+		case d.typ.Kind != ir.Record:
+		case l.takesSeed(d.typ) && (holdsOnlyEngine(d.typ) || l.isOnlyScrambled(d)):
+			kind = RandomObject
+		case d.typ.Plain && s.WordsOf(d) != nil && l.isOnlyScrambled(d):
+			kind = RandomState
 		}
 	})
 	return kind
+}
+
+// WordsOf spells the integers of a RandomState after its name, such as ".s[1]". One that is an integer itself has "".
+func (s *Study) WordsOf(d *Datum) []string {
+	var words Sum
+	if !words.addMembers(d.typ, "") || words.Rounds {
+		return nil
+	}
+	return words.Members
+}
+
+var integerName = regexp.MustCompile(`^(unsigned )?(int|long|long long)$`)
+
+func (l *instance) takesSeed(class *ir.DebugType) bool {
+	return slices.ContainsFunc(l.fn.Module.Functions, func(f *ir.Function) bool {
+		return f.Defined && f.QualifiedName() == class.QualifiedName()+"::"+class.Name && len(f.Signature().Params) == 1 && integerName.MatchString(f.Signature().Params[0])
+	})
+}
+
+func holdsOnlyEngine(class *ir.DebugType) bool {
+	isEngine := func(m ir.Member) bool { return engineClass.MatchString(m.Type.QualifiedName()) }
+	return slices.ContainsFunc(class.Members(), isEngine) && !slices.ContainsFunc(class.Members(), func(m ir.Member) bool {
+		return !isEngine(m) && !distributionClass.MatchString(m.Type.QualifiedName())
+	})
 }
 
 // isOnlyScrambled reports whether the loop changes an integer with constants alone, as congruential and xorshift generators do.
@@ -75,10 +106,17 @@ func (l *instance) isOnlyScrambled(d *Datum) bool {
 			return max(arg.Int, -arg.Int) > smallest<<20 || in.Op == "mul" && max(arg.Int, -arg.Int) > smallest
 		}
 		scrambles = scrambles || in.Op == "xor" || (in.Op == "mul" || in.Op == "add") && slices.ContainsFunc(in.Args, isLarge)
-		return (in.IsBinary() || in.IsCast()) && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !isClosed(f, arg) })
+		isArithmetic := in.IsBinary() || in.IsCast() || in.Op == ir.Call && in.Type.Kind == ir.IntType && f.fn.Hazard == nil &&
+			!slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return arg.Type.Kind != ir.IntType }) && touchesNothing(f.fn, in)
+		return isArithmetic && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !isClosed(f, arg) })
 	}
 	return !slices.ContainsFunc(steps, func(step located) bool {
 		scrambles = scrambles || step.in.CalleeName() == "rand_r"
 		return step.in.CalleeName() != "rand_r" && (step.in.Op != ir.Store || !isClosed(step.frame, step.in.Args[0]))
 	}) && scrambles
+}
+
+func touchesNothing(f *flow.Function, in *ir.Instr) bool {
+	read, written := f.Touches(in)
+	return len(read)+len(written) == 0
 }

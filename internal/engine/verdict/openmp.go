@@ -90,7 +90,7 @@ func (l *instance) checkDirectives(f *frame) {
 
 // checkOpenMPCode refuses code that the patched build would compile differently from the profiled one.
 func (l *instance) checkOpenMPCode(f *ir.Function, text source.Tokens, owner string) {
-	if dependsOnOpenMP(text) && !slices.ContainsFunc(l.ModuleOf(f).Flags, enablesOpenMP) {
+	if dependsOnOpenMP(text) && !slices.ContainsFunc(l.ModuleOf(f).Flags, EnablesOpenMP) {
 		l.refuse(NotProfiled, "%s has code that depends on OpenMP, which the profiled build left out", owner).Hint =
 			"add -fopenmp to the compiler's flags in the build command"
 	}
@@ -105,6 +105,7 @@ func dependsOnOpenMP(code source.Tokens) bool {
 	return false
 }
 
-func enablesOpenMP(flag string) bool {
+// EnablesOpenMP reports whether a compiler's flag does.
+func EnablesOpenMP(flag string) bool {
 	return flag == "-fopenmp" || strings.HasPrefix(flag, "-fopenmp=")
 }

@@ -34,7 +34,8 @@ func (d *draft) writeRandomStreams() {
 	}
 	d.say(RandomStreams, "The iterations no longer share %s, but seed a generator of their own from the counter. "+
 		"The numbers differ from the serial program's, and are the same on any number of threads.", quoted(names...))
-	inBlocks := d.grain < orderedGrain && stepsByOne && !d.isOrdered() && len(first) == 1 && d.rules.Latitude.AnyOrder
+	inBlocks := d.grain < orderedGrain && stepsByOne && !d.isOrdered() && len(first) == 1 && d.rules.Latitude.AnyOrder &&
+		!slices.ContainsFunc(d.scheme.Reseeded, func(generator *verdict.Datum) bool { return d.study.Randomness(generator) == verdict.RandomObject })
 	if inBlocks {
 		d.schedule = fmt.Sprintf("schedule(dynamic, %d)", seedBlock)
 	}
@@ -55,7 +56,10 @@ func (d *draft) writeRandomStreams() {
 
 // reseed gives each thread its own generator, and returns the code that seeds it.
 func (d *draft) reseed(generator *verdict.Datum, counter string) string {
-	w, name := d.w, generator.Name
+	w, name, kind := d.w, generator.Name, d.study.Randomness(generator)
+	if kind == verdict.RandomObject {
+		return d.construct(generator, counter)
+	}
 	switch generator.Kind {
 	case verdict.Named:
 		d.rules.Clauses = append(d.rules.Clauses, "firstprivate("+name+")")
@@ -67,7 +71,6 @@ func (d *draft) reseed(generator *verdict.Datum, counter string) string {
 	default:
 		d.require(false)
 	}
-	kind := d.study.Randomness(generator)
 	if kind == verdict.Distribution {
 		d.after = append(d.after, func() { w.line("%s.reset();", name) })
 		return name + ".reset();"
@@ -83,10 +86,29 @@ func (d *draft) reseed(generator *verdict.Datum, counter string) string {
 		sequence := d.newName("seeds")
 		return fmt.Sprintf("std::seed_seq %s{static_cast<long long>(%s), static_cast<long long>(%s)};\n%s.seed(%[1]s);", sequence, seed, counter, name)
 	}
-	mixed := d.newName("mixed")
-	d.before = append(d.before, func() { w.line("const unsigned long long %s = %s;", seed, name) })
-	d.after = append(d.after, func() { w.line("%s = (%s * %s >> 33) | 1;", name, seed, mixer) })
-	return fmt.Sprintf("unsigned long long %[1]s = (%[2]s + 1 + %[3]s) * %[4]s;\n%[5]s = ((%[1]s ^ %[1]s >> 32) * %[4]s >> 33) | 1;", mixed, seed, counter, mixer, name)
+	mixed, words := d.newName("mixed"), d.study.WordsOf(generator)
+	d.before = append(d.before, func() { w.line("const unsigned long long %s = %s;", seed, name+words[0]) })
+	seeding := fmt.Sprintf("unsigned long long %s = (%s + 1 + %s) * %s;", mixed, seed, counter, mixer)
+	for i, word := range words {
+		d.after = append(d.after, func() { w.line("%s = (%s * %s >> %d) | 1;", name+word, seed, mixer, 33-i) })
+		seeding += fmt.Sprintf("\n%[1]s = (%[1]s ^ %[1]s >> 32) * %[2]s;\n%[3]s = (%[1]s >> 33) | 1;", mixed, mixer, name+word)
+	}
+	return seeding
+}
+
+// construct hides a generator of the program's own class behind one that each iteration makes from a seed.
+func (d *draft) construct(generator *verdict.Datum, counter string) string {
+	w, name, seed := d.w, generator.Name, d.newName("base", "seed")
+	class := strings.TrimSuffix(generator.Type.Spelling, " *")
+	d.require(generator.Kind == verdict.Named && class != "")
+	d.before = append(d.before, func() {
+		w.line("std::uint32_t %s;", seed)
+		w.line("%s(&%s, static_cast<const void *>(&%s), sizeof %[2]s);", d.library("memcpy", "string"), seed, name)
+	})
+	if d.include("cstdint"); d.study.Iterations > d.study.Longest || !generator.IsLocal {
+		d.after = append(d.after, func() { w.line("%s = %s(%s * 2654435761u + 1);", name, class, seed) })
+	}
+	return fmt.Sprintf("%s %s(static_cast<std::uint32_t>((%s + 1ULL + %s) * %s >> 33) | 1);", class, name, seed, counter, mixer)
 }
 
 // moveOutOfFunction puts a callee's static generator before that function, where the loop can seed it. It reports whether it was in one.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"lathe/internal/engine/profile"
 	"lathe/internal/engine/team"
@@ -73,7 +74,7 @@ func (b *build) retune(ctx context.Context, a *Analysis, units []*profile.Module
 	if !slices.ContainsFunc(a.Loops, func(loop verdict.Loop) bool { return loop.Existing != nil }) {
 		return nil
 	}
-	checked, err := check.Run(ctx, b.project, check.Options{Config: b.Config, Timeout: b.Timeout})
+	checked, err := check.Run(ctx, b.project, check.Options{Config: b.Config, Timeout: b.Timeout, Sample: b.sample(a)})
 	if err != nil {
 		a.Warnings = append(a.Warnings, "the program's own OpenMP could not be checked: "+err.Error())
 		return ctx.Err()
@@ -81,6 +82,12 @@ func (b *build) retune(ctx context.Context, a *Analysis, units []*profile.Module
 	if a.Checks = checked.Constructs; checked.Count(team.Fault) > 0 {
 		first := a.Checks[0]
 		a.Warnings = append(a.Warnings, fmt.Sprintf("the program's own OpenMP has a fault at %s:%d: %s", first.File, first.Line, first.Findings[0].Message))
+	}
+	if checked.Run.TimedOut {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("the check of the program's own OpenMP saw only the first %v of its run", b.sample(a).Round(time.Second)))
+	}
+	if !slices.ContainsFunc(units, func(unit *profile.Module) bool { return slices.ContainsFunc(unit.Flags, verdict.EnablesOpenMP) }) {
+		a.Warnings = append(a.Warnings, "the program has OpenMP directives, which the analysed build ignores. lathe measures it with -fopenmp: add that to your own build")
 	}
 	sources := map[string]*patch.Source{}
 	var offers []retuning
@@ -218,8 +225,8 @@ func (b *build) tryRetunings(ctx context.Context, a *Analysis, offers []retuning
 			return nil, err
 		}
 	}
-	trial, err := check.Run(ctx, b.project, check.Options{Config: b.Config, Overlay: overlay, Timeout: b.Timeout})
-	if err != nil || trial.Run.Code != 0 {
+	trial, err := check.Run(ctx, b.project, check.Options{Config: b.Config, Overlay: overlay, Timeout: b.Timeout, Sample: b.sample(a)})
+	if err != nil || trial.Run.Code != 0 && !trial.Run.TimedOut {
 		return nil, ctx.Err()
 	}
 	return slices.DeleteFunc(offers, func(offer retuning) bool {

@@ -79,7 +79,7 @@ func (t *trials) run(ctx context.Context, group []*candidate) (fault string, err
 		return "", err
 	}
 	t.Progress.Report(t.started-1, t.planned, "checking the rewrite of %s:%d", group[0].File, group[0].Line)
-	checked, err := check.Run(ctx, t.project, check.Options{Config: t.Config, Overlay: files, Only: t.newDirectives(files), Timeout: t.Timeout, Sample: t.sample()})
+	checked, err := check.Run(ctx, t.project, check.Options{Config: t.Config, Overlay: files, Only: t.newDirectives(files), Timeout: t.Timeout, Sample: t.sample(t.analysis)})
 	if err != nil {
 		return describeFailure(ctx, err)
 	}
@@ -120,11 +120,11 @@ func (t *trials) run(ctx context.Context, group []*candidate) (fault string, err
 const patience = 20 * time.Second
 
 // sample is how long the check may run. Under a budget it sees only the start of a long run, as the profile saw only parts.
-func (t *trials) sample() time.Duration {
-	if t.analysis.HasGaps {
-		return min(t.Budget, t.Timeout)
+func (b *build) sample(a *Analysis) time.Duration {
+	if a.HasGaps {
+		return min(b.Budget, b.Timeout)
 	}
-	return min(patience+10*t.profiled.elapsed, t.Timeout)
+	return min(patience+10*b.profiled.elapsed, b.Timeout)
 }
 
 // notePartialCheck returns a fault if a check that was stopped did not reach a rewrite for which nothing else speaks.
@@ -135,7 +135,7 @@ func (t *trials) notePartialCheck(group []*candidate, checked check.Result) stri
 			continue
 		}
 		if checked.Count(team.NotRun) > 0 {
-			return fmt.Sprintf("the OpenMP check did not get to it in %v: profile a smaller input, or with a larger budget", t.sample())
+			return fmt.Sprintf("the OpenMP check did not get to it in %v: profile a smaller input, or with a larger budget", t.sample(t.analysis))
 		}
 		if sentence := "the calls that the OpenMP check did not get to in its time are like the others"; !slices.Contains(evidence.Assumes, sentence) {
 			evidence.Assumes = append(evidence.Assumes, sentence)
