@@ -174,6 +174,14 @@ func (p *Program) resolve(call *ir.Instr) Target {
 // resolveIndirect trusts the run for which function pointers arrive, but adds every
 // override of a virtual method and every entry of a table that the call indexes.
 func (p *Program) resolveIndirect(call *ir.Instr) Target {
+	// A call that did not run reaches what another one through the same unchanged variable did.
+	if variable := call.Callee.LoadedRegister(); !p.ran[call] && variable != nil && len(variable.Stores()) == 1 && variable.Stores()[0].Args[0].Param != nil {
+		for _, twin := range call.Function().Body().Instrs {
+			if twin.Op == ir.Call && p.ran[twin] && twin.Callee.LoadedRegister() == variable {
+				return p.Target(twin)
+			}
+		}
+	}
 	target := Target{Functions: slices.Clone(p.observed[call])}
 	add := func(f *ir.Function) {
 		if f != nil && !slices.ContainsFunc(target.Functions, func(known *ir.Function) bool { return known.Name == f.Name }) {
