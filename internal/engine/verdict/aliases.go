@@ -43,7 +43,9 @@ func (l *instance) meetThroughAlias(a, b access, aliasing flow.Aliasing) meeting
 	m := meeting{assumption: l.assumeApart(a, b, mayBeEqual)}
 	// Two pointers that the run used both, and never for one place, may be buffers that take turns.
 	m.needsRun = aliasing == flow.MustAlias || l.metInRun(from, to) || (!l.ranThrough(from) || !l.ranThrough(to)) && l.wasPassed(a.shared, b.shared)
-	if aliasing == flow.MustAlias || m.needsRun && (!a.isVouchedFor || !b.isVouchedFor) {
+	// Views into one container have one origin, although the call that allocated it may have made other blocks too.
+	_, areViews := slices.Concat(a.shared, b.shared).Only()
+	if aliasing == flow.MustAlias || areViews || m.needsRun && (!a.isVouchedFor || !b.isVouchedFor) {
 		if guard := l.guardRanges(a, b, mayBeEqual); guard != nil {
 			return meeting{guard: guard}
 		}

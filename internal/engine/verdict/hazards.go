@@ -44,7 +44,7 @@ func (l *instance) reportHazard(from *frame, hazard *flow.Hazard) {
 	switch hazard.Kind {
 	case flow.UnknownCall:
 		if name == "" {
-			l.refuse(UnknownCall, "the call through a pointer at %s may reach code that lathe cannot see", at)
+			l.refuseOnce(UnknownCall, at, "the call through a pointer at %s may reach code that lathe cannot see", at)
 		} else {
 			l.refuseOnce(UnknownCall, name, "`%s` is called at %s, and lathe cannot see what it does", name, at).Hint =
 				"build its source as part of the project"

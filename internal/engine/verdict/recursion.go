@@ -152,7 +152,7 @@ func (r *Recursive) sortWrites() {
 				roots = appendNew(roots, o.Root)
 			case o.Param != nil && (o.Param.Result || o.Param.ByValue != nil && o.Depth == 0):
 			case originName(l.fn, flow.Origin{Root: o.Root, Offset: flow.AnyOffset}) == "":
-				r.Parted = appendNew(r.Parted, l.nameOf(write))
+				r.Parted = appendNew(r.Parted, "the memory behind computed pointers")
 			default:
 				r.Parted = appendNew(r.Parted, "`"+originName(l.fn, flow.Origin{Root: o.Root, Offset: flow.AnyOffset})+"`")
 			}
