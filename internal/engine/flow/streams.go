@@ -50,7 +50,14 @@ func (o Origin) IsStringStream() bool {
 // MayBeFile reports whether a stream is anything but one that the function was given, or a string stream with its own buffer.
 func (f *Function) MayBeFile(streams Origins) bool {
 	return slices.ContainsFunc(streams, func(o Origin) bool {
-		return o.Param == nil && (!o.IsStringStream() || o.IsLocal() && o.Offset <= 0 && stringStream.MatchString(o.Instr.Elem.Text) &&
+		return o.Param == nil && (!o.IsStringStream() || f.isRedirected(o.Root) || o.IsLocal() && o.Offset <= 0 && stringStream.MatchString(o.Instr.Elem.Text) &&
 			slices.ContainsFunc(f.Load(Origins{{o.Root, 0, AnyOffset}}), func(held Origin) bool { return held.Root != o.Root && !held.IsConstant() }))
+	})
+}
+
+// isRedirected reports whether the function gives a stream another buffer.
+func (f *Function) isRedirected(stream Root) bool {
+	return slices.ContainsFunc(f.Body().Instrs, func(in *ir.Instr) bool {
+		return in.Op == ir.Call && len(in.Args) == 2 && in.Direct() != nil && in.Direct().Signature().Name == "std::basic_ios::rdbuf" && f.Origins(in.Args[0]).Includes(stream)
 	})
 }

@@ -99,6 +99,9 @@ func (l *instance) reportRegister(v *variable) {
 // reportConflict explains why the code lets two accesses of different iterations meet, although the run showed nothing.
 func (l *instance) reportConflict(write, other access, v *variable) {
 	name := l.labelOf(write)
+	if name.name == "" && v != nil {
+		name.add(v.name)
+	}
 	here, there := l.describe(write.frame, write.in), l.describe(other.frame, other.in)
 	dependency := Dependency{Type: "WAW", Source: here.at, Sink: there.at}
 	if !other.writes {
