@@ -52,10 +52,12 @@ type Shared struct {
 	CanCopy   bool
 }
 
-// Tally is a number to which the calls only add.
+// Tally is a number to which the calls only add, or in which they only keep the least or the greatest of some values.
 type Tally struct {
 	Member string
 	Type   Type
+	// Operator is "+", "min" or "max".
+	Operator string
 }
 
 // maxFrameBytes keeps 64 levels of recursion within a worker thread's stack.
@@ -246,68 +248,6 @@ func (r *Recursive) collisionAt(write access, isInRoot func(flow.Origin) bool) s
 	default:
 		return ""
 	}
-}
-
-// sumsIn returns, by offset, the numbers in an object that nothing under the function does anything to but add.
-func (r *Recursive) sumsIn(root flow.Root, object *ir.DebugType) map[int64]*Tally {
-	l, sums := r.base, map[int64]*Tally{}
-	for _, write := range l.writes {
-		if only, ok := write.shared.Only(); !ok || only != root || object == nil || addedTo(write.in) == nil || !l.isOnePlace(write.frame, write.address, r.isKept) {
-			continue
-		}
-		offset := write.shared[0].Offset
-		if member, ok := object.MemberAt(offset); object.IsArithmetic() {
-			sums[offset] = &Tally{Type: describeNumber(object)}
-		} else if ok && member.Offset == offset && member.Type.IsArithmetic() && !member.BitField {
-			sums[offset] = &Tally{member.Name, describeNumber(member.Type)}
-		}
-	}
-	for offset, sum := range sums {
-		place := flow.Origins{{Root: root, Offset: offset}}
-		if sum.Type.Kind == ir.Bool || slices.ContainsFunc(l.accesses, func(acc access) bool {
-			isUpdate := addedTo(acc.in) != nil || acc.in.Op == ir.Load && len(acc.in.Users) == 1 && slices.ContainsFunc(acc.in.Users[0].Users, func(user *ir.Instr) bool {
-				return addedTo(user) == acc.in
-			})
-			// An update may be to another member that the analysis cannot tell from this one.
-			return acc.shared.Overlaps(place) && (!isUpdate || !l.isOnePlace(acc.frame, acc.address, r.isKept))
-		}) {
-			delete(sums, offset)
-		}
-	}
-	return sums
-}
-
-func describeNumber(t *ir.DebugType) Type {
-	described := describeType(t)
-	described.Spelling = t.Name
-	return described
-}
-
-// addedTo returns the load of a store such as `x += y`, whose result nothing else uses, or nil.
-func addedTo(store *ir.Instr) *ir.Instr {
-	if store.Op != ir.Store || store.Volatile || store.Args[0].Instr == nil || len(store.Args[0].Instr.Users) != 1 {
-		return nil
-	}
-	sum, operands := store.Args[0].Instr, 0
-	switch sum.Op {
-	case "add", "fadd":
-		operands = 2
-	case "sub", "fsub":
-		operands = 1
-	}
-	for _, operand := range sum.Args[:operands] {
-		if operand.Is(ir.Load) && len(operand.Instr.Users) == 1 && isSameAddress(operand.Instr.Args[0], store.Args[1]) {
-			return operand.Instr
-		}
-	}
-	return nil
-}
-
-func isSameAddress(a, b ir.Value) bool {
-	if a, b = unstored(a), unstored(b); a.Text == b.Text {
-		return true
-	}
-	return a.Is(ir.GEP) && b.Is(ir.GEP) && a.Instr.Elem == b.Instr.Elem && slices.EqualFunc(a.Instr.Args, b.Instr.Args, isSameAddress)
 }
 
 // isIndexed reports whether a pointer may lead to more than one object, since some code under the function steps from it.

@@ -238,7 +238,7 @@ func (s *Study) IsRepeatable(d *Datum, setUp, tearDown []Range) (ok bool) {
 		for _, in := range instrs {
 			read, written := l.fn.Touches(in)
 			isSetUp, isTearDown := anyHolds(setUp, l.offsetOf(in)), anyHolds(tearDown, l.offsetOf(in))
-			if in.IsMarker() || !isSetUp && !isTearDown {
+			if in.IsMarker() || in.Op == ir.Alloca || !isSetUp && !isTearDown {
 				continue
 			}
 			if l.HazardOf(in) != nil || slices.ContainsFunc(written, func(o flow.Origin) bool {

@@ -52,6 +52,30 @@ func (s *Study) updates(l *instance) (updates []Update) {
 	return updates
 }
 
+// SummedMembers spells the numbers in an element of an array of structs, if the loop and its callees do nothing with any element but add to it.
+func (s *Study) SummedMembers(d *Datum) (members []string) {
+	l, element := s.base, d.typ
+	if d.Kind != Pointee && d.typ.Kind == ir.Array && len(d.typ.Extents) == 1 {
+		element = d.typ.Elem()
+	} else if d.Kind != Pointee && d.typ.QualifiedName() == "std::vector" && len(d.typ.Arguments()) > 0 {
+		element = d.typ.Arguments()[0]
+	} else if d.Kind != Pointee {
+		return nil
+	}
+	var sum Sum
+	if d.Kind > Pointee || element.Kind != ir.Record || !element.Plain || !sum.addMembers(element, "") {
+		return nil
+	}
+	l.Within(l.Budget, func() {
+		if l.isReachedOnlyByName(d) && !slices.ContainsFunc(l.accesses, func(acc access) bool {
+			return slices.ContainsFunc(acc.shared, d.owns) && (l.IsUser(acc.frame.fn.Function) || acc.writes) && l.updateOperator(acc.frame, acc.in) != "+"
+		}) {
+			members = sum.Members
+		}
+	})
+	return members
+}
+
 func (s *Study) onlyDatumAt(memory flow.Origins) *Datum {
 	d := s.datumAt(memory[0])
 	if d == nil || slices.ContainsFunc(memory, func(o flow.Origin) bool { return !d.owns(o) }) {

@@ -413,6 +413,19 @@ func (b *batch) writeExit(index int) {
 	b.w.close()
 }
 
+// stopAtBreaks makes a `break` in a deferred tail end the loop over the batches too.
+func (b *batch) stopAtBreaks(s source.Statement) {
+	if s.Has(0, "break", ";") {
+		w := b.writerAt(s.Start())
+		w.all([]string{b.count + " = 0;", "break;"})
+		b.overwrite(w.editFor(s, false))
+	} else if !isLoop(s) && !s.Is("switch") {
+		for _, part := range s.Parts {
+			b.stopAtBreaks(part)
+		}
+	}
+}
+
 func (b *batch) writeTailPart() {
 	w := b.w
 	for _, index := range b.exits {
@@ -425,6 +438,9 @@ func (b *batch) writeTailPart() {
 	}
 	if !b.hasTail() {
 		return
+	}
+	for _, s := range b.steps[b.tail:b.end()] {
+		b.stopAtBreaks(s.Statement)
 	}
 	if b.outcome != "" {
 		w.under("if ("+b.slot(b.outcome)+" != 1)", "continue;")

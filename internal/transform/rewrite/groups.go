@@ -87,6 +87,9 @@ func (f *forks) groupFrom(block []source.Statement) *group {
 	}
 	for i, s := range block {
 		if len(f.sitesIn(s.Tokens)) == 0 {
+			if f.returnsEarly(g, s) && !isUsedBy(s.Header) {
+				continue
+			}
 			if isUsedBy(s.Tokens) || leaves(s, false) || s.At(0).Kind == source.Directive || !f.mayPassRests(g, s) {
 				f.refuse("the code between two calls uses the first one's result, or may return")
 				break
@@ -111,6 +114,15 @@ func (f *forks) groupFrom(block []source.Statement) *group {
 		return nil
 	}
 	return g
+}
+
+// returnsEarly reports whether a statement is an `if` that ends in a `return`, and needs nothing done for the group but to wait.
+func (f *forks) returnsEarly(g *group, s source.Statement) bool {
+	if !s.Is("if") || len(s.Parts) != 1 || len(s.Parts[0].Body()) == 0 || len(f.sitesIn(s.Tokens)) > 0 || f.areApart || f.copies.hasSums() {
+		return false
+	}
+	body := s.Parts[0].Body()
+	return body[len(body)-1].Is("return") && !slices.ContainsFunc(g.tasks, (*task).hasRest)
 }
 
 // needs reports whether a task's calls use something.

@@ -120,7 +120,8 @@ func (p *plan) serialize(o *verdict.Obstacle) (progress bool) {
 	for _, offset := range o.At {
 		if _, known := p.serial[offset]; !known && p.stepAt(offset) >= 0 {
 			p.serial[offset], progress = anywhere, true
-			if o.MustLead {
+			// What ends the loop because of the work can only do so in the tail.
+			if o.MustLead && (!p.defers || p.stepAt(offset) < p.heavy) {
 				p.serial[offset] = leading
 			} else if o.Prints {
 				p.serial[offset] = printing

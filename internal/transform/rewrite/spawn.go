@@ -55,6 +55,14 @@ func (f *forks) writeGroup(g *group, opens bool) *writer {
 	for i, s := range g.statements {
 		if write := bodies[s.Start()]; write == nil && i == 0 {
 			w.copy(s.Start(), s.Start(), withComment(f.file, s.End()))
+		} else if write == nil && leaves(s, false) {
+			w.lead(s)
+			w.open("%s", f.text(s.Start(), s.At(len(s.Header)+2).End()))
+			w.line("#pragma omp taskwait")
+			for _, inner := range s.Parts[0].Body() {
+				w.statement(inner)
+			}
+			w.close()
 		} else if write == nil {
 			w.statement(s)
 		} else {

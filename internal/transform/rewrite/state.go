@@ -48,6 +48,11 @@ func (c *taskCopies) eachSum(visit func(i int, s *verdict.Shared, sum verdict.Ta
 	}
 }
 
+func (c *taskCopies) hasSums() (has bool) {
+	c.eachSum(func(int, *verdict.Shared, verdict.Tally) { has = true })
+	return has
+}
+
 func sumName(s *verdict.Shared, sum verdict.Tally) string {
 	if sum.Member != "" {
 		return sum.Member
@@ -59,13 +64,31 @@ func sumName(s *verdict.Shared, sum verdict.Tally) string {
 func (c *taskCopies) declareSums(w *writer) (names []string) {
 	c.eachSum(func(_ int, s *verdict.Shared, sum verdict.Tally) {
 		names = append(names, c.newName(sumName(s, sum), "in", "tasks"))
-		w.line("%s = 0;", declare(sum.Type.Spelling, names[len(names)-1]))
+		w.line("%s = %s;", declare(sum.Type.Spelling, names[len(names)-1]), startOf(sum, partOf(s, sum, "")))
 	})
 	return names
 }
 
+// startOf spells the value from which a part of a tally starts.
+func startOf(sum verdict.Tally, whole string) string {
+	if sum.Operator == "+" {
+		return "0"
+	}
+	return whole
+}
+
+// joining spells the statement that joins a part to a tally.
+func joining(sum verdict.Tally, whole, part string) string {
+	if sum.Operator == "+" {
+		return whole + " += " + part + ";"
+	}
+	return fmt.Sprintf("%[1]s = %[2]s %[3]s %[1]s ? %[2]s : %[1]s;", whole, part, map[string]string{"min": "<", "max": ">"}[sum.Operator])
+}
+
 func (c *taskCopies) addSums(w *writer, names []string) {
-	c.eachSum(func(i int, s *verdict.Shared, sum verdict.Tally) { w.line("%s += %s;", partOf(s, sum, ""), names[i]) })
+	c.eachSum(func(i int, s *verdict.Shared, sum verdict.Tally) {
+		w.line("%s", joining(sum, partOf(s, sum, ""), names[i]))
+	})
 }
 
 // make writes the copies for one task. It returns their names, and the task's first and last lines.
@@ -93,9 +116,11 @@ func (c *taskCopies) make(w *writer, t *task, sums []string) (names, before, aft
 			w.line("auto %s = %s;", name, s.Name)
 		}
 		c.eachSum(func(i int, other *verdict.Shared, sum verdict.Tally) {
-			if other == s {
+			if other == s && sum.Operator == "+" {
 				w.line("%s = 0;", partOf(s, sum, name))
-				after = append(after, "#pragma omp atomic", fmt.Sprintf("%s += %s;", sums[i], partOf(s, sum, name)))
+				after = append(after, "#pragma omp atomic", joining(sum, sums[i], partOf(s, sum, name)))
+			} else if other == s {
+				after = append(after, "#pragma omp critical", joining(sum, sums[i], partOf(s, sum, name)))
 			}
 		})
 		c.redirect(t, s, name, argument)

@@ -83,6 +83,8 @@ func (d *draft) reduceArray(array *verdict.Datum) bool {
 	if t.Kind == ir.Reference {
 		t = array.Target
 	}
+	members := d.study.SummedMembers(array)
+	t.HasNumbers = t.HasNumbers || members != nil
 	switch {
 	case d.scheme.Staged:
 	case t.Class == "std::vector" && t.HasNumbers:
@@ -94,15 +96,15 @@ func (d *draft) reduceArray(array *verdict.Datum) bool {
 	}
 	var targets []int
 	for _, u := range d.judgement.Updates {
-		if s, ok := updateAt(d.file, u); u.Datum == array && (!ok || !u.IsInLoop || u.Operator != "+") {
+		if s, ok := updateAt(d.file, u); u.Datum == array && members == nil && (!ok || !u.IsInLoop || u.Operator != "+") {
 			return false
-		} else if u.Datum == array {
+		} else if u.Datum == array && members == nil {
 			targets = append(targets, s.Start(), s.At(1).Start)
 		}
 	}
 	body := d.Parts[0].Tokens
 	for i, token := range body {
-		if token.Text == array.Name && !slices.Contains(targets, token.Start) && !body.Has(i+1, ".", "size") {
+		if token.Text == array.Name && !slices.Contains(targets, token.Start) && !body.Has(i+1, ".", "size") && (members == nil || !body.Has(i+1, "[")) {
 			return false
 		}
 	}
@@ -125,6 +127,10 @@ func (d *draft) reduceArray(array *verdict.Datum) bool {
 			fallthrough
 		default:
 			d.w.allocate(spelling, own, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(length), own))
+			return
+		}
+		if members != nil { // Their constructor may start from other values.
+			w.under(fmt.Sprintf("for (auto &%s : %s)", index, own), index+strings.Join(members, " = "+index)+" = 0;")
 		}
 	})
 	d.leave = append(d.leave, func() {
@@ -132,7 +138,16 @@ func (d *draft) reduceArray(array *verdict.Datum) bool {
 			length = "(long)" + length
 		}
 		w.line("#pragma omp critical")
-		w.under(fmt.Sprintf("for (%[1]s %[2]s = 0; %[2]s < %[3]s; %[2]s++)", counter, index, length), fmt.Sprintf("%[1]s[%[3]s] += %[2]s[%[3]s];", array.Name, own, index))
+		header := fmt.Sprintf("for (%[1]s %[2]s = 0; %[2]s < %[3]s; %[2]s++)", counter, index, length)
+		if add := "%[1]s[%[3]s]%[4]s += %[2]s[%[3]s]%[4]s;"; members == nil {
+			w.under(header, fmt.Sprintf(add, array.Name, own, index, ""))
+		} else {
+			w.open("%s", header)
+			for _, member := range members {
+				w.line(add, array.Name, own, index, member)
+			}
+			w.close()
+		}
 		if t.Class != "std::vector" {
 			w.line("%s(%s);", d.library("free", "stdlib"), own)
 		}

@@ -225,7 +225,7 @@ func (t *recursion) whySafe() string {
 	case len(t.copiedNames()) > 0:
 		return fmt.Sprintf("Each task has its own copy of %s, on which the search makes and undoes its moves.", quoted(t.copiedNames()...))
 	case t.isPure:
-		return "The calls share nothing that they write, apart from sums."
+		return "The calls share nothing that they write, apart from counts and best values."
 	default:
 		return "In the checked run no call touched what another one beside it wrote."
 	}
@@ -236,7 +236,7 @@ func (t *recursion) evidence() verdict.Evidence {
 	e.Assumes = slices.Clone(t.Assumes)
 	parted := slices.Clone(t.Parted)
 	for _, s := range t.Shared {
-		t.rounds = t.rounds || slices.ContainsFunc(s.Sums, func(sum verdict.Tally) bool { return sum.Type.Kind == ir.Floating })
+		t.rounds = t.rounds || slices.ContainsFunc(s.Sums, func(sum verdict.Tally) bool { return sum.Type.Kind == ir.Floating && sum.Operator == "+" })
 		if s.IsState && t.moves == nil {
 			parted = append(parted, "`"+s.Name+"`")
 		}
@@ -348,10 +348,11 @@ func (t *recursion) writeOpener(w *writer, levels int, isDeclared bool) {
 		t.giveEachThread(s)
 		for _, sum := range s.Sums {
 			total, before, part := t.newName(sumName(s, sum), "in", "threads"), t.newName(sumName(s, sum), "before"), partOf(s, sum, s.Name)
-			w.line("%s = 0;", declare(sum.Type.Spelling, total))
-			totals, after = append(totals, total), append(after, part+" += "+total+";")
-			enter = append(enter, declare(sum.Type.Spelling, before)+" = "+part+";", part+" = 0;")
-			leave = append(leave, total+" += "+part+";", part+" = "+before+";")
+			w.line("%s = %s;", declare(sum.Type.Spelling, total), startOf(sum, part))
+			totals, after = append(totals, "reduction("+sum.Operator+":"+total+")"), append(after, joining(sum, part, total))
+			// Each thread's copy of the total starts from the operator's identity.
+			enter = append(enter, declare(sum.Type.Spelling, before)+" = "+part+";", part+" = "+total+";")
+			leave = append(leave, total+" = "+part+";", part+" = "+before+";")
 		}
 	}
 	// The first call must start from the globals that the program has set.
@@ -363,7 +364,7 @@ func (t *recursion) writeOpener(w *writer, levels int, isDeclared bool) {
 		w.line("#pragma omp parallel")
 		w.all(one[:2])
 	} else {
-		w.line("#pragma omp parallel reduction(+:%s)%s", strings.Join(totals, ", "), t.copyIn())
+		w.line("#pragma omp parallel %s%s", strings.Join(totals, " "), t.copyIn())
 		w.open("")
 		w.all(slices.Concat(enter, one, leave))
 		w.close()

@@ -3,12 +3,6 @@
 #include "races.h"
 
 #include <wchar.h>
-#ifdef __APPLE__
-#include <malloc/malloc.h>
-#define malloc_usable_size malloc_size
-#else
-#include <malloc.h>
-#endif
 
 HOT void access_memory(Site *site, const void *address, size_t size, unsigned traits)
 {

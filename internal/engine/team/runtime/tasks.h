@@ -5,6 +5,13 @@
 
 #include "threads.h"
 
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+#define malloc_usable_size malloc_size
+#else
+#include <malloc.h>
+#endif
+
 /* A task with depend clauses. */
 typedef struct Node {
     struct Node *older_sibling;
@@ -246,8 +253,11 @@ static void end_task(Thread *t)
     forget_children(task);
     t->task = task->parent;
     free(task);
-    if (block)
-        free(header_of(block));
+    if (!block)
+        return;
+    /* The program wrote its copies there, and may get the same memory from malloc next. */
+    renew((uintptr_t)header_of(block), malloc_usable_size(header_of(block)), 0, 0);
+    free(header_of(block));
 }
 
 static void run_entry(Task *task)
