@@ -116,11 +116,42 @@ func (p program) outputOf(text, flags string, threads ...int) (outputs []string)
 	return outputs
 }
 
+// checkRollback applies some suggestions to the file, edits it as a user would, and takes them out again one by one.
+func (p program) checkRollback(suggestions []pipeline.Suggestion) {
+	const edit = "int added_by_the_user;"
+	path, tree := filepath.Join(p.project.Root, p.name), pt.Must(patch.OpenTree(p.project))
+	for _, each := range pipeline.Patches(suggestions) {
+		pt.Check(p, tree.Apply(each))
+	}
+	pt.Check(p, tree.Commit())
+	if got := pt.Read(p, path); got != p.with(suggestions) {
+		p.Errorf("applying %v gave %s", patch.IDs(pipeline.Patches(suggestions)), got)
+	}
+	pt.Check(p, os.WriteFile(path, []byte(pt.Read(p, path)+edit), 0o600))
+	for i, s := range suggestions {
+		tree = pt.Must(patch.OpenTree(p.project))
+		pt.Check(p, tree.Rollback(s.ID))
+		pt.Check(p, tree.Commit())
+		want := p.text
+		if i+1 < len(suggestions) {
+			want = p.with(suggestions[i+1:])
+		}
+		if got := pt.Read(p, path); got != want+edit {
+			p.Errorf("rolling back %d gave %s", s.ID, got)
+		}
+	}
+	pt.Check(p, os.WriteFile(path, []byte(p.text), 0o600))
+}
+
 func (p program) check() (rewritten string) {
 	chosen := p.checkLabels()
 	if len(chosen) == 0 {
 		return p.text
 	}
+	for _, s := range p.analysis.Suggestions {
+		p.checkRollback([]pipeline.Suggestion{s})
+	}
+	p.checkRollback(chosen)
 	rewritten = p.with(chosen)
 	defer func() {
 		if p.Failed() || testing.Verbose() {

@@ -85,6 +85,10 @@ func (t *Tree) add(id int, hunks []Hunk, spell func(h *Hunk, current *Source, in
 			return err
 		}
 		edit, problem := spell(h, f.file.source(), f.at)
+		if h.isInclude() && (slices.Contains(f.file.edits, edit) || t.isShared(id, *h)) {
+			added.findings = append(added.findings, f)
+			continue
+		}
 		if problem == "" && collides(edits, placedEdit{edit, f.file}) {
 			problem = "another patch changes the same code; roll that back first"
 		}
@@ -165,6 +169,8 @@ func (t *Tree) reverse(p *presence, edits []placedEdit) ([]placedEdit, error) {
 		base := t.base(f.hunk.File, f.hunk.Base)
 		conflict := &Conflict{p.ID, f.file.name, base.Line(f.hunk.Start), "the patch was edited here; undo the edit, or take the patch out by hand"}
 		switch {
+		case f.hunk.isInclude() && t.isShared(p.ID, *f.hunk):
+			continue
 		case f.patched:
 			edit, fits := f.file.source().splice(*f.hunk, base, f.at, f.hunk.After, f.hunk.Before)
 			if fits && !collides(edits, placedEdit{edit, f.file}) {
@@ -182,6 +188,18 @@ func (t *Tree) reverse(p *presence, edits []placedEdit) ([]placedEdit, error) {
 		return nil, conflict
 	}
 	return edits, nil
+}
+
+// isShared reports whether another patch has made the same hunk. It stays until the last of them goes.
+func (t *Tree) isShared(id int, h Hunk) bool {
+	for other, presences := range t.present {
+		for _, p := range presences {
+			if other != id && p.made(h) != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // RollbackEach rolls back as many of patches as it can, newest first, and returns their ids.

@@ -43,6 +43,10 @@ func (c *Conflict) Error() string {
 
 func (h Hunk) end() int { return h.Start + len(h.Before) }
 
+func (h Hunk) isInclude() bool {
+	return h.Before == "" && h.Subject == 0 && strings.HasPrefix(h.After, "#include")
+}
+
 func (h Hunk) fits(base string) bool {
 	return h.Start >= 0 && h.Subject >= 0 && h.Start <= len(base) && h.Subject <= len(base)-h.end() && base[h.Start:h.end()] == h.Before
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"lathe/internal/base/remedy"
 )
@@ -53,65 +52,6 @@ func (p Patch) Bases() map[string]string {
 
 // Hash identifies the text.
 func (s *Source) Hash() string { return s.hash }
-
-// HunksTo returns the whole lines that turn the source into another text. The hunks that touch the
-// bytes from start to end apply only where all of that code is unchanged.
-func (s *Source) HunksTo(file, text string, start, end int) []Hunk {
-	after := NewSource([]byte(text))
-	var diffs []lcs.Diff
-	changesCode := func(d lcs.Diff) bool {
-		return s.Between(s.LineStart(d.Start+1), s.LineStart(d.End+1)).Bare() != after.Between(after.LineStart(d.ReplStart+1), after.LineStart(d.ReplEnd+1)).Bare()
-	}
-	for _, d := range lcs.DiffLines(s.wholeLines(), after.wholeLines()) {
-		// A hunk must change a token, so new indentation goes with its neighbour. So do lines that only a brace or a blank line parts.
-		if last := len(diffs) - 1; last >= 0 && (!changesCode(d) || !changesCode(diffs[last]) ||
-			len(s.Between(s.LineStart(diffs[last].End+1), s.LineStart(d.Start+1))) <= 1) {
-			diffs[last].End, diffs[last].ReplEnd = d.End, d.ReplEnd
-		} else {
-			diffs = append(diffs, d)
-		}
-	}
-	hunks, hasSubject := make([]Hunk, len(diffs)), false
-	for i, d := range diffs {
-		// The first hunk after the code's start reaches back to it, so that all of the code must be unchanged.
-		if back := d.Start + 1 - s.Line(start); !hasSubject && end > start && back > 0 && (i == 0 || diffs[i-1].End < s.Line(start)) {
-			d.Start, d.ReplStart = d.Start-back, d.ReplStart-back
-		}
-		from, to := s.LineStart(d.Start+1), s.LineStart(d.End+1)
-		hunks[i] = Hunk{File: file, Base: s.hash, Start: from, Before: s.Text[from:to],
-			After: text[after.LineStart(d.ReplStart+1):after.LineStart(d.ReplEnd+1)]}
-		if !hasSubject && to >= s.LineStart(s.Line(start)) && to < end {
-			hunks[i].Subject, hasSubject = end-to, true
-		}
-	}
-	return hunks
-}
-
-// lineEditsTo returns the fewest lines to change, where a hunk also holds unchanged ones.
-func (s *Source) lineEditsTo(text string) (edits []udiff.Edit) {
-	after := NewSource([]byte(text))
-	for _, d := range lcs.DiffLines(s.wholeLines(), after.wholeLines()) {
-		edits = append(edits, udiff.Edit{Start: s.LineStart(d.Start + 1), End: s.LineStart(d.End + 1), New: text[after.LineStart(d.ReplStart+1):after.LineStart(d.ReplEnd+1)]})
-	}
-	return edits
-}
-
-// AddedLines returns the numbers of the lines that another text has in place of the source's, or besides them.
-func (s *Source) AddedLines(text string) (lines []int) {
-	for _, d := range lcs.DiffLines(s.wholeLines(), NewSource([]byte(text)).wholeLines()) {
-		for line := d.ReplStart; line < d.ReplEnd; line++ {
-			lines = append(lines, line+1)
-		}
-	}
-	return lines
-}
-
-func (s *Source) wholeLines() (lines []string) {
-	for line := 1; s.LineStart(line) < len(s.Text); line++ {
-		lines = append(lines, s.LineText(line))
-	}
-	return lines
-}
 
 // editsTo returns a rewrite's edits of this source, but for those that others have made already, such as an include.
 func (s *Source) editsTo(file string, r *Rewrite, made []udiff.Edit) (edits []udiff.Edit) {

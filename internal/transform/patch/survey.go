@@ -62,6 +62,9 @@ func (t *Tree) survey() error {
 			t.findInner(p, outerPatched)
 		}
 	}
+	for _, p := range expected {
+		p.shareIncludes(all)
+	}
 	for _, p := range all {
 		if t.findRemnants(p); p.isPresent() {
 			t.present[p.ID] = append(t.present[p.ID], p)
@@ -97,6 +100,27 @@ func (p *presence) around(f *finding) *finding {
 		}
 	}
 	return nil
+}
+
+// made returns where the patch has made a hunk, or nil.
+func (p *presence) made(h Hunk) *finding {
+	for _, f := range p.findings {
+		if f.patched && *f.hunk == h {
+			return f
+		}
+	}
+	return nil
+}
+
+// shareIncludes gives a patch the includes that another one has claimed, since they are written once for all.
+func (p *presence) shareIncludes(others []*presence) {
+	for _, f := range p.findings {
+		for i := 0; i < len(others) && !f.patched && f.hunk.isInclude() && p.showsPragma(); i++ {
+			if shared := others[i].made(*f.hunk); shared != nil {
+				f.file, f.sighting = shared.file, shared.sighting
+			}
+		}
+	}
 }
 
 // mayHaveReturned spares most queries the search for patches that were rolled back.

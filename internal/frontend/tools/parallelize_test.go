@@ -1,0 +1,55 @@
+package tools
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"lathe/internal/frontend/answer"
+	pt "lathe/internal/testutil/projecttest"
+)
+
+func TestParallelizeInOneCall(t *testing.T) {
+	t.Parallel()
+	failing := strings.Replace(program, "sum);\n", "sum);\n  return 3;\n", 1)
+	s := session{T: t, caller: Call{Env: pt.Env(t), Dir: pt.Dir(t, map[string]string{"main.c": failing})}, call: callUncompared}
+	s.expect("parallelize", object{"project_path": nil, "path": "main.c", "allow": []string{"anything"}}, "message", "~random_streams")
+	s.expect("parallelize", object{"project_path": nil, "path": "main.c"}, "status", "error", "message", "~exit_status")
+	// No loop of a thousand additions can pay for waking a thread, so nothing is timed.
+	s.expect("parallelize", object{"project_path": nil, "path": "main.c", "exit_status": []int{3}, "apply": true},
+		"speedup", "1", "conclusive", "true", "diff", "", "suggestion_ids", "[]", "blocked.0.file", "main.c", "blocked.0.line", "7")
+	if got := pt.Read(t, s.caller.Dir+"/main.c"); got != failing {
+		t.Errorf("the source became %s", got)
+	}
+
+	host := NewHost(All(), nil)
+	defer host.Close()
+	s.call = func(t *testing.T, caller Call, name string, arguments json.RawMessage) Answer {
+		return host.Run(t.Context(), caller, name, arguments)
+	}
+	s.expect("parallelize", object{"project_path": nil, "path": ".", "exit_status": []int{3}, "background": true}, "status", "started", "job_id", "1")
+	s.expect("get_project_status", object{"wait_seconds": 600}, "job.state", "finished", "job.result.speedup", "1")
+}
+
+func TestALongDiffIsCutAtALine(t *testing.T) {
+	for _, line := range []string{"+ a[i] = 0;\n", "+\x01\x02\t\"<é>\"\n"} {
+		result := &answer.Parallelized{Diff: strings.Repeat(line, 2000)}
+		cutDiff(result)
+		result.Status, result.Remarks = answer.Success, result.In(Wording)
+		if size := len(encode(result)); size >= 6000 || size < 5000 || !result.DiffTruncated || !strings.HasSuffix(result.Diff, line) {
+			t.Errorf("the answer has %d bytes: %s", size, encode(result))
+		}
+	}
+	short := &answer.Parallelized{Diff: "+ a\n"}
+	if cutDiff(short); short.Diff != "+ a\n" || short.DiffTruncated {
+		t.Errorf("got %+v", short)
+	}
+}
+
+func TestSuggestionsAsLines(t *testing.T) {
+	t.Parallel()
+	s := analysedSession(t)
+	s.expect("get_parallelization_suggestions", nil, "lines.0", "~estimate", "lines.1", "~src/main.c:", "lines.2", "~| proved", "lines.3", "<nil>")
+	s.expect("get_parallelization_suggestions", object{"limit": 1, "file_path": "src/main.c"}, "lines.1", "~ in main, ", "lines.2", "<nil>")
+	s.expect("get_parallelization_suggestions", object{"file_path": "none.c"}, "status", "error")
+}
