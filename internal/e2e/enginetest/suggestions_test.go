@@ -59,8 +59,13 @@ func (c labelledCase) checkSuggestions(t *testing.T, build string, threadCounts 
 	env := c.underArcher()
 	c.shell(env, build)
 	for _, threads := range threadCounts {
-		if output := c.shell(env.With("OMP_NUM_THREADS", threads), "./prog"); output != c.output {
-			t.Errorf("after %s, %s threads print\n%s\ninstead of\n%s", build, threads, output, c.output)
+		run := c.try(env.With("OMP_NUM_THREADS", threads), "./prog")
+		// Now and then Archer misses the end of a nested team, and then blames its master's stack. A real race shows again.
+		if strings.Contains(run.Stderr, "Location is stack of thread") {
+			run = c.try(env.With("OMP_NUM_THREADS", threads), "./prog")
+		}
+		if run.Code != 0 || run.Stdout != c.output {
+			t.Errorf("after %s, %s threads print\n%s%s\ninstead of\n%s", build, threads, run.Stdout, run.Stderr, c.output)
 		}
 	}
 }

@@ -28,7 +28,7 @@ int main(void) {
 	s := session{t, Call{Env: p.Env, Dir: p.Root}, p.Path("src/main.c"), callTool}
 	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.line", "5", "hot_loops.0.rewrites", "[private_copy]", "hot_loops.0.basis", "observed", "hot_loops.1", "<nil>")
 	// Nothing would free this loop.
-	pt.Write(t, s.source, strings.Replace(source, "out[i] = row[49];", "out[i] = row[49] + out[i / 2];", 1))
+	pt.Write(t, s.source, strings.Replace(source, "row[0] = i;", "row[0] = i + out[i / 2];", 1))
 	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.refused", "~`out` is written", "hot_loops.0.hints", "<nil>", "next_step", "~explain_parallelization")
 	pt.Write(t, s.source, strings.Replace(source, "row[0] = i;", "int row[50] = {i};", 1))
 	s.expect("gather_data", object{"config_name": "run"}, "hot_loops.0.rewrites", "<nil>", "hot_loops.0.refused", "<nil>", "hot_loops.1", "<nil>", "next_step", "~shows the suggestions")

@@ -13,10 +13,10 @@ func TestParallelizeInOneCall(t *testing.T) {
 	t.Parallel()
 	failing := strings.Replace(program, "sum);\n", "sum);\n  return 3;\n", 1)
 	s := session{T: t, caller: Call{Env: pt.Env(t), Dir: pt.Dir(t, map[string]string{"main.c": failing})}, call: callUncompared}
-	s.expect("parallelize", object{"project_path": nil, "path": "main.c", "allow": []string{"anything"}}, "message", "~random_streams")
-	s.expect("parallelize", object{"project_path": nil, "path": "main.c"}, "status", "error", "message", "~exit_status")
+	s.expect("parallelize", object{"path": "main.c", "allow": []string{"anything"}}, "message", "~random_streams")
+	s.expect("parallelize", object{"path": "main.c"}, "status", "error", "message", "~exit_status")
 	// No loop of a thousand additions can pay for waking a thread, so nothing is timed.
-	s.expect("parallelize", object{"project_path": nil, "path": "main.c", "exit_status": []int{3}, "apply": true},
+	s.expect("parallelize", object{"path": "main.c", "exit_status": []int{3}, "apply": true},
 		"speedup", "1", "conclusive", "true", "diff", "", "suggestion_ids", "[]", "blocked.0.file", "main.c", "blocked.0.line", "7")
 	if got := pt.Read(t, s.caller.Dir+"/main.c"); got != failing {
 		t.Errorf("the source became %s", got)
@@ -27,7 +27,7 @@ func TestParallelizeInOneCall(t *testing.T) {
 	s.call = func(t *testing.T, caller Call, name string, arguments json.RawMessage) Answer {
 		return host.Run(t.Context(), caller, name, arguments)
 	}
-	s.expect("parallelize", object{"project_path": nil, "path": ".", "exit_status": []int{3}, "background": true}, "status", "started", "job_id", "1")
+	s.expect("parallelize", object{"path": ".", "exit_status": []int{3}, "background": true}, "status", "started", "job_id", "1")
 	s.expect("get_project_status", object{"wait_seconds": 600}, "job.state", "finished", "job.result.speedup", "1")
 }
 
@@ -49,7 +49,14 @@ func TestALongDiffIsCutAtALine(t *testing.T) {
 func TestSuggestionsAsLines(t *testing.T) {
 	t.Parallel()
 	s := analysedSession(t)
-	s.expect("get_parallelization_suggestions", nil, "lines.0", "~estimate", "lines.1", "~src/main.c:", "lines.2", "~| proved", "lines.3", "<nil>")
-	s.expect("get_parallelization_suggestions", object{"limit": 1, "file_path": "src/main.c"}, "lines.1", "~ in main, ", "lines.2", "<nil>")
+	lines := func(arguments string) string {
+		return s.call(t, s.caller, "get_parallelization_suggestions", json.RawMessage(`{"project_path": "."`+arguments+`}`)).Text
+	}
+	if got := lines(""); !strings.HasPrefix(got, "Estimate") || strings.Count(got, " src/main.c:") != 2 || strings.Count(got, "| proved") != 2 {
+		t.Errorf("got %s", got)
+	}
+	if got := lines(`, "limit": 1, "file_path": "src/main.c"`); strings.Count(got, " src/main.c:") != 1 {
+		t.Errorf("with a limit, got %s", got)
+	}
 	s.expect("get_parallelization_suggestions", object{"file_path": "none.c"}, "status", "error")
 }

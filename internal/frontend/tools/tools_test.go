@@ -69,6 +69,9 @@ func (s session) expect(name string, arguments object, pairs ...string) {
 	s.Helper()
 	all := object{"project_path": "."}
 	maps.Copy(all, arguments)
+	if name == "parallelize" {
+		delete(all, "project_path")
+	}
 	answer := s.call(s.T, s.caller, name, pt.Must(json.Marshal(all)))
 	var fields map[string]any
 	pt.Check(s, json.Unmarshal([]byte(answer.Text), &fields))
