@@ -308,6 +308,38 @@ func (s *Study) Length(d *Datum) (text string) {
 	return text
 }
 
+// KeepsItsAllocation reports whether a global pointer only ever holds one allocation, whose size is a constant.
+func (s *Study) KeepsItsAllocation(d *Datum) bool {
+	l, global, stores := s.base, d.holder.Global, 0
+	if global == nil || !d.IsInOneUnit || slices.ContainsFunc(global.Module.Globals, func(other *ir.Global) bool { return slices.Contains(other.Mentions(), global) }) {
+		return false
+	}
+	for _, user := range l.UsersOf(global) {
+		for _, in := range user.Body().Instrs {
+			if in.Op == ir.Load || !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return arg.Global == global }) {
+				continue
+			}
+			call := in.Args[0].Instr
+			if stores++; in.Op != ir.Store || call == nil || call.Op != ir.Call || !slices.Contains([]string{"malloc", "calloc"}, call.CalleeName()) ||
+				slices.ContainsFunc(call.Args, func(arg ir.Value) bool { return !arg.IsInt }) {
+				return false
+			}
+		}
+	}
+	return stores == 1
+}
+
+// MayHide reports whether a name may mean something else in the loop's function than at the top of its file.
+func (s *Study) MayHide(name string) bool {
+	return slices.ContainsFunc(s.base.fn.Body().Instrs, func(in *ir.Instr) bool {
+		if in.Op != ir.Alloca {
+			return false
+		}
+		v, _ := s.base.fn.SourceVariable(flow.Root{Instr: in})
+		return v != nil && (v.Name == name || v.Name == "this")
+	})
+}
+
 func (l *instance) allocatedBytes(d *Datum) (bytes affine.Expr, ok bool) {
 	if d.holder.Instr == nil || !d.holder.Instr.Register || len(d.holder.Instr.Stores()) != 1 {
 		return bytes, false

@@ -29,6 +29,7 @@ type copyMethod uint8
 const (
 	byClause copyMethod = iota
 	byRepeating
+	byRedeclaring
 	byAllocating
 	byThreadLocal
 	byObject
@@ -51,6 +52,8 @@ func (p *plan) addCopy(d *verdict.Datum) bool {
 		c.method, ok = byObject, t.IsValue && (!c.IsInCallee || d.Target.IsValue && d.Target.Bytes <= maxClauseBytes) && t.Bytes <= maxClauseBytes
 	case d.IsLocal && p.findSetUp(c):
 		c.method = byRepeating
+	case d.Kind == verdict.Pointee && p.study.KeepsItsAllocation(d):
+		c.method, ok = byRedeclaring, !c.IsPreset && !c.IsInCallee && d.Target.IsPlain && d.Target.IsValue
 	case d.Kind == verdict.Pointee:
 		c.method, c.length = byAllocating, p.study.Length(d)
 		ok = c.length != "" && !c.IsPreset && !c.IsInCallee && d.Target.IsPlain && d.Target.IsValue && d.Type.Spelling != ""
@@ -167,6 +170,8 @@ func (d *draft) writeCopies() {
 			clause = append(clause, c.Name)
 		case byRepeating:
 			d.repeatSetUp(c)
+		case byRedeclaring:
+			d.redeclare(c)
 		case byAllocating:
 			d.enter = append(d.enter, func() {
 				d.w.allocate(c.Type.Spelling, c.Name, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(c.length), c.Name))
@@ -226,6 +231,23 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 			w.line("%s(%s);", d.library("free", "stdlib"), c.Name)
 		}
 	})
+}
+
+// redeclare hides a global pointer behind a local one with the same initializer, which keeps the macros in its size.
+func (d *draft) redeclare(c *threadCopy) {
+	_, s, ok := d.declarationOfStatic(c.Datum)
+	if !d.require(ok && c.Declared.File == d.name && s.End() < d.Start() && len(s.Split(",")) == 1 && s.Index("malloc", "calloc") >= 0) ||
+		!d.require(!slices.ContainsFunc(s.Tokens, func(t source.Token) bool { return t.Kind == source.Word && d.study.MayHide(t.Text) })) {
+		return
+	}
+	if s.Is("static") {
+		s.Tokens = s.Tokens[1:]
+	}
+	d.enter = append(d.enter, func() {
+		d.w.line("%s", d.textOf(s.Tokens))
+		d.w.under("if (!"+c.Name+")", d.library("abort", "stdlib")+"();")
+	})
+	d.leave = append(d.leave, func() { d.w.line("%s(%s);", d.library("free", "stdlib"), c.Name) })
 }
 
 // removeStatement takes out a statement, and its line if that holds nothing else.

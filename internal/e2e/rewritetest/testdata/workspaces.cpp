@@ -26,6 +26,11 @@ static unsigned solve(Work *work, int size, unsigned seed) {
     return work->sums[size - 1];
 }
 
+#define ROWS 12
+static unsigned (*grid)[4] = (unsigned (*)[4])malloc(sizeof(unsigned) * ROWS * 4);
+
+static unsigned fold(unsigned cells[][4], int rows) { return rows ? cells[rows - 1][rows % 4] ^ fold(cells, rows - 1) : 0; }
+
 struct Force {
     long x = 1, y = 2;
     void operator+=(const Force &other) { x += other.x, y += other.y; }
@@ -48,6 +53,11 @@ int main(int argc, char **argv) {
     for (int i = 0; i < count; i++) // rewrite: private_copy
         total += solve(work, size, i);
     delete_work(work);
+
+    for (int i = 0; i < count; i++) { // rewrite: private_copy
+        for (int k = 0; k < 4 * ROWS; k++) grid[k / 4][k % 4] = spin(i + k, 40);
+        total += fold(grid, ROWS);
+    }
 
     std::vector<Force> forces(count);
     for (int i = 0; i < count; i++) // rewrite: array_reduction

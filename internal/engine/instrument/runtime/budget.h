@@ -32,7 +32,8 @@ typedef struct {
     Nanoseconds free, reserve, overdraft;
 } Funds;
 
-/* What pauses did to a loop. A context's own site stands for its recursion and its libraries' loops. */
+/* What pauses did to a loop. A context's own site stands for its recursion and its libraries'
+ * loops. */
 typedef struct {
     uint64_t asked, skipped;
     /* Iterations that were recorded with a pause inside them. */
@@ -126,7 +127,8 @@ static void note_streak(const Span *span)
         loop->streak = streak;
 }
 
-/* The outermost loop up to a span that is owed two whole iterations. Each gets half of what is left. */
+/* The outermost loop up to a span that is owed two whole iterations. Each gets half of what is
+ * left. */
 static Gaps *loop_to_await(const Span *last)
 {
     for (const Span *span = spans + 2; span <= last && span < spans + TIMED_SPANS; span += 2) {
@@ -200,7 +202,8 @@ static uint64_t consider_pause(Site *site, Site *context)
     if (!is_saving || awaited)
         return 0;
     __lathe_fuel = 0;
-    if (gaps_of(site)->asked++ < YOUNG_ITERATIONS || (is_loop && has_long_iterations(gaps_of(site))))
+    if (gaps_of(site)->asked++ < YOUNG_ITERATIONS ||
+        (is_loop && has_long_iterations(gaps_of(site))))
         return 0;
     return begin_pause(site, context, continues);
 }
@@ -219,7 +222,10 @@ static void end_pause(uint64_t iterations)
     }
     for (const Span *span = spans + 2; span <= top && span < spans + TIMED_SPANS; span += 2) {
         Gaps *loop = span->loop && is_broken(span) ? gaps_of(span->loop) : NULL;
-        if (loop && (loop->paused_in_iteration += length) > loop->longest_iteration)
+        if (!loop)
+            continue;
+        loop->paused_in_iteration += length;
+        if (loop->paused_in_iteration > loop->longest_iteration)
             loop->longest_iteration = loop->paused_in_iteration;
     }
     __lathe_caller = last_pause.caller;

@@ -25,7 +25,8 @@ typedef uint64_t Levels;
 #define ALL_LEVELS ((Levels)0xff0000000f)
 #define DEEPEST_LEVEL ((Levels)1 << 39)
 
-/* Added to a carrier once recording has paused in its current iteration, which may have hidden a write. */
+/* Added to a carrier once recording has paused in its current iteration, which may have hidden a
+ * write. */
 enum { AFTER_GAP = 1 << SITE_BITS };
 
 struct Span {
@@ -115,7 +116,8 @@ HOT void push_spans(SiteId carrier, Site *loop)
     Levels outer = top->same_iteration;
     Levels unused = (ALL_LEVELS & ~outer) | DEEPEST_LEVEL;
     Levels level = loop ? unused & -unused : 0;
-    top[1] = (Span){loop ? start : top->from, carrier, 0, shape | (depth + 1), outer, level, NULL, 0};
+    top[1] =
+        (Span){loop ? start : top->from, carrier, 0, shape | (depth + 1), outer, level, NULL, 0};
     top[2] = (Span){start, 0, 0, shape | (depth + 2), outer | level, 0, loop, 0};
     top[3].from = NEVER;
     top += 2;

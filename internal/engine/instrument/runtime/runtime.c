@@ -164,8 +164,9 @@ size_t __lathe_string_size(const char *text, size_t limit)
 size_t __lathe_wide_size(const wchar_t *text, size_t limit)
 {
     size_t length = 0;
-    while (text && length < limit && text[length++] != 0) {
-    }
+    while (text && length < limit)
+        if (text[length++] == 0)
+            break;
     return length;
 }
 

@@ -87,7 +87,8 @@ void __lathe_check_errno(const void *address)
 /* Threads may share the standard streams. */
 void __lathe_check_exempt(const void *address, size_t size)
 {
-    if (chunks && (cell_at((uintptr_t)address).marks & EXEMPT))
+    unsigned marks = chunks ? cell_at((uintptr_t)address).marks : 0;
+    if (marks & EXEMPT)
         return;
     enter_runtime();
     mark(address, size, EXEMPT);
