@@ -87,8 +87,7 @@ void __lathe_check_errno(const void *address)
 /* Threads may share the standard streams. */
 void __lathe_check_exempt(const void *address, size_t size)
 {
-    unsigned marks = chunks ? cell_at((uintptr_t)address).marks : 0;
-    if (marks & EXEMPT)
+    if (chunks && ((unsigned)cell_at((uintptr_t)address).marks & EXEMPT))
         return;
     enter_runtime();
     mark(address, size, EXEMPT);
