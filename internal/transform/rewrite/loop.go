@@ -12,7 +12,7 @@ import (
 // Grains are in the engine's unit of work for each iteration.
 const (
 	// From dynamicGrain on, sharing iterations out as the threads get free costs little, in chunks of about chunkWork.
-	dynamicGrain, chunkWork = 1000, 1 << 17
+	dynamicGrain, chunkWork = 1000, 1 << 20
 	// From orderedGrain on, so does handing an ordered region to another thread.
 	orderedGrain = 10_000
 )
