@@ -219,7 +219,7 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 				w.copy(s.Start(), s.Start(), withComment(d.file, s.End()))
 			}
 			if !moves && s.Index("malloc", "calloc") >= 0 && c.Kind == verdict.Pointee && s.At(s.Index("=")-1).Is(c.Name) {
-				w.under("if (!"+c.Name+")", d.library("abort", "stdlib")+"();")
+				w.abortIfNull(c.Name)
 			}
 		}
 	})
@@ -245,7 +245,7 @@ func (d *draft) redeclare(c *threadCopy) {
 	}
 	d.enter = append(d.enter, func() {
 		d.w.line("%s", d.textOf(s.Tokens))
-		d.w.under("if (!"+c.Name+")", d.library("abort", "stdlib")+"();")
+		d.w.abortIfNull(c.Name)
 	})
 	d.leave = append(d.leave, func() { d.w.line("%s(%s);", d.library("free", "stdlib"), c.Name) })
 }

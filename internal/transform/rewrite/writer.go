@@ -155,6 +155,10 @@ func (w *writer) allocate(spelling, name, call string) {
 		call = "static_cast<" + spelling + ">(" + call + ")"
 	}
 	w.line("%s = %s;", declare(spelling, name), call)
+	w.abortIfNull(name)
+}
+
+func (w *writer) abortIfNull(name string) {
 	w.under("if (!"+name+")", w.library("abort", "stdlib")+"();")
 }
 
