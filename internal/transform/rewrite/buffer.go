@@ -77,7 +77,7 @@ func (d *draft) bufferFile(work source.Tokens, stream, buffer string) {
 		w.line("char *%s = NULL;", text)
 		w.line("size_t %s = 0;", length)
 		w.line("FILE *%s = open_memstream(&%s, &%s);", buffer, text, length)
-		w.under("if (!"+buffer+")", d.library("abort", "stdlib")+"();")
+		w.abortIfNull(buffer)
 	})
 	d.join = append(d.join, func() {
 		w.line("fclose(%s);", buffer)
