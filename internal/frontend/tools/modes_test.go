@@ -60,9 +60,9 @@ func callTool(t *testing.T, caller Call, name string, arguments json.RawMessage)
 	return answer
 }
 
-// varying matches what differs between any two runs: temporary folders, dates and measured times.
+// varying matches what differs between any two runs: temporary folders, dates, measured times and what is predicted from them.
 var varying = regexp.MustCompile(`/Test[^/"]*\d/|/lathe-\d+|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|"\w*time(_s)?":[\d.e-]+|after [\d.]+m?s|` +
-	`"The program runs for only [^"]*",?`)
+	`"(The program runs for only|The same program took from) [^"]*",?|"conclusive":\w+,"estimate":\{[^}]*\}`)
 
 func steady(answer string) string {
 	return varying.ReplaceAllString(answer, "~")
