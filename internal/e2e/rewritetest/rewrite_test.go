@@ -185,5 +185,8 @@ func TestRewritesKeepLineEndsAndIndentation(t *testing.T) {
 		if strings.Count(rewritten, "\n") != strings.Count(rewritten, "\r\n") || strings.Contains(rewritten, "\n ") || !strings.HasPrefix(rewritten, "\ufeff") {
 			t.Errorf("got %q", rewritten)
 		}
+		if name == "searches.c" && !strings.Contains(rewritten, "malloc(sizeof *used * MOST)") {
+			t.Errorf("the size of a copy must follow that of its array:\n%s", rewritten)
+		}
 	}
 }

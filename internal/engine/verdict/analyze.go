@@ -52,6 +52,8 @@ type sourceLoop struct {
 	// longest is the most iterations of one entry, and recurses is set when the body calls a recursive function.
 	longest  uint64
 	recurses bool
+	// isUneven is set when the loops within it vary from one iteration to the next.
+	isUneven bool
 }
 
 func (s *sourceLoop) span() source.Span {

@@ -25,6 +25,7 @@ type Latitude struct {
 // addLatitude needs the final verdicts, and the work.
 func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
 	index := indexOfInstances(loops)
+	a.markUneven(result, loops)
 	// Backwards, so that an inner loop comes before the one around it.
 	for i, source := range slices.Backward(loops) {
 		loop := &result.Loops[i]
@@ -34,7 +35,7 @@ func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
 		latitude := &loop.Pragma.Latitude
 		latitude.AnyOrder = !slices.ContainsFunc(source.clauses, func(c clause) bool { return c.first || c.step != "" })
 		latitude.Length = a.length(loop, source)
-		latitude.Longest = source.longest
+		latitude.Longest, latitude.Uneven = source.longest, source.isUneven || source.recurses
 		if inner, ok := a.onlyInnerLoop(source, index); ok && result.Loops[inner].Pragma != nil && source.canAbsorb(loops[inner]) &&
 			addsNoCondition(result.Loops[inner], *loop) && a.spellsOnly(source.instances[0]) {
 			latitude.Collapse = 2
@@ -43,7 +44,6 @@ func (a *analyzer) addLatitude(result *Result, loops []*sourceLoop) {
 			}
 		}
 	}
-	a.markUneven(result, loops)
 }
 
 // addsNoCondition reports whether an inner loop is parallel whenever the outer one is.
@@ -58,18 +58,13 @@ func (a *analyzer) markUneven(result *Result, loops []*sourceLoop) {
 	for i, inner := range result.Loops {
 		for _, at := range inner.Inside {
 			outer := &result.Loops[at]
-			if outer.Pragma == nil || float64(inner.Work) < minorShare*float64(outer.Work) {
+			if float64(inner.Work) < minorShare*float64(outer.Work) {
 				continue
 			}
 			varies := float64(inner.Evidence.Iterations) < usualLength*float64(inner.Evidence.Entries)*float64(loops[i].longest)
 			if varies || !a.HasGaps && inner.Evidence.Entries%max(outer.Evidence.Iterations, 1) != 0 {
-				outer.Pragma.Latitude.Uneven = true
+				loops[at].isUneven = true
 			}
-		}
-	}
-	for i, source := range loops {
-		if pragma := result.Loops[i].Pragma; pragma != nil && source.recurses {
-			pragma.Latitude.Uneven = true
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"lathe/internal/engine/flow"
@@ -41,6 +40,8 @@ type Shared struct {
 	// Object is the type of the whole. Bytes spells the size of an array behind a pointer.
 	Object Type
 	Bytes  string
+	// HasBareSize is set when Bytes has a number where the caller may later have another.
+	HasBareSize bool
 	// Sums are the parts that are only added to. The whole has no name.
 	Sums []Tally
 	// Moves are the offsets at which the function changes the other parts, apart from calling itself.
@@ -212,7 +213,7 @@ func (r *Recursive) share(root flow.Root) *Shared {
 	}
 	s.CanCopy = s.Object.Bytes > 0 && (s.Object.IsValue && !borrows(object, 0) || isShallow && s.Object.IsPlain)
 	if s.Kind == Pointee && !s.IsGlobal && r.isIndexed(root) {
-		s.Bytes = r.bytesBehind(root.Param)
+		s.Bytes = r.bytesBehind(root.Param, s)
 		s.CanCopy = s.Bytes != "" && isShallow && s.Object.IsPlain
 	}
 	if s.Kind == Pointee && s.IsGlobal {
@@ -266,80 +267,4 @@ func (r *Recursive) isIndexed(root flow.Root) bool {
 		}
 		return object.Kind != ir.Record && acc.in.Op == ir.Call
 	})
-}
-
-// bytesBehind spells, in the function's own parameters, the size of the array that every outer call passes. It returns "" if that is not known.
-func (r *Recursive) bytesBehind(p *ir.Param) (bytes string) {
-	l := r.base
-	for _, c := range l.root.contexts {
-		if c.Parent == nil || c.Call.Direct() == nil {
-			return ""
-		}
-		array, size := unstored(c.Call.Args[p.Index]), ""
-		for array.Is(ir.GEP) && !slices.ContainsFunc(array.Instr.Args[1:], func(index ir.Value) bool { return !index.IsInt || index.Int != 0 }) {
-			array = unstored(array.Instr.Args[0])
-		}
-		switch in := array.Instr; {
-		case array.Global != nil && array.Int == 0 && array.Global.Defined:
-			size = strconv.FormatInt(array.Global.Type.Size, 10)
-		case array.Is(ir.Alloca):
-			size = r.spellProduct(c.Call, in.Elem.Size, in.Args...)
-		case array.Is(ir.Call) && slices.Contains([]string{"malloc", "calloc", "_Znam"}, in.CalleeName()):
-			size = r.spellProduct(c.Call, 1, in.Args...)
-		}
-		if size == "" || bytes != "" && size != bytes {
-			return ""
-		}
-		bytes = size
-	}
-	return bytes
-}
-
-func (r *Recursive) spellProduct(call *ir.Instr, unit int64, factors ...ir.Value) (text string) {
-	for len(factors) > 0 {
-		v := peel(factors[0])
-		switch factors = factors[1:]; {
-		case v.IsInt:
-			unit *= v.Int
-		case v.Is("mul"), v.Is(ir.Call) && v.Instr.CallsIntrinsic("llvm.umul.with.overflow"):
-			factors = slices.Concat(v.Instr.Args, factors)
-		case v.Is("add") && v.Instr.Args[1].IsInt && r.parameterFor(call, v.Instr.Args[0]) != "":
-			text += fmt.Sprintf(" * (%s + %d)", r.parameterFor(call, v.Instr.Args[0]), v.Instr.Args[1].Int)
-		case r.parameterFor(call, v) != "":
-			text += " * " + r.parameterFor(call, v)
-		default:
-			return ""
-		}
-	}
-	if unit == 1 && strings.Count(text, "*") == 1 {
-		return strings.TrimPrefix(text, " * ")
-	} else if text != "" {
-		return fmt.Sprintf("(size_t)%d%s", unit, text)
-	}
-	return strconv.FormatInt(unit, 10)
-}
-
-// peel takes off conversions, and the test by which `new` catches an overflow.
-func peel(v ir.Value) ir.Value {
-	for v = unstored(v); v.Instr != nil; v = unstored(v) {
-		switch {
-		case v.Is("sext"), v.Is("zext"), v.Is("extractvalue"):
-			v = v.Instr.Args[0]
-		case v.Is(ir.Select) && v.Instr.Args[1].IsInt && v.Instr.Args[1].Int == -1:
-			v = v.Instr.Args[2]
-		default:
-			return v
-		}
-	}
-	return v
-}
-
-// parameterFor names the kept parameter to which a call passes a value, or returns "".
-func (r *Recursive) parameterFor(call *ir.Instr, v ir.Value) string {
-	for _, p := range r.base.fn.Params {
-		if variable, _ := r.base.fn.ParamVariable(p); variable != nil && r.isKept(ir.Value{Param: p}) && peel(call.Args[p.Index]).Text == peel(v).Text {
-			return variable.Name
-		}
-	}
-	return ""
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/engine/affine"
-	"lathe/internal/engine/depend"
 	"lathe/internal/engine/flow"
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/profile"
@@ -284,93 +282,4 @@ func (l *instance) bornAt(in *ir.Instr) int {
 		return l.offsetAt(v.Declared)
 	}
 	return l.offsetOf(in)
-}
-
-// Length spells how many elements of a Pointee the loop can use, or returns "".
-func (s *Study) Length(d *Datum) (text string) {
-	l := s.base
-	if d.Kind != Pointee || d.Target.Bytes == 0 {
-		return ""
-	}
-	l.Within(l.Budget, func() {
-		bytes, ok := l.allocatedBytes(d)
-		if !ok {
-			bytes, ok = l.usedBytes(d)
-		}
-		if !ok {
-			return
-		}
-		elements, rest := bytes.Factor(l.table.Const(d.Target.Bytes))
-		if spelled, isSpelled := l.spell(elements); isSpelled && rest == l.table.Const(0) {
-			text = strings.TrimPrefix(spelled, "(long long)")
-		}
-	})
-	return text
-}
-
-// KeepsItsAllocation reports whether a global pointer only ever holds one allocation, whose size is a constant.
-func (s *Study) KeepsItsAllocation(d *Datum) bool {
-	l, global, stores := s.base, d.holder.Global, 0
-	if global == nil || !d.IsInOneUnit || slices.ContainsFunc(global.Module.Globals, func(other *ir.Global) bool { return slices.Contains(other.Mentions(), global) }) {
-		return false
-	}
-	for _, user := range l.UsersOf(global) {
-		for _, in := range user.Body().Instrs {
-			if in.Op == ir.Load || !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return arg.Global == global }) {
-				continue
-			}
-			call := in.Args[0].Instr
-			if stores++; in.Op != ir.Store || call == nil || call.Op != ir.Call || !slices.Contains([]string{"malloc", "calloc"}, call.CalleeName()) ||
-				slices.ContainsFunc(call.Args, func(arg ir.Value) bool { return !arg.IsInt }) {
-				return false
-			}
-		}
-	}
-	return stores == 1
-}
-
-// MayHide reports whether a name may mean something else in the loop's function than at the top of its file.
-func (s *Study) MayHide(name string) bool {
-	return slices.ContainsFunc(s.base.fn.Body().Instrs, func(in *ir.Instr) bool {
-		if in.Op != ir.Alloca {
-			return false
-		}
-		v, _ := s.base.fn.SourceVariable(flow.Root{Instr: in})
-		return v != nil && (v.Name == name || v.Name == "this")
-	})
-}
-
-func (l *instance) allocatedBytes(d *Datum) (bytes affine.Expr, ok bool) {
-	if d.holder.Instr == nil || !d.holder.Instr.Register || len(d.holder.Instr.Stores()) != 1 {
-		return bytes, false
-	}
-	call := d.holder.Instr.Stores()[0].Args[0].Instr
-	if call == nil || call.Op != ir.Call || l.Target(call).Model == nil || l.Target(call).Model.Allocates == nil {
-		return bytes, false
-	}
-	bytes, ok = l.sizeOf(access{frame: l.root, in: call, address: call.Value(), measure: *l.Target(call).Model.Allocates})
-	_, isSpelled := l.spell(bytes)
-	return bytes, ok && isSpelled
-}
-
-func (l *instance) usedBytes(d *Datum) (bytes affine.Expr, ok bool) {
-	for _, acc := range l.accesses {
-		if !slices.ContainsFunc(acc.shared, d.owns) {
-			continue
-		}
-		address := l.addressOf(acc)
-		size, isKnown := l.sizeOf(acc)
-		if address.base == nil || address.base.handle == nil || address.base.handle.text != d.Name || !isKnown {
-			return bytes, false
-		}
-		low, high, isBounded := l.tester.Extent(depend.Access{Offset: address.Sub(address.base.handle.offset), Size: size})
-		if !isBounded || low.Range().Lo < 0 {
-			return bytes, false
-		}
-		if ok {
-			high = high.Max(bytes)
-		}
-		bytes, ok = high, true
-	}
-	return bytes, ok
 }

@@ -19,8 +19,8 @@ type Study struct {
 	Flags []string
 	// Iterations adds up all entries, and Longest is the most of one.
 	Iterations, Longest uint64
-	// IsRecursive is set when the loop's function may call itself.
-	IsRecursive bool
+	// IsRecursive is set when the loop's function may call itself, and IsUneven when its iterations seem to differ in their work.
+	IsRecursive, IsUneven bool
 
 	engine *Engine
 	// base is the loop as it is written.
@@ -61,7 +61,7 @@ func (e *Engine) Study(index int) *Study {
 	}
 	module := a.ModuleOf(base.fn.Function)
 	return &Study{File: a.sources.file(base.start.File), Offset: base.offsetAt(base.loop.Start), CXX: module.CXX, Flags: module.Flags,
-		Iterations: e.Loops[index].Evidence.Iterations, Longest: loop.longest, IsRecursive: base.fn.Recurs(),
+		Iterations: e.Loops[index].Evidence.Iterations, Longest: loop.longest, IsRecursive: base.fn.Recurs(), IsUneven: loop.isUneven || loop.recurses,
 		engine: e, base: base, data: map[datumKey]*Datum{}}
 }
 

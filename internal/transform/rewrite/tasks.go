@@ -239,6 +239,8 @@ func (t *recursion) evidence() verdict.Evidence {
 		t.rounds = t.rounds || slices.ContainsFunc(s.Sums, func(sum verdict.Tally) bool { return sum.Type.Kind == ir.Floating && sum.Operator == "+" })
 		if s.IsState && t.moves == nil {
 			parted = append(parted, "`"+s.Name+"`")
+		} else if s.IsState && s.HasBareSize {
+			e.Assumes = append(e.Assumes, fmt.Sprintf("the array that is passed as `%s` keeps its size, which its copies spell as `%s`", s.Name, s.Bytes))
 		}
 	}
 	if names := t.copiedNames(); len(names) > 0 {

@@ -63,8 +63,9 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	return proposal, !e.failed && len(d.says) > 0
 }
 
+// scheduleFor leaves short iterations of equal work to the default schedule, which costs least.
 func (d *draft) scheduleFor(length uint64) {
-	if d.rules.Latitude.AnyOrder {
+	if d.rules.Latitude.AnyOrder && (d.study.IsUneven || d.grain >= orderedGrain) {
 		d.schedule = dynamicSchedule(d.grain, length)
 	}
 }

@@ -40,6 +40,18 @@ static void count_queens(int n, int row, char *queens, int *found) { // rewrite:
     }
 }
 
+static long orders(int *used, int depth, int last) { // rewrite: tasks observed
+    long found = depth == 8;
+    for (int next = 0; next < 8; next++) {
+        if (used[next] || abs(next - last) == 1)
+            continue;
+        used[next] = 1;
+        found += orders(used, depth + 1, next);
+        used[next] = 0;
+    }
+    return found;
+}
+
 typedef struct {
     unsigned char seen[8][8];
     long steps;
@@ -70,6 +82,8 @@ int main(int argc, char **argv) {
     char *queens = malloc(n);
     count_queens(n, 0, queens, &found);
     printf("%d\n", found);
+    int used[MOST] = {0};
+    printf("%ld\n", orders(used, 0, size));
     Grid grid = {{{0}}, 0};
     long ways = wander(&grid, 3, 3, 7 + size);
     printf("%ld %ld\n", ways, grid.steps);
