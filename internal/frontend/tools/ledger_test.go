@@ -67,8 +67,8 @@ func TestEditsDuringLongCalls(t *testing.T) {
 	s.caller.Env = s.caller.Env.With("EDITED", s.source)
 	for _, apply := range []bool{true, false} {
 		s.expect("create_execution_configuration", object{"config_name": "edit",
-			"script_body": `./prog; if grep -qa __tsan_init prog; then echo '// saved' >>"$EDITED"; fi`}, "status", "success")
-		s.expect("run_auto_tuning", object{"config_name": "edit", "suggestion_ids": 2, "apply": apply},
+			"script_body": `./prog; if [ "${OMP_NUM_THREADS-}" = 5 ]; then echo '// saved' >>"$EDITED"; fi`}, "status", "success")
+		s.expect("run_auto_tuning", object{"config_name": "edit", "suggestion_ids": 2, "threads": 4, "apply": apply},
 			"applied", "false", "race_check", "<nil>", "warnings", "~src/main.c changed while", "next_step", "~gather_data")
 		s.expect("manage_patches", listAll, "applied_suggestions", "[]")
 	}

@@ -57,6 +57,8 @@ type bench struct {
 	timeout, waited time.Duration
 	// doubt is the worst interference that may have decided the result.
 	doubt contention.Loss
+	// isDrowned is set when the last set seemed faster than the unpatched program, but by less than the noise.
+	isDrowned bool
 
 	// tooFine counts the candidates that the estimate ruled out.
 	tooFine int

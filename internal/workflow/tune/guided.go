@@ -89,12 +89,13 @@ func (s *search) tryForms(x pipeline.Suggestion) {
 	}
 }
 
-// meetsEstimate reports whether the best set gains about all that the candidates are predicted to, which leaves nothing
-// to refine. A gain far above the prediction shows that the model does not hold.
+// meetsEstimate reports whether the best set gains about all that the candidates are predicted to, as far as its runs
+// can tell, which leaves nothing to refine.
+// A gain far above the prediction shows that the model does not hold.
 func (s *search) meetsEstimate() bool {
 	const least, most = 0.93, 1.3
-	reached := median(s.baseline.Times) / median(s.best.Times) / s.model.Speedup(s.candidates, s.threads)
-	return least <= reached && reached <= most
+	serial, predicted := s.baseline.undisturbedTimes(), s.model.Speedup(s.candidates, s.threads)
+	return s.best != s.baseline && mean(serial)/slices.Min(s.best.Times) >= least*predicted && slices.Min(serial)/mean(s.best.Times) <= most*predicted
 }
 
 // fallsShort reports whether the best set saves much less than its loops' share of the run would allow.

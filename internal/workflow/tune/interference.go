@@ -3,6 +3,7 @@ package tune
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"lathe/internal/base/contention"
@@ -74,6 +75,8 @@ func (b *bench) describeDoubt() string {
 	switch {
 	case b.doubt.Share > 0:
 		return fmt.Sprintf("timed runs lost up to %.0f%% of their time, because %s", 100*b.doubt.Share, b.doubt.Cause)
+	case b.isDrowned:
+		return fmt.Sprintf("the patches seemed to gain, but the unpatched program itself took from %.2f to %.2f s", slices.Min(b.baseline.Times), slices.Max(b.baseline.Times))
 	case b.cpus == 1:
 		return "the timed runs had only one CPU"
 	default:

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"slices"
 )
 
@@ -9,10 +10,12 @@ import (
 const (
 	relativeMargin = 0.02
 	absoluteMargin = 0.001
-	// clearGain is a gap that noise does not produce run after run.
-	clearGain = 0.25
+	// clearGain is a gap that noise does not produce run after run. Nor is fairGain, if the mean runs are wideGain apart.
+	clearGain, fairGain, wideGain = 0.25, 0.15, 0.33
 	// steadySpread is how far two runs may differ, and still show the program's time without a third.
 	steadySpread = 0.15
+	// shortRun is the time in seconds below which a run says little.
+	shortRun = 0.05
 )
 
 // standard is how much evidence a comparison needs.
@@ -65,7 +68,7 @@ func (s standard) judge(challenger, incumbent []float64) ruling {
 		}
 	}
 	switch {
-	case chanceOfLosses(n, losses) <= s.chance:
+	case chanceOfLosses(n, losses) <= s.chance, n > s.rounds && chanceOfLeads(challenger, incumbent) <= s.chance/2:
 		return faster
 	case n >= s.maxRounds, losses == n*n, n > s.rounds && median(challenger) >= median(incumbent):
 		return notFaster
@@ -75,7 +78,16 @@ func (s standard) judge(challenger, incumbent []float64) ruling {
 }
 
 func isClearlyFaster(challenger, incumbent []float64) bool {
-	return slices.Max(challenger) < slices.Min(incumbent)*(1-clearGain)-absoluteMargin
+	gain := clearGain
+	if mean(challenger) < mean(incumbent)*(1-wideGain) {
+		gain = fairGain
+	}
+	return slices.Max(challenger) < slices.Min(incumbent)*(1-gain)-absoluteMargin
+}
+
+// seemsFaster reports whether some runs suggest a gain that would matter, whatever the tests say of it.
+func seemsFaster(challenger, incumbent []float64) bool {
+	return median(incumbent) >= shortRun && median(challenger) < median(incumbent)*(1-fairGain)
 }
 
 // isSteady reports whether there are enough times to take the least for the program's own.
@@ -98,6 +110,44 @@ func chanceOfLosses(n, losses int) float64 {
 		}
 	}
 	return orders(n, n, losses) / orders(n, n, n*n)
+}
+
+// chanceOfLeads is the one-sided t-test of the ratios within each round. It sees a gain that is smaller
+// than the machine's own drift from round to round, which the other test takes for noise.
+func chanceOfLeads(challenger, incumbent []float64) float64 {
+	var leads []float64
+	for i, own := range challenger {
+		leads = append(leads, math.Log(max(incumbent[i]*(1-relativeMargin)-absoluteMargin, 1e-9)/max(own, 1e-9)))
+	}
+	n, lead, squares := float64(len(leads)), mean(leads), 0.0
+	for _, each := range leads {
+		squares += (each - lead) * (each - lead)
+	}
+	// Equal ratios come from a coarse clock, and are no proof.
+	deviation := max(math.Sqrt(squares/(n-1)), relativeMargin)
+	return studentTail(lead/deviation*math.Sqrt(n), len(leads)-1)
+}
+
+// studentTail is the probability of more than t under Student's distribution.
+func studentTail(t float64, freedom int) float64 {
+	angle := math.Atan(t / math.Sqrt(float64(freedom)))
+	sin, cos := math.Sincos(angle)
+	within, term := 0.0, sin
+	if freedom%2 == 1 {
+		within, term = angle*2/math.Pi, sin*cos*2/math.Pi
+	}
+	for k := freedom%2 + 2; k <= freedom; k += 2 {
+		within += term
+		term *= cos * cos * float64(k-1) / float64(k)
+	}
+	return (1 - within) / 2
+}
+
+func mean(values []float64) (sum float64) {
+	for _, value := range values {
+		sum += value
+	}
+	return sum / float64(len(values))
 }
 
 // median returns the lower median, so that it is a time that was measured.

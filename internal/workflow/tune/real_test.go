@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
 			r := tuned(t, p, Options{Threads: 2, Apply: true})
 			rejected := slices.IndexFunc(r.Trials, func(trial Trial) bool { return slices.Equal(trial.IDs, []int{1}) })
 			if !slices.Equal(r.IDs, []int{2}) || r.Trials[rejected].Outcome != Invalid || !strings.Contains(r.Trials[rejected].Detail, c.want) ||
-				r.RaceCheck != `no race on "run" and "timed"` || strings.Count(pt.Read(t, p.Path("main.c")), "pragma") != 1 {
+				r.RaceCheck != `no race on "run"` || strings.Count(pt.Read(t, p.Path("main.c")), "pragma") != 1 {
 				t.Errorf("got %+v", r)
 			}
 		})

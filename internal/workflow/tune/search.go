@@ -174,6 +174,8 @@ func (b *bench) confirm(ctx context.Context, v *variant) (race, error) {
 	r, err := b.raceBaseline(ctx, v)
 	if b.doubt = worst(b.doubt, r.doubt); err == nil && r.won {
 		err = b.verify(ctx, v)
+	} else if err == nil && v.Outcome == Valid {
+		b.isDrowned = seemsFaster(r.challenger, r.incumbent)
 	}
 	return r, err
 }
@@ -210,6 +212,7 @@ func (b *bench) measureSelection(ctx context.Context, suggestions []pipeline.Sug
 	}
 	r, err := b.compare(ctx, v, b.baseline, confirming)
 	if b.doubt = r.doubt; err == nil {
+		b.isDrowned = v.Outcome == Valid && !r.won && seemsFaster(r.challenger, r.incumbent)
 		err = b.verify(ctx, v)
 	}
 	return v, r, err

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"lathe/internal/base/proc"
+	"lathe/internal/engine/verdict"
+	"lathe/internal/workflow/pipeline"
 	"lathe/internal/workspace/project"
 	"lathe/internal/workspace/toolchain"
 	"lathe/internal/workspace/wrapper"
@@ -24,8 +26,8 @@ const (
 	// raceThreads is odd, so that chunks seldom end where the data's own blocks do.
 	raceThreads = 3
 	// The sanitized run of the timed input is ended after this many times the unpatched time, or after minRaceRun.
-	raceRunFactor = 4
-	minRaceRun    = 5 * time.Second
+	raceRunFactor = 2
+	minRaceRun    = 3 * time.Second
 	// maxRaceMegabytes ends a sanitized run before its shadow memory fills the machine.
 	maxRaceMegabytes = 4096
 	// profiledRaceRun bounds the run of the profiled input, which was small enough for the slower profiler.
@@ -57,7 +59,7 @@ func (b *bench) verify(ctx context.Context, v *variant) error {
 
 // checkingRecipes returns the first builds of the checks with ThreadSanitizer and with the other compiler.
 func (b *bench) checkingRecipes(ctx context.Context, suggestions set) (recipes []recipe) {
-	if configs := b.sanitizedConfigs(); len(configs) > 0 && b.has(clangFamily) && toolchain.Archer(ctx, b.project.Env, *b.compilers.clang) != "" {
+	if configs := b.sanitizedConfigs(suggestions); len(configs) > 0 && b.has(clangFamily) && toolchain.Archer(ctx, b.project.Env, *b.compilers.clang) != "" {
 		recipes = append(recipes, sanitizedRecipe(suggestions, configs[0]))
 	}
 	for _, other := range []family{gccFamily, clangFamily} {
@@ -91,12 +93,13 @@ func withThreads(env proc.Env, threads int) proc.Env {
 
 // checkForRaces rejects a variant in which ThreadSanitizer finds a race that the unpatched program lacks.
 func (b *bench) checkForRaces(ctx context.Context, v *variant) error {
-	found, err := b.sanitize(ctx, v.suggestions)
+	configs := b.sanitizedConfigs(v.suggestions)
+	found, err := b.sanitize(ctx, v.suggestions, configs)
 	if v.raceCheck = found.coverage; err != nil || len(found.races) == 0 {
 		return err
 	}
 	if b.ownRaces == nil {
-		own, err := b.sanitize(ctx, nil)
+		own, err := b.sanitize(ctx, nil, b.sanitizedConfigs(nil))
 		if err != nil {
 			return err
 		}
@@ -132,9 +135,8 @@ func skipped(format string, args ...any) sanitized {
 	return sanitized{coverage: skippedPrefix + fmt.Sprintf(format, args...)}
 }
 
-// sanitize runs a set on the profiled input. It also runs the start of the timed one, where a
-// dependency that the profile lacked may race without changing the output.
-func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error) {
+// sanitize runs a set under ThreadSanitizer.
+func (b *bench) sanitize(ctx context.Context, suggestions set, configs []project.Configuration) (sanitized, error) {
 	if b.compilers.clang == nil {
 		return skipped("there is no clang"), nil
 	}
@@ -146,7 +148,7 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 	var covered []string
 	swaps := map[string]bool{}
 	problem := "the profiled configuration is gone"
-	for _, config := range b.sanitizedConfigs() {
+	for _, config := range configs {
 		races, ending, err := b.runSanitized(ctx, suggestions, config, archer, swaps)
 		switch {
 		case err != nil:
@@ -172,12 +174,17 @@ func (b *bench) sanitize(ctx context.Context, suggestions set) (sanitized, error
 	return result, nil
 }
 
-func (b *bench) sanitizedConfigs() (configs []project.Configuration) {
+// sanitizedConfigs adds the timed input to the profiled one, where a dependency that the profile lacked may race
+// without changing the output. A set that is proved for the same build has none of those.
+func (b *bench) sanitizedConfigs(suggestions set) (configs []project.Configuration) {
 	if profiled, err := b.project.Configuration(b.analysis.Config); err == nil {
 		configs = append(configs, profiled)
 	}
+	isFirm := len(configs) > 0 && areEqual(configs[0].Compile, b.config.Compile) && len(suggestions) > 0 && !slices.ContainsFunc(suggestions, func(x pipeline.Suggestion) bool {
+		return x.Rewrite != nil || b.analysis.LoopOf(x).Evidence.Basis != verdict.Proved
+	})
 	// The input for a launcher may be too much for this machine.
-	if !b.timesProfiledInput() && len(b.launcher) == 0 {
+	if !isFirm && !b.timesProfiledInput() && len(b.launcher) == 0 {
 		configs = append(configs, b.config)
 	}
 	return configs
@@ -186,12 +193,13 @@ func (b *bench) sanitizedConfigs() (configs []project.Configuration) {
 // timesProfiledInput also holds for two configurations with equal scripts.
 func (b *bench) timesProfiledInput() bool {
 	profiled, err := b.project.Configuration(b.analysis.Config)
-	same := func(one, other string) bool {
-		first, _ := os.ReadFile(one) // A script that cannot be read fails when it is run.
-		second, _ := os.ReadFile(other)
-		return bytes.Equal(first, second)
-	}
-	return err == nil && same(profiled.Execute, b.config.Execute) && same(profiled.Compile, b.config.Compile)
+	return err == nil && areEqual(profiled.Execute, b.config.Execute) && areEqual(profiled.Compile, b.config.Compile)
+}
+
+func areEqual(script, other string) bool {
+	first, _ := os.ReadFile(script) // A script that cannot be read fails when it is run.
+	second, _ := os.ReadFile(other)
+	return bytes.Equal(first, second)
 }
 
 const cutShort = "cut short"
@@ -228,7 +236,7 @@ func (b *bench) runSanitized(ctx context.Context, suggestions set, config projec
 	}
 	command := proc.Command{Timeout: profiledRaceRun, Env: withThreads(v.env, raceThreads).With("OMP_TOOL_LIBRARIES", archer).With("TSAN_OPTIONS", options)}
 	if config.Name != b.analysis.Config || b.analysis.HasGaps {
-		command.Timeout = max(minRaceRun, raceRunFactor*b.baseline.runs[0].Elapsed)
+		command.Timeout = max(minRaceRun, raceRunFactor*b.baseline.runs[len(b.baseline.runs)-1].Elapsed)
 	}
 	run, err := v.scratch.Run(ctx, config.Execute, command)
 	if err != nil {

@@ -21,7 +21,7 @@ func (w *warningList) add(condition bool, format string, args ...any) {
 
 // timingWarnings says where the times may mislead, or the outputs were not compared.
 func (b *bench) timingWarnings(threads int, doubt string) (w warningList) {
-	const shortRun, wideSpread = 0.05, 1.3
+	const wideSpread = 1.3
 	typical, fastest, slowest := median(b.baseline.Times), slices.Min(b.baseline.Times), slices.Max(b.baseline.Times)
 	w.add(len(b.expected.Unstable) > 0, "Not compared, because it differs between runs of the same program: %s.", strings.Join(b.expected.Unstable, ", "))
 	w.add(typical < shortRun, "The program runs for only %.0f ms: use an input that takes about a second.", typical*1000)
