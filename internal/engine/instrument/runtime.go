@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"lathe/internal/base/proc"
 	"lathe/internal/engine/team"
 	"lathe/internal/workspace/wrapper"
@@ -30,7 +32,7 @@ func (o Options) sources() embed.FS {
 
 func runtimeFolder(o Options) (string, error) {
 	digest := sha256.New()
-	_, _ = fmt.Fprintln(digest, o.Clang.CC, o.Clang.Major, runtime.GOARCH) // a hash cannot fail
+	_, _ = fmt.Fprintln(digest, o.Clang.CC, o.Clang.Major, runtime.GOARCH, targetFlags()) // a hash cannot fail
 	err := fs.WalkDir(o.sources(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -40,6 +42,14 @@ func runtimeFolder(o Options) (string, error) {
 		return err
 	})
 	return filepath.Join(o.CacheDir, "runtime-"+hex.EncodeToString(digest.Sum(nil)[:8])), err
+}
+
+// targetFlags let the runtime replay its logs with wide vectors, where the processor has them.
+func targetFlags() []string {
+	if runtime.GOARCH == "amd64" && cpu.X86.HasAVX2 && cpu.X86.HasBMI2 {
+		return []string{"-mavx2", "-mbmi2"}
+	}
+	return nil
 }
 
 // buildRuntime compiles the runtime once for each clang. Sessions may race for it.
@@ -59,7 +69,7 @@ func buildRuntime(ctx context.Context, o Options) (files wrapper.Runtime, err er
 	}
 	return wrapper.Runtime{Object: filepath.Join(folder, object), Library: filepath.Join(folder, library)},
 		compileOnce(ctx, o, folder,
-			[]string{"-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object},
+			append(targetFlags(), "-O2", "-fPIC", "-c", "runtime/runtime.c", "-o", object),
 			[]string{"-shared", "-pthread", nameFlag, object, "-o", library})
 }
 

@@ -17,7 +17,7 @@ import (
 func TestRuntimeAgreesWithTheSlowModel(t *testing.T) {
 	const seeds = 400
 	for name, flags := range map[string][]string{
-		"as shipped":        {"-O2"},
+		"as shipped":        append(targetFlags(), "-O2"),
 		"renumbering often": {"-O1", "-DLATHE_LAST_TICK=90", "-DLATHE_RELEASED_PAGES=1", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
 	} {
 		t.Run(name, func(t *testing.T) {

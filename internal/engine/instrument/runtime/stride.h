@@ -18,49 +18,98 @@ HOT Window window_of(const Span *span, uint64_t other_bits)
     return (Window){span->from | other_bits, span[1].from - span->from, span + 1 >= top ? TICK : 0};
 }
 
-HOT size_t stamp_reads(Cell *cell, ptrdiff_t step, size_t left, Window write, Window read,
-                       Levels kept, uint64_t stamp)
+/* What a run of accesses expects of its next cell, and what it leaves there. */
+typedef struct {
+    Window write, read;
+    /* The bits of the read half that are compared, and those of its age that must be zero. */
+    uint64_t compared, aligned;
+    Cell kept, stamp;
+    bool is_write;
+} Run;
+
+HOT void advance(Run *run, size_t cells)
 {
-    for (; left > 0; left--, cell += step) {
-        if (cell->write - write.from >= write.length ||
-            time_of(cell->read) - read.from >= read.length)
+    run->write.from += cells * run->write.step;
+    run->read.from += cells * run->read.step;
+    *(run->is_write ? &run->stamp.write : &run->stamp.read) += cells * TICK;
+}
+
+/* Two neighbouring cells. */
+typedef uint64_t Twin __attribute__((vector_size(2 * sizeof(Cell)), aligned(8), may_alias));
+#define TWIN(write, read) ((Twin){write, read, write, read})
+enum { BLOCK_CELLS = 4 };
+
+/* Takes neighbouring cells a block at a time, and returns how many it took. */
+HOT size_t stamp_blocks(Cell *cells, size_t count, const Run *run)
+{
+    const uint64_t sign = (uint64_t)1 << 63;
+    const Twin step = TWIN(run->write.step, run->read.step), second = {0, 0, -1, -1};
+    const Twin tick = run->is_write ? TWIN(TICK, 0) : TWIN(0, TICK);
+    const Twin last = TWIN(run->write.length - 1, run->read.length - 1);
+    const Twin compared = TWIN(-1, run->compared), kept = TWIN(run->kept.write, run->kept.read);
+    Twin from = TWIN(run->write.from, run->read.from) + (step & second);
+    Twin stamp = TWIN(run->stamp.write, run->stamp.read) + (tick & second);
+    size_t done = 0;
+    for (; done + BLOCK_CELLS <= count; done += BLOCK_CELLS, from += 4 * step, stamp += 4 * tick) {
+        Twin *block = (Twin *)(cells + done), low = block[0], high = block[1];
+        Twin low_age = (low & compared) - from, high_age = (high & compared) - (from + (2 * step));
+        /* An age outside its window, or what it leaves of the window, is negative. */
+        Twin unlike = (((last - low_age) | (last - high_age)) & sign) |
+                      ((low_age | high_age) & TWIN(sign, sign | run->aligned));
+        if (UNLIKELY(__builtin_reduce_or(unlike)))
             break;
-        cell->read = (cell->read & kept) | stamp;
-        stamp += TICK;
-        write.from += write.step;
-        read.from += read.step;
+        block[0] = (low & kept) | stamp;
+        block[1] = (high & kept) | (stamp + (2 * tick));
+    }
+    return done;
+}
+
+/* Takes cells for as long as they are like the first, and returns how many are left. */
+HOT size_t stamp_run(Cell *cell, ptrdiff_t step, size_t left, Run run)
+{
+    if (step == 1) {
+        size_t done = stamp_blocks(cell, left, &run);
+        advance(&run, done);
+        cell += done;
+        left -= done;
+    }
+    for (; left > 0; left--, cell += step, advance(&run, 1)) {
+        uint64_t age = (cell->read & run.compared) - run.read.from;
+        if (cell->write - run.write.from >= run.write.length || age >= run.read.length ||
+            (age & run.aligned))
+            break;
+        if (run.is_write)
+            *cell = run.stamp;
+        else
+            cell->read = (cell->read & run.kept.read) | run.stamp.read;
     }
     return left;
 }
 
-/* These two take cells for as long as they are like the first, and return how many are left. */
 HOT size_t repeat_reads(Site *site, Cell *cell, ptrdiff_t step, size_t left)
 {
     const Span *last = site->read_span = span_near(site->read_span, cell->read);
-    Window write = window_of(site->write_span, site->access.writer), read = window_of(last, 0);
-    uint64_t kept = last->same_iteration,
-             stamp = last->earlier_iteration | site->access.stamp | now;
-    if (LIKELY((write.step | read.step) == 0))
-        return stamp_reads(cell, step, left, (Window){write.from, write.length, 0},
-                           (Window){read.from, read.length, 0}, kept, stamp);
-    return stamp_reads(cell, step, left, write, read, kept, stamp);
+    Run run = {.write = window_of(site->write_span, site->access.writer),
+               .read = window_of(last, 0),
+               .compared = UINT32_MAX,
+               .kept = {UINT64_MAX, last->same_iteration},
+               .stamp = {0, last->earlier_iteration | site->access.stamp | now}};
+    if (UNLIKELY(run.write.step | run.read.step))
+        return stamp_run(cell, step, left, run);
+    run.write.step = run.read.step = 0; /* so that the compiler knows */
+    return stamp_run(cell, step, left, run);
 }
 
 HOT size_t repeat_writes(Site *site, Cell *cell, ptrdiff_t step, size_t left)
 {
-    Window write = window_of(site->write_span, site->access.writer);
     Window read = cell->read ? window_of(site->read_span, site->access.origin) : (Window){0, 1, 0};
-    uint64_t stamp = written_by(site).write;
-    for (; left > 0; left--, cell += step) {
-        uint64_t age = cell->read - read.from;
-        if (cell->write - write.from >= write.length || age >= read.length || age % TICK)
-            break;
-        *cell = (Cell){stamp, 0};
-        stamp += TICK;
-        write.from += write.step;
-        read.from += read.step;
-    }
-    return left;
+    return stamp_run(cell, step, left,
+                     (Run){.write = window_of(site->write_span, site->access.writer),
+                           .read = read,
+                           .compared = UINT64_MAX,
+                           .aligned = TICK - 1,
+                           .stamp = written_by(site),
+                           .is_write = true});
 }
 
 /* Accesses in successive iterations. The bytes between them are a multiple of their size. */

@@ -95,21 +95,26 @@ HOT void measure_column(const Sweep *sweep, size_t index, uintptr_t last, intptr
     site_of(sweep->body, step);
 }
 
-/* Takes two columns at a time. */
+/* Takes four columns at a time. Those past the end of a row are the next one's, and are ignored. */
 HOT void measure_columns(const Sweep *sweep)
 {
-    typedef uintptr_t Pair
-        __attribute__((vector_size(2 * sizeof(uintptr_t)), aligned(8), may_alias));
-    for (size_t index = 0; index < sweep->body->columns; index += 2) {
-        const uintptr_t *slot = sweep->slots + index, *end = slot + (sweep->rows * sweep->width);
-        Pair last = *(const Pair *)(slot + sweep->width), stride = last - *(const Pair *)slot;
-        Pair uneven = {0, 0};
+    enum { LANES = 4 };
+    typedef uintptr_t Slots
+        __attribute__((vector_size(LANES * sizeof(uintptr_t)), aligned(8), may_alias));
+    const size_t columns = sweep->body->columns, width = sweep->width;
+    for (size_t index = 0; index < columns; index += LANES) {
+        const uintptr_t *slot = sweep->slots + index;
+        Slots last = *(const Slots *)(slot + width), stride = last - *(const Slots *)slot;
+        Slots uneven = {0};
+        slot += 2 * width;
 #pragma clang loop unroll_count(2)
-        for (slot += 2 * sweep->width; slot < end; slot += sweep->width)
-            uneven |= *(const Pair *)slot ^ (last += stride);
-        measure_column(sweep, index, last[0], (intptr_t)stride[0], !uneven[0]);
-        if (index + 1 < sweep->body->columns)
-            measure_column(sweep, index + 1, last[1], (intptr_t)stride[1], !uneven[1]);
+        for (size_t left = sweep->rows - 2; left > 0; left--, slot += width)
+            uneven |= *(const Slots *)slot ^ (last += stride);
+#pragma clang loop unroll(full)
+        for (size_t lane = 0; lane < LANES; lane++)
+            if (index + lane < columns)
+                measure_column(sweep, index + lane, last[lane], (intptr_t)stride[lane],
+                               !uneven[lane]);
     }
 }
 
