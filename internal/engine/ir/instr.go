@@ -73,7 +73,7 @@ type Instr struct {
 	NoSignedWrap, NoUnsignedWrap bool
 	MustTail                     bool
 	Users                        []*Instr
-	// Register marks the alloca of a scalar that is only loaded and stored, so that no pointer reaches it.
+	// Register marks the alloca of a scalar or a vector that is only loaded and stored, so that no pointer reaches it.
 	Register bool
 
 	attributeGroup, location, loopMetadata, typeTag int

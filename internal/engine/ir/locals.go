@@ -4,7 +4,7 @@ import "slices"
 
 func (b *Body) findRegisters() {
 	for _, in := range b.Instrs {
-		if in.Op == Alloca && len(in.Args) == 0 && in.Elem.IsScalar() {
+		if in.Op == Alloca && len(in.Args) == 0 && (in.Elem.IsScalar() || in.Elem.Kind == VectorType) {
 			in.Register = !slices.ContainsFunc(in.Users, func(user *Instr) bool {
 				return !user.IsMarker() && !user.accessesWhole(in)
 			})
