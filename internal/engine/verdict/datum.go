@@ -121,6 +121,10 @@ type Datum struct {
 	// blocks are the allocations that belong to it, and depths how many loads behind its root does.
 	blocks []flow.Root
 	depths [2]int
+	// partners are the data with which the loop exchanges it, so that their memory is its own too.
+	partners []*Datum
+	// isDrained is set when it holds a container that each iteration empties.
+	isDrained bool
 }
 
 type datumKey struct {
@@ -130,6 +134,10 @@ type datumKey struct {
 }
 
 func (d *Datum) owns(o flow.Origin) bool {
+	return d.ownsAlone(o) || slices.ContainsFunc(d.partners, func(partner *Datum) bool { return partner.ownsAlone(o) })
+}
+
+func (d *Datum) ownsAlone(o flow.Origin) bool {
 	if o.Root != d.root {
 		return slices.Contains(d.blocks, o.Root)
 	}

@@ -68,7 +68,7 @@ func (l *instance) checkEffects() {
 			ordered = append(ordered, e)
 		case l.scheme.Draws && isDraw(e.in) && l.IsUser(e.in.Function()):
 			l.drawn = append(l.drawn, e.located)
-		case l.scheme.Guards && !l.scheme.reorders() && l.guardAgainst(e.located):
+		case l.scheme.Guards && l.guardAgainst(e.located):
 		case l.scheme.OwnFiles && l.isFileError(e):
 			l.assumeThat("the error at %s does not happen, or else its message may come out of order", l.describe(e.frame, e.in).text)
 		default:
@@ -117,11 +117,8 @@ func (l *instance) isOnOwnFile(e effect) bool {
 
 // isFileError reports whether a call prints to standard error, did not run, and lies in a function that opens a file or calls one that does.
 func (l *instance) isFileError(e effect) bool {
-	isError := e.use.Standard == "stderr" || slices.ContainsFunc(e.frame.lift(l.handleOf(e.located)), func(o flow.Origin) bool {
-		return o.Global != nil && (o.Global.Name == "stderr" || strings.HasSuffix(o.Global.Name, "4cerr"))
-	})
 	user, call := l.userView(e.frame, e.in)
-	return isError && user != l.root && !user.ran(call) && slices.ContainsFunc(l.effects, func(open effect) bool {
+	return l.printsError(e.located) && user != l.root && !user.ran(call) && slices.ContainsFunc(l.effects, func(open effect) bool {
 		return open.use.Path.Type != nil && open.frame.isUnder(user.parent, user.call)
 	})
 }

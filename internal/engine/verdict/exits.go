@@ -58,35 +58,6 @@ func (l *instance) checkExits() {
 	}
 }
 
-// checkStagedExits lets only the header and the head end a staged loop.
-func (l *instance) checkStagedExits() {
-	for _, block := range l.loop.Blocks {
-		last := located{l.root, block.Terminator()}
-		if l.partOf(last) != Head && !l.mayStopIn(last) && last.in.Location().Line != 0 && last.in.Op != ir.Switch && slices.ContainsFunc(normalSuccs(block), func(succ *ir.Block) bool {
-			return slices.Contains(l.exits, succ)
-		}) {
-			l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(last).MustLead = true
-		}
-	}
-}
-
-// mayStopIn reports whether a deferred tail can end the loop, since the work done ahead of it leaves no trace.
-func (l *instance) mayStopIn(at located) bool {
-	if !l.scheme.Deferred || l.partOf(at) != Tail || l.usesFiles || len(l.scheme.Gathered) > 0 ||
-		slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
-		return false
-	}
-	leavesTrace := slices.ContainsFunc(l.writes, func(write access) bool { return l.partOfAccess(write) != Tail && !l.isSetAside(write.shared) }) ||
-		slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
-			return in.Op == ir.Store && in.Args[1].IsRegister() && l.partOf(located{l.root, in}) != Tail && l.fn.Variable(in.Args[1].Text) != nil &&
-				l.bornAt(in.Args[1].Instr) < l.offsetAt(l.loop.Start)
-		}) || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return d.root.Instr == nil || l.bornAt(d.root.Instr) < l.offsetAt(l.loop.Start) })
-	if !leavesTrace {
-		l.assumeThat("the iterations after the one that ends the loop can be worked out without harm")
-	}
-	return !leavesTrace
-}
-
 func (l *instance) isInStatement(block *ir.Block) bool {
 	return !slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool {
 		at := in.Location()
@@ -153,9 +124,10 @@ func (l *instance) checkJump(branch *ir.Instr) {
 		return
 	}
 	place, isBreak := located{l.root, branch}, keyword == "break"
-	if !isBreak || l.partOf(place) != Head && !l.mayStopIn(place) {
+	mayStand := isBreak && (l.partOf(place) == Head || l.mayStopIn(place)) || keyword == "return" && l.mayLeaveAt(branch)
+	if !mayStand {
 		obstacle := l.refuse(EarlyExit, "`%s` at %s can leave the loop, which OpenMP forbids", keyword, l.where(at))
-		if obstacle.MustLead = isBreak; isBreak {
+		if obstacle.MustLead = isBreak; isBreak || keyword == "return" && l.scheme.Body != (Range{}) {
 			obstacle.under(place)
 		}
 	}

@@ -105,7 +105,7 @@ func (l *instance) problemOfHanding(d *Datum, h *Handed, changes []*ir.Instr) st
 		return "it cannot be copied"
 	case !d.Type.IsPlain && !d.Type.IsValue:
 		return "a copy of it would share its memory"
-	case borrows(d.typ, 0) && l.pointsIntoIteration(d):
+	case borrows(d.typ, 0) && l.pointsIntoIteration(d, h.From):
 		return "it may point to something that is gone by then"
 	}
 	switch isRegister := d.root.Instr != nil && d.root.Instr.Register; {
@@ -129,13 +129,13 @@ func (l *instance) problemOfHanding(d *Datum, h *Handed, changes []*ir.Instr) st
 }
 
 // pointsIntoIteration reports whether a variable may lead to a local of the body, to what such a local owns, or to an open file.
-func (l *instance) pointsIntoIteration(d *Datum) bool {
+func (l *instance) pointsIntoIteration(d *Datum, from Part) bool {
 	return slices.ContainsFunc(l.fn.Behind(flow.Origins{{Root: d.root, Offset: flow.AnyOffset}}), func(o flow.Origin) bool {
 		switch {
 		case o.Root == d.root || o.Instr == nil:
 			return false
 		case o.IsLocal():
-			return l.isIterationLocal(o) || len(l.written[o.Root]) > 0 && !l.isOwnElementOf(o)
+			return l.isIterationLocal(o) || !l.isOwnElementOf(o, from)
 		case !l.isIterationLocal(o):
 			return false
 		default:
@@ -146,9 +146,11 @@ func (l *instance) pointsIntoIteration(d *Datum) bool {
 	})
 }
 
-// isOwnElementOf reports whether the iterations write a local only at places of their own, so that pointers into it stay good.
-func (l *instance) isOwnElementOf(o flow.Origin) bool {
-	return !slices.ContainsFunc(l.writes, func(write access) bool { return write.shared.Includes(o.Root) && !l.isOwn(l.addressOf(write)) })
+// isOwnElementOf reports whether one part of the iterations writes a local only at places of their own, so that pointers into it stay good.
+func (l *instance) isOwnElementOf(o flow.Origin, part Part) bool {
+	return !slices.ContainsFunc(l.writes, func(write access) bool {
+		return write.shared.Includes(o.Root) && (l.partOfAccess(write) == part || l.isAside(o)) && !l.isOwn(l.addressOf(write))
+	})
 }
 
 // capacityOfLine returns the name of getline's second argument, if only that call in the head sets a pointer and its size.

@@ -63,6 +63,7 @@ type instance struct {
 	outgoing      []*profile.Dependency
 	memory        map[locatedSite]flow.Origins
 	threadScratch map[flow.Root]bool
+	drained       map[located]bool
 	// explained holds the names for which a dependency has been reported.
 	explained map[string]bool
 }
@@ -81,7 +82,7 @@ func (a *analyzer) newInstance(loop *ir.Loop, scheme Scheme, isTentative bool) *
 		frameOf: map[*profile.Context]*frame{}, explained: map[string]bool{}, evaluator: newEvaluator(), isTentative: isTentative,
 		aliases: map[string]flow.Aliasing{}, originNumbers: map[flow.Origin]int{}, localWrites: map[located][]localWrite{}, conditions: map[located][]affine.Fact{},
 		written: map[flow.Root]flow.Origins{}, memory: map[locatedSite]flow.Origins{}, threadScratch: map[flow.Root]bool{},
-		reliedOn: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
+		reliedOn: map[located]bool{}, drained: map[located]bool{}, safeUpdates: map[located]safeUpdate{}}
 }
 
 // judgeInstance judges from the code alone unless useRuns is set.

@@ -36,40 +36,92 @@ func (s *Study) Length(d *Datum) (text string) {
 	return text
 }
 
-// KeepsItsAllocation reports whether a global pointer only ever holds one allocation, whose size is a constant.
-func (s *Study) KeepsItsAllocation(d *Datum) bool {
-	l, global, stores := s.base, d.holder.Global, 0
-	if global == nil || !d.IsInOneUnit || slices.ContainsFunc(global.Module.Globals, func(other *ir.Global) bool { return slices.Contains(other.Mentions(), global) }) {
-		return false
-	}
-	for _, user := range l.UsersOf(global) {
-		for _, in := range user.Body().Instrs {
-			if in.Op == ir.Load || !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return arg.Global == global }) {
-				continue
-			}
-			call := in.Args[0].Instr
-			if stores++; in.Op != ir.Store || call == nil || call.Op != ir.Call || !slices.Contains([]string{"malloc", "calloc"}, call.CalleeName()) ||
-				slices.ContainsFunc(call.Args, func(arg ir.Value) bool { return !arg.IsInt }) {
-				return false
-			}
-		}
-	}
-	return stores == 1
+// Allocation is the one call that gives a global pointer its block.
+type Allocation struct {
+	// At is the offset of the call, in the loop's file. IsInitializer is set if it stands in the pointer's declaration.
+	At            int
+	IsInitializer bool
+	// IsNew is set for `new[]`, and else it is malloc or calloc.
+	IsNew bool
 }
 
-// MayHide reports whether a name may mean something else in the loop's function than at the top of its file.
-func (s *Study) MayHide(name string) bool {
-	return mayHide(s.base.fn.Function, name)
+// AllocationOf returns that of a global pointer, if the same call at the loop would give a block of the same size.
+func (s *Study) AllocationOf(d *Datum) (found Allocation, ok bool) {
+	l := s.base
+	stores, isPlain := l.storesTo(d.holder.Global)
+	if !isPlain || !d.IsInOneUnit || len(stores) != 1 {
+		return found, false
+	}
+	call := stores[0].Args[0].Instr
+	if call == nil || call.Op != ir.Call || !slices.Contains([]string{"malloc", "calloc", "_Znam"}, call.CalleeName()) ||
+		slices.ContainsFunc(call.Args, func(size ir.Value) bool { return !l.keepsValue(size, call) }) {
+		return found, false
+	}
+	found = Allocation{l.offsetAt(call.Location()), strings.HasPrefix(call.Block.Function.Name, "__cxx_global_var_init"), call.CalleeName() == "_Znam"}
+	return found, found.At >= 0
+}
+
+// storesTo returns those to a global, and reports whether the program does nothing else with it but load it.
+func (l *instance) storesTo(global *ir.Global) (stores []*ir.Instr, isPlain bool) {
+	if global == nil || slices.ContainsFunc(global.Module.Globals, func(other *ir.Global) bool { return slices.Contains(other.Mentions(), global) }) {
+		return nil, false
+	}
+	isIt := func(v ir.Value) bool { return v.Global != nil && l.Definition(v.Global) == l.Definition(global) }
+	for _, user := range l.UsersOf(global) {
+		for _, in := range user.Body().Instrs {
+			if in.Op == ir.Load || !slices.ContainsFunc(in.Args, isIt) {
+				continue
+			}
+			if in.Op != ir.Store || isIt(in.Args[0]) {
+				return nil, false
+			}
+			stores = append(stores, in)
+		}
+	}
+	return stores, true
+}
+
+// keepsValue reports whether some arithmetic gives at the loop what it gave at a call.
+func (l *instance) keepsValue(v ir.Value, call *ir.Instr) bool {
+	in, own := v.Instr, call.Block.Function
+	isLater := func(store *ir.Instr) bool { return store.Block.Function != own || call.Reaches(store) }
+	switch {
+	case v.IsInt:
+		return true
+	case in == nil:
+		return false
+	case v.LoadedRegister() != nil:
+		return own == l.fn.Function && !slices.ContainsFunc(v.LoadedRegister().Stores(), isLater)
+	case in.Op == ir.Load:
+		stores, isPlain := l.storesTo(in.Args[0].Global)
+		return isPlain && !slices.ContainsFunc(stores, isLater)
+	default:
+		return (in.IsBinary() || in.IsCast() || v.Is("extractvalue") || v.Is(ir.Select) || v.Is(ir.ICmp) || in.CallsIntrinsic("llvm.umul.with.overflow")) &&
+			!slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !l.keepsValue(arg, call) })
+	}
+}
+
+// MayHide reports whether a name at an offset may mean something else at the loop.
+func (s *Study) MayHide(name string, offset int) bool {
+	l := s.base
+	first, last := l.Extent(l.fn.Function)
+	if line := s.File.Line(offset); first.Line <= line && line <= last {
+		return slices.ContainsFunc(localsOf(l.fn.Function), func(v *ir.Variable) bool { return v.Name == name && l.offsetAt(v.Declared) > offset })
+	}
+	return mayHide(l.fn.Function, name)
 }
 
 func mayHide(f *ir.Function, name string) bool {
-	return slices.ContainsFunc(f.Body().Instrs, func(in *ir.Instr) bool {
-		if in.Op != ir.Alloca {
-			return false
+	return slices.ContainsFunc(localsOf(f), func(v *ir.Variable) bool { return v.Name == name || v.Name == "this" })
+}
+
+func localsOf(f *ir.Function) (locals []*ir.Variable) {
+	for _, in := range f.Body().Instrs {
+		if in.Op == ir.Alloca && f.Variable(in.Name) != nil {
+			locals = append(locals, f.Variable(in.Name))
 		}
-		v := f.Variable(in.Name)
-		return v != nil && (v.Name == name || v.Name == "this")
-	})
+	}
+	return locals
 }
 
 func (l *instance) allocatedBytes(d *Datum) (bytes affine.Expr, ok bool) {

@@ -160,6 +160,15 @@ func (l *instance) setAside() {
 	l.aside = slices.Concat(l.scheme.Freed, l.scheme.Reseeded, l.scheme.Gathered)
 	for _, d := range l.scheme.Freed {
 		l.assumeThat("no iteration reads a part of `%s` that only an earlier one has written, and what the loop leaves there is not read", d.Name)
+		if d.isDrained {
+			l.assumeThat("what the iterations work off in `%s` is empty when the loop starts", d.Name)
+		}
+		if len(d.partners) > 0 {
+			l.assumeThat("it makes no difference to an iteration how those before it have exchanged `%s`", d.Name)
+		}
+		if len(d.partners) > 0 && d.isPointee {
+			l.aside = append(l.aside, &Datum{datumKey: datumKey{root: d.holder}})
+		}
 	}
 	for _, d := range l.aside {
 		for _, acc := range l.accesses {
@@ -171,6 +180,12 @@ func (l *instance) setAside() {
 	}
 	if l.scheme.reorders() {
 		l.findHanded()
+	}
+	for _, d := range l.aside {
+		if slices.ContainsFunc(d.partners, func(partner *Datum) bool { return !slices.Contains(l.scheme.Freed, partner) }) ||
+			len(d.partners) > 0 && !slices.Contains(l.scheme.Freed, d) {
+			l.refuse(StaticDependency, "`%s` changes places with other data that the iterations share", d.Name)
+		}
 	}
 }
 

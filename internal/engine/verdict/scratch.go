@@ -19,16 +19,23 @@ type Scratch struct {
 	IsInCallee bool
 	// With are the other members that those methods change, which must be scratch space too.
 	With []*Datum
+	// Partners are those with which the loop exchanges it. They are scratch space together or not at all.
+	Partners []*Datum
 }
 
 // Scratch returns how a datum is scratch space, if it is.
 func (s *Study) Scratch(d *Datum) (scratch Scratch, ok bool) {
 	l := s.base
 	l.Within(l.Budget, func() {
+		s.findPartners(d)
+		scratch.Partners = d.partners
 		if ok = !s.IsRecursive && l.isFilledAndRead(d) && l.isReachedOnlyByName(d) && !l.showsHistory(d) && l.keepsToIteration(d, Work) && !l.isReadUnseenLater(d); !ok {
 			return
 		}
 		scratch.IsPreset = l.readsOlderValues(d)
+		for test, isDrained := range l.drained {
+			d.isDrained = d.isDrained || isDrained && slices.ContainsFunc(test.frame.lift(test.frame.fn.Origins(test.in.Args[0])), d.owns)
+		}
 		scratch.IsInCallee = d.root.Global != nil && l.isNamedByCallee(d.root)
 		if d.Kind == Member {
 			ok = s.findRoutes(d, &scratch)
@@ -57,11 +64,11 @@ func (l *instance) isFilledAndRead(d *Datum) bool {
 func (l *instance) isReachedOnlyByName(d *Datum) bool {
 	for _, in := range l.instrs {
 		read, written := l.fn.Touches(in)
-		if d.isPointee && (written.Includes(d.holder) && d.holder != flow.Root{} || l.holdsParameter(written, d)) {
+		if d.isPointee && (written.Includes(d.holder) && d.holder != flow.Root{} && len(d.partners) == 0 || l.holdsParameter(written, d)) {
 			return false
 		}
 		for _, o := range l.sharedPart(slices.Concat(read, written)) {
-			isName := d.owns(o) || o.Root == d.holder && o.Depth == 0 || l.holdsParameter(flow.Origins{o}, d)
+			isName := d.owns(o) || d.isHeldBy(o.Root) && o.Depth == 0 || l.holdsParameter(flow.Origins{o}, d)
 			// A pointer that each iteration sets before it uses it points into the copy.
 			if !isName && slices.ContainsFunc(l.fn.Load(flow.Origins{o}), d.owns) && (o.Instr == nil || !o.Instr.Register || l.exposedRead(o.Instr) != nil) {
 				return false
@@ -104,16 +111,30 @@ func (l *instance) keepsToIteration(d *Datum, from Part) bool {
 			l.staysInOneRun(dep) && !l.carries(dep) {
 			return false
 		}
-		return !l.isHousekeeping(dep.Sink)
+		return !l.isHousekeeping(dep.Sink) && !l.isOfExchange(d, dep)
 	})
+}
+
+// userInstr returns the project's own instruction under which an access was made.
+func (l *instance) userInstr(end profile.Access) *ir.Instr {
+	in := end.Instr
+	for c := end.Context; c.Parent != nil && !l.IsUser(c.Function); c = c.Parent {
+		in = c.Call
+	}
+	return in
+}
+
+// userFrame returns the innermost frame of the project's own around one.
+func (l *instance) userFrame(f *frame) *frame {
+	for f.parent != nil && !l.IsUser(f.fn.Function) {
+		f = f.parent
+	}
+	return f
 }
 
 // isHousekeeping reports whether a read is a container's, of where its elements are, and can only see what a reset has left.
 func (l *instance) isHousekeeping(read profile.Access) bool {
-	call := read.Instr
-	for c := read.Context; c.Parent != nil && !l.IsUser(c.Function); c = c.Parent {
-		call = c.Call
-	}
+	call := l.userInstr(read)
 	if call == nil || call.Direct() == nil || l.IsUser(call.Direct()) {
 		return call != nil && call.Op == ir.Load && len(call.Users) == 1 && call.Users[0].Op == ir.Call && l.Target(call.Users[0]).Model.FreesOnly()
 	}
@@ -124,9 +145,9 @@ func (l *instance) isHousekeeping(read profile.Access) bool {
 	if f == nil {
 		return call.Direct().ShortName() == "clear"
 	}
-	outer := f
-	for outer.parent != nil && !l.IsUser(outer.fn.Function) {
-		outer = outer.parent
+	outer := l.userFrame(f)
+	if l.isDrained(outer, containerArgument(call)) {
+		return true
 	}
 	object := l.eval(outer, containerArgument(call))
 	memory := outer.lift(outer.fn.Origins(containerArgument(call)))

@@ -30,6 +30,7 @@ type batch struct {
 	outcome string
 	// iterator names the field for that of a range-based loop.
 	iterator string
+	isOnHeap bool
 }
 
 // field is a variable that an iteration keeps in the batch.
@@ -60,7 +61,7 @@ func (d *draft) writeBatched() {
 		d.include("iterator")
 		init, condition, advance = "auto "+b.iterator+" = std::begin("+sequence+")", b.iterator+" != std::end("+sequence+")", "++"+b.iterator
 	}
-	isOnHeap := b.declareBatch(size, iteratorType)
+	b.declareBatch(size, iteratorType)
 	if init == "" {
 		w.open("while (%s == %s)", b.count, b.size)
 	} else {
@@ -83,7 +84,7 @@ func (d *draft) writeBatched() {
 		}
 	}
 	d.closeAs(d.Parts[0])
-	if isOnHeap {
+	if b.isOnHeap {
 		w.line("%s(%s);", d.library("free", "stdlib"), b.items)
 	}
 }
@@ -182,7 +183,7 @@ func (b *batch) chooseSize() int {
 	return 1 << max(bits.Len64(size)-1, 0)
 }
 
-func (b *batch) declareBatch(size int, iteratorType string) (isOnHeap bool) {
+func (b *batch) declareBatch(size int, iteratorType string) {
 	w, item := b.w, b.unique("Item")
 	if b.scheme.Deferred {
 		w.comment("Work on a batch in parallel, then use its results in order.")
@@ -208,14 +209,18 @@ func (b *batch) declareBatch(size int, iteratorType string) (isOnHeap bool) {
 	} else {
 		b.size = b.unique("BATCH_SIZE")
 		w.line("enum { %s = %d };", b.size, size)
-		if isOnHeap = b.study.IsRecursive || int64(size)*b.itemBytes() > maxStackBatchBytes; isOnHeap {
+		if b.isOnHeap = b.study.IsRecursive || int64(size)*b.itemBytes() > maxStackBatchBytes; b.isOnHeap {
 			w.allocate("struct "+item+" *", b.items, fmt.Sprintf("%s(%s * sizeof *%s)", b.library("malloc", "stdlib"), b.size, b.items))
 		} else {
 			w.line("struct %s %s[%s];", item, b.items, b.size)
 		}
 	}
+	if b.rules.Guard != "" { // Batches of one run as the serial loop does.
+		limit := b.newName("batch", "limit")
+		w.line("const int %s = %s ? %s : 1;", limit, b.rules.Guard, b.size)
+		b.size = limit
+	}
 	w.line("int %s = %s;", b.count, b.size)
-	return isOnHeap
 }
 
 func (b *batch) eachItem(body func()) {
@@ -413,15 +418,22 @@ func (b *batch) writeExit(index int) {
 	b.w.close()
 }
 
-// stopAtBreaks makes a `break` in a deferred tail end the loop over the batches too.
-func (b *batch) stopAtBreaks(s source.Statement) {
-	if s.Has(0, "break", ";") {
-		w := b.writerAt(s.Start())
+// stopAtJumps makes a `break` in a deferred tail end the loop over the batches too, and a `return` free the batch.
+func (b *batch) stopAtJumps(s source.Statement, isInLoop bool) {
+	w := b.writerAt(s.Start())
+	switch {
+	case s.Has(0, "break", ";") && !isInLoop:
 		w.all([]string{b.count + " = 0;", "break;"})
 		b.overwrite(w.editFor(s, false))
-	} else if !isLoop(s) && !s.Is("switch") {
+	case s.Is("return"):
+		b.require(!slices.ContainsFunc(b.fields, func(f *field) bool { return f.IsLine || b.isOnHeap && b.isAliased(f) && s.Mentions(f.Name) }))
+		if b.isOnHeap {
+			w.all([]string{fmt.Sprintf("%s(%s);", b.library("free", "stdlib"), b.items), b.textOf(s.Tokens)})
+			b.overwrite(w.editFor(s, false))
+		}
+	default:
 		for _, part := range s.Parts {
-			b.stopAtBreaks(part)
+			b.stopAtJumps(part, isInLoop || isLoop(s) || s.Is("switch"))
 		}
 	}
 }
@@ -432,6 +444,7 @@ func (b *batch) writeTailPart() {
 		w.open("if (%s == %d)", b.slot(b.outcome), b.exitOutcome(index))
 		b.takeOver([]verdict.Range{spanOf(b.sideExit(index))})
 		for _, s := range b.sideExit(index) {
+			b.stopAtJumps(s, false)
 			w.statement(s)
 		}
 		w.close()
@@ -440,7 +453,7 @@ func (b *batch) writeTailPart() {
 		return
 	}
 	for _, s := range b.steps[b.tail:b.end()] {
-		b.stopAtBreaks(s.Statement)
+		b.stopAtJumps(s.Statement, false)
 	}
 	if b.outcome != "" {
 		w.under("if ("+b.slot(b.outcome)+" != 1)", "continue;")

@@ -22,6 +22,7 @@ type threadCopy struct {
 	setUp, tearDown []source.Statement
 	isMovable       bool
 	length          string
+	allocation      verdict.Allocation
 }
 
 type copyMethod uint8
@@ -29,7 +30,7 @@ type copyMethod uint8
 const (
 	byClause copyMethod = iota
 	byRepeating
-	byRedeclaring
+	byReallocating
 	byAllocating
 	byThreadLocal
 	byObject
@@ -38,9 +39,21 @@ const (
 // addCopy reports whether a datum is scratch space that can be copied, and if so frees it.
 func (p *plan) addCopy(d *verdict.Datum) bool {
 	scratch, ok := p.study.Scratch(d)
-	if !ok {
-		return false
+	copies, freed := p.copies, p.scheme.Freed
+	ok = ok && p.chooseCopy(d, scratch)
+	for _, partner := range scratch.Partners {
+		scratch, isScratch := p.study.Scratch(partner)
+		ok = ok && isScratch && p.chooseCopy(partner, scratch)
 	}
+	if !ok {
+		p.copies, p.scheme.Freed = copies, freed
+	}
+	return ok
+}
+
+func (p *plan) chooseCopy(d *verdict.Datum, scratch verdict.Scratch) bool {
+	ok := true
+	allocation, isAllocatedOnce := p.study.AllocationOf(d)
 	c, t := &threadCopy{Datum: d, Scratch: scratch}, d.Type
 	if t.Kind == ir.Reference {
 		t = d.Target
@@ -52,11 +65,11 @@ func (p *plan) addCopy(d *verdict.Datum) bool {
 		c.method, ok = byObject, t.IsValue && (!c.IsInCallee || d.Target.IsValue && d.Target.Bytes <= maxClauseBytes) && t.Bytes <= maxClauseBytes
 	case d.IsLocal && p.findSetUp(c):
 		c.method = byRepeating
-	case d.Kind == verdict.Pointee && p.study.KeepsItsAllocation(d):
-		c.method, ok = byRedeclaring, !c.IsPreset && !c.IsInCallee && d.Target.IsPlain && d.Target.IsValue
+	case d.Kind == verdict.Pointee && isAllocatedOnce:
+		c.method, c.allocation, ok = byReallocating, allocation, !c.IsPreset && d.Target.IsPlain && d.Target.IsValue
 	case d.Kind == verdict.Pointee:
 		c.method, c.length = byAllocating, p.study.Length(d)
-		ok = c.length != "" && !c.IsPreset && !c.IsInCallee && d.Target.IsPlain && d.Target.IsValue && d.Type.Spelling != ""
+		ok = c.length != "" && len(c.Partners) == 0 && !c.IsPreset && !c.IsInCallee && d.Target.IsPlain && d.Target.IsValue && d.Type.Spelling != ""
 	default:
 		c.method, ok = byThreadLocal, d.Declared.Column == 0 && t.IsValue && t.Bytes <= maxThreadLocalBytes && (t.IsPlain || !c.IsPreset)
 	}
@@ -87,7 +100,7 @@ func (p *plan) dropNeedlessCopies() {
 
 func (p *plan) hasAllCopies() bool {
 	return !slices.ContainsFunc(p.copies, func(c *threadCopy) bool {
-		return slices.ContainsFunc(c.With, func(other *verdict.Datum) bool { return !slices.Contains(p.scheme.Freed, other) })
+		return slices.ContainsFunc(slices.Concat(c.With, c.Partners), func(other *verdict.Datum) bool { return !slices.Contains(p.scheme.Freed, other) })
 	})
 }
 
@@ -170,8 +183,8 @@ func (d *draft) writeCopies() {
 			clause = append(clause, c.Name)
 		case byRepeating:
 			d.repeatSetUp(c)
-		case byRedeclaring:
-			d.redeclare(c)
+		case byReallocating:
+			d.reallocate(c)
 		case byAllocating:
 			d.enter = append(d.enter, func() {
 				d.w.allocate(c.Type.Spelling, c.Name, fmt.Sprintf("%s(%s, sizeof *%s)", d.library("calloc", "stdlib"), atLeastOne(c.length), c.Name))
@@ -233,21 +246,48 @@ func (d *draft) repeatSetUp(c *threadCopy) {
 	})
 }
 
-// redeclare hides a global pointer behind a local one with the same initializer, which keeps the macros in its size.
-func (d *draft) redeclare(c *threadCopy) {
-	_, s, ok := d.declarationOfStatic(c.Datum)
-	if !d.require(ok && c.Declared.File == d.name && s.End() < d.Start() && len(s.Split(",")) == 1 && s.Index("malloc", "calloc") >= 0) ||
-		!d.require(!slices.ContainsFunc(s.Tokens, func(t source.Token) bool { return t.Kind == source.Word && d.study.MayHide(t.Text) })) {
+// reallocate gives each thread a block of its own for a global pointer, by the call that made the first. That keeps the names in its size.
+func (d *draft) reallocate(c *threadCopy) {
+	w, code := d.w, d.file.Tokens
+	at := indexAt(d.file, c.allocation.At)
+	equals := at
+	for equals > 0 && !code[equals].Is("=", ";", "{", "}") {
+		equals--
+	}
+	block := code[equals+1 : at+max(code[at:].Index(";"), 0)]
+	if !d.require(code[equals].Is("=") && len(block) > 0 && len(block.Split(",")) == 1 && code.At(code.Enclosing(equals)).Is("{", "") &&
+		!slices.ContainsFunc(block, func(t source.Token) bool { return t.Kind == source.Word && d.study.MayHide(t.Text, t.Start) })) {
 		return
 	}
-	if s.Is("static") {
-		s.Tokens = s.Tokens[1:]
+	// Callees can see only a global, which must then be the thread's own. Otherwise a local hides it.
+	own, saved := c.Name, ""
+	if c.IsInCallee {
+		d.excludes = append(d.excludes, d.study.LoopsUsing(c.Datum)...)
+		if d.makeThreadLocal(c.Datum, d.Tokens); c.allocation.IsInitializer {
+			return
+		}
+		saved = d.newName("first", c.Name)
+	} else if own = declare(c.Type.Spelling, c.Name); d.cxx {
+		own = "auto *" + c.Name
 	}
 	d.enter = append(d.enter, func() {
-		d.w.line("%s", d.textOf(s.Tokens))
-		d.w.abortIfNull(c.Name)
+		if saved != "" {
+			w.line("%s = %s;", declare(c.Type.Spelling, saved), c.Name)
+		}
+		if w.line("%s = %s;", own, d.textOf(block)); !c.allocation.IsNew {
+			w.abortIfNull(c.Name)
+		}
 	})
-	d.leave = append(d.leave, func() { d.w.line("%s(%s);", d.library("free", "stdlib"), c.Name) })
+	d.leave = append(d.leave, func() {
+		if c.allocation.IsNew {
+			w.line("delete[] %s;", c.Name)
+		} else {
+			w.line("%s(%s);", d.library("free", "stdlib"), c.Name)
+		}
+		if saved != "" {
+			w.line("%s = %s;", c.Name, saved)
+		}
+	})
 }
 
 // removeStatement takes out a statement, and its line if that holds nothing else.

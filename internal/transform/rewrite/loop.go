@@ -135,6 +135,8 @@ func (l *loop) sideExit(index int) []source.Statement {
 	block := s.Parts[0].Body()
 	if last := block[len(block)-1]; last.Has(0, "continue", ";") {
 		block = block[:len(block)-1]
+	} else if last.Is("return") && !slices.ContainsFunc(block[:len(block)-1], func(s source.Statement) bool { return leaves(s, false) }) {
+		return block
 	} else if s.Parts[0].Index("break", "return", "goto", "throw") >= 0 || last.Index("(") < 0 || len(last.Parts) > 0 || !l.study.NeverGoesOn(rangeOf(last.Tokens)) {
 		return nil
 	}

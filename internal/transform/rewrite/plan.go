@@ -273,6 +273,8 @@ func (p *plan) isComplete() bool {
 	switch {
 	case p.defers && !p.scheme.Deferred, p.draws && !p.scheme.Draws && len(p.scheme.Reseeded) == 0:
 		return false
+	case p.judgement.Pragma.Guard != "" && len(p.moved) > 0:
+		return false // what the option prints would come before them
 	case p.sequence != nil && p.scheme.Staged && p.judgement.ReadsAhead:
 		return false // its iterators may not last
 	case p.scheme.Deferred:

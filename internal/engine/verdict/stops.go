@@ -1,0 +1,112 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"lathe/internal/engine/flow"
+	"lathe/internal/engine/ir"
+	"lathe/internal/engine/libmodel"
+	"lathe/internal/engine/profile"
+)
+
+// A batch's head and its deferred tails run on one thread, so under some conditions they may end the loop.
+
+// checkStagedExits lets only the header, the head and such a tail end a staged loop.
+func (l *instance) checkStagedExits() {
+	for _, block := range l.loop.Blocks {
+		last := located{l.root, block.Terminator()}
+		if l.partOf(last) == Head || last.in.Location().Line == 0 || last.in.Op == ir.Switch {
+			continue
+		}
+		for _, succ := range normalSuccs(block) {
+			// A test in the work may only decide that the tail is to leave.
+			if jump := jumpFrom(succ); slices.Contains(l.exits, succ) && !l.mayStopIn(last) && (jump == nil || !l.isInStatement(jump.Block) || !l.mayLeaveAt(jump)) {
+				l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(last).MustLead = true
+			}
+		}
+	}
+}
+
+// jumpFrom returns the plain branch that ends some straight code, or nil.
+func jumpFrom(block *ir.Block) *ir.Instr {
+	for block.Terminator().Op == ir.Call {
+		block = block.Succs[0]
+	}
+	if last := block.Terminator(); last.Op == ir.Br && len(last.Targets) == 1 {
+		return last
+	}
+	return nil
+}
+
+// mayLeaveAt reports whether a jump out of the loop can stand in a deferred tail.
+func (l *instance) mayLeaveAt(jump *ir.Instr) bool {
+	at := located{l.root, jump}
+	if l.mayStopIn(at) {
+		return true
+	}
+	if !l.canStop(at) || !l.isFailure(jump) {
+		return false
+	}
+	l.assumeThat("the failure at %s does not happen, or else the work of the iterations after it does no harm", l.where(l.lineOf(jump)))
+	return true
+}
+
+// canStop also requires that the ways out, which are not scanned, read nothing of which only the threads have the right copy.
+func (l *instance) canStop(at located) bool {
+	return l.scheme.Deferred && l.partOf(at) == Tail && !slices.ContainsFunc(l.statement, func(in *ir.Instr) bool {
+		read, _ := l.fn.Touches(in)
+		return !l.contains(in) && !in.IsMarker() && !isDestructor(in) && slices.ContainsFunc(slices.Concat(l.scheme.Freed, l.scheme.Gathered), func(d *Datum) bool {
+			return slices.ContainsFunc(read, d.owns) && !l.onlyFrees(in)
+		})
+	})
+}
+
+func (l *instance) onlyFrees(in *ir.Instr) bool { return in.Op == ir.Call && l.Target(in).Model.FreesOnly() }
+
+// isFailure reports whether a `return` did not run, and ends main with an error or follows a message to standard error.
+func (l *instance) isFailure(jump *ir.Instr) bool {
+	at := l.lineOf(jump)
+	if !l.sources.from(at, jump.Location().Column, at.Line).Has(0, "return") ||
+		slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool { return run.Finished < run.Entries && l.form.exit != nil }) {
+		return false
+	}
+	for block := jump.Block; len(block.Preds) > 0; block = block.Preds[0] {
+		for _, in := range block.Instrs {
+			if in.Op == ir.Call && l.root.ran(in) {
+				return false
+			}
+			if status := in.Args; in.Op == ir.Call && l.printsError(located{l.root, in}) ||
+				l.fn.Name == "main" && in.Op == ir.Store && status[1].Text == "%retval" && status[0].IsInt && status[0].Int != 0 {
+				return true
+			}
+		}
+		if len(block.Preds) > 1 || len(normalSuccs(block.Preds[0])) > 1 {
+			break
+		}
+	}
+	return false
+}
+
+func (l *instance) printsError(call located) bool {
+	return libmodel.UseOfFile(call.in).Standard == "stderr" || slices.ContainsFunc(call.frame.lift(l.handleOf(call)), func(o flow.Origin) bool {
+		return o.Global != nil && (o.Global.Name == "stderr" || strings.HasSuffix(o.Global.Name, "4cerr"))
+	})
+}
+
+// mayStopIn reports whether a deferred tail can end the loop, since the work done ahead of it leaves no trace.
+func (l *instance) mayStopIn(at located) bool {
+	if !l.canStop(at) || l.usesFiles || len(l.scheme.Gathered) > 0 ||
+		slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
+		return false
+	}
+	leavesTrace := slices.ContainsFunc(l.writes, func(write access) bool { return l.partOfAccess(write) != Tail && !l.isSetAside(write.shared) }) ||
+		slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
+			return in.Op == ir.Store && in.Args[1].IsRegister() && l.partOf(located{l.root, in}) != Tail && l.fn.Variable(in.Args[1].Text) != nil &&
+				l.bornAt(in.Args[1].Instr) < l.offsetAt(l.loop.Start)
+		}) || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return d.root.Instr == nil || l.bornAt(d.root.Instr) < l.offsetAt(l.loop.Start) })
+	if !leavesTrace {
+		l.assumeThat("the iterations after the one that ends the loop can be worked out without harm")
+	}
+	return !leavesTrace
+}
