@@ -25,7 +25,7 @@ func (l *instance) evalLoad(f *frame, load *ir.Instr) value {
 	if v.base != nil && v.base.holder != nil && v.base.holder.equals(address) && l.loadsBuffer(f, address) {
 		v.base.isOwned = true
 	}
-	if f == l.root && l.contains(load) && v.isInvariant() {
+	if v.isInvariant() && (f == l.root && l.contains(load) || l.seesGlobal(load.Args[0].Base().Global)) {
 		l.nameLoaded(load, v)
 	}
 	return v

@@ -79,6 +79,18 @@ func (s *Study) pointersFor(d *Datum) (others []*Datum, ok bool) {
 	return others, true
 }
 
+// exchangedBuffer returns what a pointer variable points to, if the loop only exchanges it with others, and else nil.
+func (s *Study) exchangedBuffer(pointer *Datum) *Datum {
+	if pointer.Kind != Named || pointer.Type.Kind != ir.Pointer || !pointer.IsLocal {
+		return nil
+	}
+	buffer := s.datumAt(flow.Origin{Root: pointer.root, Depth: 1})
+	if others, _ := s.pointersFor(buffer); len(others) == 0 {
+		return nil
+	}
+	return buffer
+}
+
 func (d *Datum) isHeldBy(root flow.Root) bool {
 	return d.holder == root || slices.ContainsFunc(d.partners, func(partner *Datum) bool { return partner.holder == root })
 }
@@ -127,14 +139,11 @@ func (l *instance) isDrained(f *frame, container ir.Value) bool {
 
 // endsOnlyIfEmpty reports whether every use of a container is followed, in its iteration, by one test that finds it empty.
 func (l *instance) endsOnlyIfEmpty(test located, object value) bool {
-	branch := test.in.Block.Terminator()
-	if branch.Op != ir.Br || len(branch.Targets) != 2 {
-		return false
+	result, whenFull := test.in, 1
+	if len(result.Users) == 1 && result.Users[0].Op == "xor" {
+		result, whenFull = result.Users[0], 0
 	}
-	isFull := branch.Targets[1]
-	if negation := branch.Args[0].Instr; branch.Args[0].Is("xor") && negation.Args[0].Instr == test.in {
-		isFull = branch.Targets[0]
-	} else if branch.Args[0].Instr != test.in {
+	if len(result.Users) != 1 || result.Users[0].Op != ir.Br {
 		return false
 	}
 	escapes := false
@@ -144,7 +153,7 @@ func (l *instance) endsOnlyIfEmpty(test located, object value) bool {
 		}
 		return in != test.in && !escapes && (test.frame != l.root || l.contains(in))
 	}
-	searchFrom([]*ir.Block{isFull}, returnsToTest)
+	searchFrom(result.Users[0].Targets[whenFull:][:1], returnsToTest)
 	memory := test.frame.lift(test.frame.fn.Origins(test.in.Args[0]))
 	for f, call := range l.standardCalls() {
 		if call == test.in || !slices.ContainsFunc(call.Args, func(arg ir.Value) bool {

@@ -134,6 +134,13 @@ func (l *instance) userFrame(f *frame) *frame {
 
 // isHousekeeping reports whether a read is a container's, of where its elements are, and can only see what a reset has left.
 func (l *instance) isHousekeeping(read profile.Access) bool {
+	outermost := read.Context
+	for outermost.Parent != nil && outermost.Parent.Function != nil && !l.IsUser(outermost.Function) {
+		outermost = outermost.Parent
+	}
+	if !l.IsUser(outermost.Function) && strings.HasPrefix(outermost.Function.ShortName(), "~") {
+		return true // a static's, as the program ends
+	}
 	call := l.userInstr(read)
 	if call == nil || call.Direct() == nil || l.IsUser(call.Direct()) {
 		return call != nil && call.Op == ir.Load && len(call.Users) == 1 && call.Users[0].Op == ir.Call && l.Target(call.Users[0]).Model.FreesOnly()

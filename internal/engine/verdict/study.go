@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"lathe/internal/engine/flow"
@@ -101,7 +102,7 @@ func (s *Study) describe(l *instance, o *Obstacle) {
 	o.At = slices.DeleteFunc(o.At, func(offset int) bool { return offset < 0 })
 	for _, origin := range l.sharedPart(o.memory) {
 		if d := s.datumAt(origin); d != nil {
-			o.Data = appendNew(o.Data, d)
+			o.Data = appendNew(o.Data, cmp.Or(s.exchangedBuffer(d), d))
 		}
 	}
 	for _, call := range o.effects {

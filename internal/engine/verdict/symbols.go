@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,10 +40,22 @@ func (l *instance) hasEnded(alloca *ir.Instr) bool {
 // globalName returns the name of a global that the loop spells plainly, or "".
 func (l *instance) globalName(g *ir.Global) string {
 	source := l.Definition(g).Variable()
-	if source == nil || !l.spellsPlainly(source.Name) {
+	if source == nil || !l.spellsPlainly(source.Name) && !l.seesGlobal(g) {
 		return ""
 	}
 	return source.Name
+}
+
+// seesGlobal reports whether a rewrite's guard can name a global that only callees use, since the file declares it above, outside any named scope.
+func (l *instance) seesGlobal(g *ir.Global) bool {
+	if !l.scheme.Guards || g == nil || g.Variable() == nil || mayHide(l.fn.Function, g.Variable().Name) {
+		return false
+	}
+	name, declared := g.Variable().Name, l.PlaceOf(l.fn.Function, g.Variable().Declared)
+	first, _ := l.Extent(l.fn.Function)
+	mangled := fmt.Sprint(len(name), name)
+	return g.Module == l.fn.Module && declared.File == first.File && declared.Line < first.Line &&
+		slices.Contains([]string{name, "_ZL" + mangled, "_ZN12_GLOBAL__N_1" + mangled + "E"}, g.Name)
 }
 
 func (l *instance) holdsAtEntry(def *ssa.Def) bool {

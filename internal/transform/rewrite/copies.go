@@ -175,6 +175,12 @@ func (d *draft) writeCopies() {
 		worker = d.newName("worker")
 		d.enter = append(d.enter, func() { d.w.line("auto %s = *this;", worker) })
 	}
+	var statics []string
+	for _, c := range d.copies {
+		if c.method == byThreadLocal && !c.Type.IsPlain {
+			statics = append(statics, c.Name)
+		}
+	}
 	copies := slices.Clone(d.copies)
 	slices.SortFunc(copies, func(a, b *threadCopy) int { return a.Declared.Compare(b.Declared) })
 	for _, c := range copies {
@@ -193,7 +199,7 @@ func (d *draft) writeCopies() {
 		case byThreadLocal:
 			// Other parallel loops must not expect to share it.
 			d.excludes = append(d.excludes, d.study.LoopsUsing(c.Datum)...)
-			if d.makeThreadLocal(c.Datum, d.Tokens); c.IsPreset {
+			if d.makeThreadLocal(c.Datum, d.Tokens, statics...); c.IsPreset {
 				d.regionClauses = append(d.regionClauses, "copyin("+c.Name+")")
 			}
 		case byObject:
@@ -318,7 +324,8 @@ func (e *editor) declarationOfStatic(datum *verdict.Datum) (file *source.File, s
 }
 
 // makeThreadLocal changes the declaration of a global or a static, which must not lie in the rewritten code.
-func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens) {
+// That may declare others too only if they become thread-local as well.
+func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens, others ...string) {
 	file, s, ok := e.declarationOfStatic(datum)
 	if !e.require(ok && (!rewritten.Holds(s.Start()) || datum.Declared.File != e.name)) {
 		return
@@ -336,8 +343,14 @@ func (e *editor) makeThreadLocal(datum *verdict.Datum, rewritten source.Tokens) 
 	if s.Is("static") {
 		at = s.At(1).Start
 	}
-	e.require(s.At(s.Index(datum.Name)+1).Is(";", "(", "{", "=") && s.Tokens[s.Index(datum.Name):].Split(",")[0].Holds(s.End()-1))
-	e.edit(datum.Declared.File, at, at, "thread_local ")
+	names := append([]string{datum.Name}, others...)
+	first := s.Index(names...)
+	e.require(s.Tokens[:first].Index("=", "(", "{") < 0 && !s.At(first-1).Is(",") && !slices.ContainsFunc(s.Tokens[first:].Split(","), func(declarator source.Tokens) bool {
+		return !declarator.At(0).Is(names...) || !declarator.At(1).Is("", ";", "(", "{", "=")
+	}))
+	if s.At(first).Is(datum.Name) {
+		e.edit(datum.Declared.File, at, at, "thread_local ")
+	}
 }
 
 // reroute makes the loop use a thread's copy of a member, or of the whole object if there is a worker.
