@@ -149,6 +149,12 @@ func (f *Function) isOpaque(call *ir.Instr) bool {
 
 func (f *Function) propagateModel(call *ir.Instr, model *libmodel.Model) (result set) {
 	arg := func(i int) set { return f.origins(call.Args[i]) }
+	if calls := libmodel.TokenCalls(call); calls != nil {
+		for _, other := range calls {
+			result.merge(f.origins(other.Args[0]))
+		}
+		return f.anyMember(result)
+	}
 	allocated := Origin{Root: Root{Instr: call}}
 	if model.Copies {
 		f.copyPointers(call)

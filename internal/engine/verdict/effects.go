@@ -61,6 +61,8 @@ func (l *instance) checkEffects() {
 		switch {
 		case l.scheme.OwnFiles && !e.isState() && l.isOnOwnFile(e):
 			l.usesFiles = true
+		case l.splitsOwnText(e):
+			l.splits = append(l.splits, e.located)
 		case e.part != Work:
 			ordered = append(ordered, e)
 		case l.scheme.Buffered != "" && l.bufferableStream(e.located) == l.scheme.Buffered:
@@ -96,6 +98,17 @@ func (l *instance) checkEffects() {
 			return
 		}
 	}
+}
+
+// splitsOwnText reports whether a call of strtok goes on only with a split that the work of its own iteration starts.
+func (l *instance) splitsOwnText(e effect) bool {
+	calls := libmodel.TokenCalls(e.in)
+	return calls != nil && l.IsUser(e.in.Function()) && !slices.ContainsFunc(calls, func(call *ir.Instr) bool {
+		if e.frame != l.root {
+			return e.part != Work
+		}
+		return l.contains(call) != l.contains(libmodel.SplitStart(call, calls)) || l.contains(call) && l.partOf(located{l.root, call}) != Work
+	})
 }
 
 func (l *instance) handleOf(call located) flow.Origins {

@@ -134,6 +134,8 @@ func (l *instance) pointsIntoIteration(d *Datum, from Part) bool {
 		switch {
 		case o.Root == d.root || o.Instr == nil:
 			return false
+		case from == Work && slices.ContainsFunc(l.scheme.Handed, func(other *Datum) bool { return other.Type.Kind == ir.Array && other.owns(o) }):
+			return false // The work uses such an array where it lies in the batch.
 		case o.IsLocal():
 			return l.isIterationLocal(o) || !l.isOwnElementOf(o, from)
 		case !l.isIterationLocal(o):
@@ -153,13 +155,17 @@ func (l *instance) isOwnElementOf(o flow.Origin, part Part) bool {
 	})
 }
 
+func readsLine(in *ir.Instr) bool {
+	return in != nil && in.Op == ir.Call && slices.Contains([]string{"getline", "getdelim", "__getdelim"}, in.CalleeName())
+}
+
 // capacityOfLine returns the name of getline's second argument, if only that call in the head sets a pointer and its size.
 func (l *instance) capacityOfLine(d *Datum) (name string) {
 	for _, in := range l.instrs {
 		if _, written := l.fn.Touches(in); !written.Includes(d.holder) {
 			continue
 		}
-		if in.CalleeName() != "getline" && in.CalleeName() != "__getdelim" && in.CalleeName() != "getdelim" || name != "" || l.partOf(located{l.root, in}) != Head ||
+		if !readsLine(in) || name != "" || l.partOf(located{l.root, in}) != Head ||
 			!in.Args[1].Is(ir.Alloca) || len(l.mentionsOf(flow.Root{Instr: in.Args[1].Instr})) != 1 {
 			return ""
 		}

@@ -25,8 +25,9 @@ func (l *instance) evalLoad(f *frame, load *ir.Instr) value {
 	if v.base != nil && v.base.holder != nil && v.base.holder.equals(address) && l.loadsBuffer(f, address) {
 		v.base.isOwned = true
 	}
-	if v.isInvariant() && (f == l.root && l.contains(load) || l.seesGlobal(load.Args[0].Base().Global)) {
-		l.nameLoaded(load, v)
+	// Only a rewrite's guard looks into the callees, for an option that turns on their output.
+	if v.isInvariant() && (f == l.root && l.contains(load) || f != l.root && l.scheme.Guards && l.IsUser(f.fn.Function)) {
+		l.nameLoaded(f, load, v)
 	}
 	return v
 }

@@ -68,8 +68,8 @@ type arrangement struct {
 	handed []*Handed
 	// effects are the calls with hazards that the scheme may make safe.
 	effects []effect
-	// drawn are the calls of rand that the scheme replaces.
-	drawn                          []located
+	// drawn are the calls of rand that the scheme replaces, and splits those of strtok.
+	drawn, splits                  []located
 	usesFiles, isBuffered, isStdio bool
 }
 

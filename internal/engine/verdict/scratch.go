@@ -64,7 +64,7 @@ func (l *instance) isFilledAndRead(d *Datum) bool {
 func (l *instance) isReachedOnlyByName(d *Datum) bool {
 	for _, in := range l.instrs {
 		read, written := l.fn.Touches(in)
-		if d.isPointee && (written.Includes(d.holder) && d.holder != flow.Root{} && len(d.partners) == 0 || l.holdsParameter(written, d)) {
+		if d.isPointee && (written.Includes(d.holder) && d.holder != flow.Root{} && len(d.partners) == 0 && !readsLine(in) || l.holdsParameter(written, d)) {
 			return false
 		}
 		for _, o := range l.sharedPart(slices.Concat(read, written)) {

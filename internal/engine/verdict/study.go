@@ -39,6 +39,8 @@ type Judgement struct {
 	// Updates are those that Scheme.Sums let through, and Draws the calls that Scheme.Draws did.
 	Updates []Update
 	Draws   []source.Position
+	// Splits holds, for each function, the calls of strtok that are to keep their state in a variable.
+	Splits [][]source.Position
 	// These say what the scheme was needed for.
 	UsesFiles, IsBuffered, ReadsAhead bool
 	// IsStdio says that the buffered stream is a FILE.
@@ -91,6 +93,17 @@ func (s *Study) complete(l *instance, j *Judgement) {
 	for _, call := range l.drawn {
 		j.Draws = appendNew(j.Draws, l.positionOf(call.in))
 	}
+	for _, split := range l.splits {
+		var calls []source.Position
+		for _, call := range libmodel.TokenCalls(split.in) {
+			if split.frame != l.root || l.contains(call) {
+				calls = append(calls, l.positionOf(call))
+			}
+		}
+		if !slices.ContainsFunc(j.Splits, func(known []source.Position) bool { return slices.Equal(known, calls) }) {
+			j.Splits = append(j.Splits, calls)
+		}
+	}
 }
 
 func (s *Study) describe(l *instance, o *Obstacle) {
@@ -100,7 +113,8 @@ func (s *Study) describe(l *instance, o *Obstacle) {
 		}
 	}
 	o.At = slices.DeleteFunc(o.At, func(offset int) bool { return offset < 0 })
-	for _, origin := range l.sharedPart(o.memory) {
+	// The block of a getline is the loop's own, but outlives an iteration.
+	for _, origin := range slices.Concat(l.sharedPart(o.memory), slices.DeleteFunc(slices.Clone(o.memory), func(o flow.Origin) bool { return !readsLine(o.Instr) })) {
 		if d := s.datumAt(origin); d != nil {
 			o.Data = appendNew(o.Data, cmp.Or(s.exchangedBuffer(d), d))
 		}

@@ -96,8 +96,8 @@ func name(v value, text string) {
 	}
 }
 
-func (l *instance) nameLoaded(load *ir.Instr, v value) {
-	text, t := l.spellObject(load.Args[0])
+func (l *instance) nameLoaded(f *frame, load *ir.Instr, v value) {
+	text, t := l.spellIn(f, load.Args[0])
 	if text == "" {
 		return
 	}
@@ -133,6 +133,37 @@ func memberOf(object, member string) string {
 	return object + "." + member
 }
 
+// spellIn is spellObject for an address of a callee, which must lie in a global or in what the callee is given.
+func (l *instance) spellIn(f *frame, address ir.Value) (string, *ir.DebugType) {
+	switch parameter := unstored(address).Param; {
+	case f == l.root, l.seesGlobal(address.Global):
+		return l.spellObject(address)
+	case parameter != nil && !f.recursive && f.call.Direct() != nil && parameter.Index < len(f.call.Args) && parameter.ByValue == nil:
+		return l.spellIn(f.parent, f.call.Args[parameter.Index])
+	case isMember(address):
+		object, t := l.spellIn(f, address.Instr.Args[0])
+		return spellMember(address, object, t)
+	default:
+		return "", nil
+	}
+}
+
+func isMember(address ir.Value) bool {
+	return address.Is(ir.GEP) && len(address.Instr.Args) == 3 && address.Instr.Steps()[1].Field && address.Instr.Args[1].Text == "0"
+}
+
+func spellMember(address ir.Value, object string, t *ir.DebugType) (string, *ir.DebugType) {
+	if object == "" {
+		return "", nil
+	}
+	offset := address.Instr.Steps()[1].Index.Int
+	member, ok := t.MemberAt(offset)
+	if !ok || member.BitField || member.Offset != offset || strings.HasPrefix(member.Name, "_") || member.Type.Size != address.Pointee().Size {
+		return "", nil
+	}
+	return memberOf(object, member.Name), member.Type
+}
+
 // spellObject returns the text and the type of the variable or member at an address of the loop's function, or "".
 func (l *instance) spellObject(address ir.Value) (string, *ir.DebugType) {
 	switch {
@@ -144,13 +175,9 @@ func (l *instance) spellObject(address ir.Value) (string, *ir.DebugType) {
 			return source.Name, source.Type
 		}
 		return l.localName(address.Instr), source.Type
-	case address.Is(ir.GEP) && len(address.Instr.Args) == 3 && address.Instr.Steps()[1].Field && address.Instr.Args[1].Text == "0":
-		if object, t := l.spellObject(address.Instr.Args[0]); object != "" {
-			if member, ok := t.MemberAt(address.Instr.Steps()[1].Index.Int); ok && !member.BitField && member.Offset == address.Instr.Steps()[1].Index.Int &&
-				!strings.HasPrefix(member.Name, "_") && member.Type.Size == address.Pointee().Size {
-				return memberOf(object, member.Name), member.Type
-			}
-		}
+	case isMember(address):
+		object, t := l.spellObject(address.Instr.Args[0])
+		return spellMember(address, object, t)
 	case address.Is(ir.Load) && l.eval(l.root, address).isInvariant():
 		holder, t := l.spellObject(address.Instr.Args[0])
 		if holder != "" && t.Kind == ir.Reference {

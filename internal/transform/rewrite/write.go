@@ -38,7 +38,7 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	d := &draft{plan: p, editor: e, w: e.writerAt(p.Start()), rules: p.judgement.Pragma}
 	d.rules.Clauses = slices.Clone(d.rules.Clauses)
 	d.scheduleFor(p.study.Longest)
-	for _, transform := range []func(){d.writeCopies, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.nameHoisted, d.describeRest} {
+	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.nameHoisted, d.describeRest} {
 		transform()
 	}
 	run(d.before)
