@@ -49,7 +49,7 @@ func (l *instance) checkExits() {
 	if l.scheme.Staged {
 		l.checkStagedExits()
 	}
-	jumps := slices.ContainsFunc(l.exits, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad })
+	jumps := slices.ContainsFunc(l.exits, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad && !l.onlyThrows(block) })
 	if jumps && len(l.obstacles) == before && l.form.exit != nil && !l.scheme.Staged {
 		l.refuse(EarlyExit, "a jump (break, return or goto) or a call that does not return can leave the loop")
 	}
@@ -87,13 +87,15 @@ func normalSuccs(block *ir.Block) []*ir.Block {
 
 func (l *instance) checkThrows(call *ir.Instr) {
 	for _, thrown := range l.Escaping(call, l.loop.Contains) {
-		if thrown.At == call {
-			l.refuse(EarlyExit, "the `throw` at %s leaves the loop, which ends an OpenMP program", l.where(l.lineOf(call)))
-		} else if l.Line(thrown.At).Line == 0 {
-			l.refuse(EarlyExit, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), l.where(l.lineOf(call)))
-		} else {
+		switch at := l.where(l.lineOf(call)); {
+		case l.mayThrowLater(l.root, thrown, call):
+		case thrown.At == call:
+			l.refuse(EarlyExit, "the `throw` at %s leaves the loop, which ends an OpenMP program", at).Throws = true
+		case l.Line(thrown.At).Line == 0:
+			l.refuse(EarlyExit, "the call%s at %s can `throw` out of the loop, which ends an OpenMP program", ofCallee(call), at).Throws = true
+		default:
 			l.refuse(EarlyExit, "the `throw` at %s can leave the loop through the call%s at %s, which ends an OpenMP program",
-				l.where(l.lineOf(thrown.At)), ofCallee(call), l.where(l.lineOf(call)))
+				l.where(l.lineOf(thrown.At)), ofCallee(call), at).Throws = true
 		}
 	}
 	if call.Op == ir.Call && !l.contains(call) && l.Target(call).Model.Has(libmodel.Jumps) {

@@ -44,17 +44,17 @@ func (l *instance) checkFailures() {
 			if strings.HasPrefix(call.Direct().ShortName(), "sto") {
 				counts = func(*ir.Block) bool { return true }
 			}
-			if handler := l.recoveryFrom(flow.Throw{Type: thrown, At: call}, f, counts); handler != nil {
+			throw := flow.Throw{Type: thrown, At: call}
+			if handler := l.recoveryFrom(throw, f, call, counts); handler != nil && !l.mayThrowLater(f, throw, call) {
 				l.refuse(EarlyExit, "`%s` at %s can throw to the `catch` at %s, but an exception that leaves the loop ends an OpenMP program",
-					call.Direct().ShortName(), l.where(l.lineOf(call)), l.where(l.lineOf(handler.Terminator())))
+					call.Direct().ShortName(), l.where(l.lineOf(call)), l.where(l.lineOf(handler.Terminator()))).Throws = true
 			}
 		}
 	}
 }
 
 // recoveryFrom returns a handler outside the loop that takes an exception and counts, or nil.
-func (l *instance) recoveryFrom(thrown flow.Throw, f *frame, counts func(handler *ir.Block) bool) *ir.Block {
-	call := thrown.At
+func (l *instance) recoveryFrom(thrown flow.Throw, f *frame, call *ir.Instr, counts func(handler *ir.Block) bool) *ir.Block {
 	for ; f != l.root; f, call = f.parent, f.call {
 		if l.Handler(thrown, call) != nil {
 			return nil

@@ -21,6 +21,8 @@ type Obstacle struct {
 	Streams []string
 	// Draws is set for calls of rand or its kin.
 	Draws bool
+	// Throws is set for an exception that may leave the loop.
+	Throws bool
 
 	// cause is what the obstacles that count as one have in common, and count how many they are.
 	cause           string

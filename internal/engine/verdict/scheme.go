@@ -49,6 +49,8 @@ type Scheme struct {
 	Sums, Draws bool
 	// OwnFiles lets iterations use files that they open themselves. Guards tests the options that lead to an effect.
 	OwnFiles, Guards bool
+	// Catches keeps an exception of the work, and throws it again on one thread: in a deferred tail, or else after the loop.
+	Catches bool
 }
 
 // reorders reports whether the iterations overlap even on one thread.

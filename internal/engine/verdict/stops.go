@@ -21,7 +21,7 @@ func (l *instance) checkStagedExits() {
 		}
 		for _, succ := range normalSuccs(block) {
 			// A test in the work may only decide that the tail is to leave.
-			if jump := jumpFrom(succ); slices.Contains(l.exits, succ) && !l.mayStopIn(last) && (jump == nil || !l.isInStatement(jump.Block) || !l.mayLeaveAt(jump)) {
+			if jump := jumpFrom(succ); slices.Contains(l.exits, succ) && !l.onlyThrows(succ) && !l.mayStopIn(last) && (jump == nil || !l.isInStatement(jump.Block) || !l.mayLeaveAt(jump)) {
 				l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(last).MustLead = true
 			}
 		}
@@ -96,8 +96,11 @@ func (l *instance) printsError(call located) bool {
 
 // mayStopIn reports whether a deferred tail can end the loop, since the work done ahead of it leaves no trace.
 func (l *instance) mayStopIn(at located) bool {
-	if !l.canStop(at) || l.usesFiles || len(l.scheme.Gathered) > 0 ||
-		slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
+	return l.canStop(at) && l.leavesNoTrace()
+}
+
+func (l *instance) leavesNoTrace() bool {
+	if l.usesFiles || len(l.scheme.Gathered) > 0 || slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
 		return false
 	}
 	leavesTrace := slices.ContainsFunc(l.writes, func(write access) bool { return l.partOfAccess(write) != Tail && !l.isSetAside(write.shared) }) ||
@@ -109,4 +112,60 @@ func (l *instance) mayStopIn(at located) bool {
 		l.assumeThat("the iterations after the one that ends the loop can be worked out without harm")
 	}
 	return !leavesTrace
+}
+
+// onlyThrows reports whether a way out of the loop silently throws an exception that the scheme catches.
+func (l *instance) onlyThrows(start *ir.Block) bool {
+	throws := l.scheme.Catches
+	ir.Walk([]*ir.Block{start}, func(block *ir.Block) []*ir.Block {
+		for _, in := range block.Instrs {
+			if in.Op == ir.Call && l.Target(in).Model.Has(libmodel.Throws) {
+				return nil
+			}
+			hazard := l.HazardOf(in)
+			throws = throws && (hazard == nil || l.partOf(located{l.root, in}) == Tail) && in.Op != ir.Ret
+		}
+		if throws = throws && l.isInStatement(block); !throws {
+			return nil
+		}
+		return normalSuccs(block)
+	})
+	return throws
+}
+
+// mayThrowLater reports whether it does no harm that an exception gets out only after later iterations have done their work.
+func (l *instance) mayThrowLater(f *frame, thrown flow.Throw, call *ir.Instr) bool {
+	s := l.scheme
+	if !s.Catches || l.partOf(located{f, call}) == Head || !s.Deferred && (s.Staged || len(s.Tail) > 0 || s.Buffered != "") {
+		return false
+	}
+	if l.leavesNoTrace() {
+		return true
+	}
+	if l.recoveryFrom(thrown, f, call, func(handler *ir.Block) bool { return l.goesOn(handler) || l.showsData(handler) }) != nil {
+		return false
+	}
+	l.assumeThat("an exception ends the program, so the work of the iterations after it does no harm")
+	return true
+}
+
+// showsData reports whether a handler reads any of the project's variables from outside it, other than parameters of main.
+func (l *instance) showsData(handler *ir.Block) bool {
+	f := l.Of(handler.Function)
+	return slices.ContainsFunc(f.Body().Instrs, func(in *ir.Instr) bool {
+		read, _ := f.Touches(in)
+		return handler.Dominates(in.Block) && !isDestructor(in) && slices.ContainsFunc(read, func(o flow.Origin) bool {
+			switch {
+			case o.Global != nil:
+				return !o.Global.Constant && l.IsProjectGlobal(o.Global)
+			case o.Param != nil:
+				return f.Name != "main"
+			case o.IsLocal():
+				return f.Variable(o.Instr.Name) != nil && !l.isParameter(o.Instr) &&
+					slices.ContainsFunc(o.Instr.Users, func(user *ir.Instr) bool { return !user.IsMarker() && !handler.Dominates(user.Block) })
+			default:
+				return false // The heap is reached through one of those.
+			}
+		})
+	})
 }

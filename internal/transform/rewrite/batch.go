@@ -31,6 +31,8 @@ type batch struct {
 	// iterator names the field for that of a range-based loop.
 	iterator string
 	isOnHeap bool
+	// handlerCode has had its variables declared, for all of the tail.
+	handlerCode []verdict.Range
 }
 
 // field is a variable that an iteration keeps in the batch.
@@ -76,7 +78,7 @@ func (d *draft) writeBatched() {
 	w.close()
 	d.writeParallel(func() { b.eachItem(b.writeWorkPart) })
 	if d.scheme.Deferred {
-		b.eachItem(b.writeTailPart)
+		b.eachItem(func() { b.rethrowing(b.writeTailPart) })
 	}
 	for _, f := range b.fields {
 		if f.IsLine {
@@ -114,6 +116,9 @@ func (b *batch) findFields() {
 		if spelled := spelledType(b.file.Tokens, declared); spelled != "" && h.Type.Kind != ir.Reference {
 			f.spelling = spelled
 		}
+		if start := b.init[min(b.init.Index("=")+1, len(b.init)):]; b.init.Has(0, "auto", h.Name, "=") && start.Has(len(start)-2, "(", ")") && strings.Contains(f.spelling, "::_") {
+			f.spelling = "decltype(" + b.textOf(start) + ")"
+		}
 		if h.Type.Kind == ir.Array {
 			f.extents = fmt.Sprintf("[%d]", h.Type.Extents[0])
 			if end := b.file.Tokens.Closer(declared + 1); end > declared+2 {
@@ -121,7 +126,7 @@ func (b *batch) findFields() {
 			}
 			b.require(len(h.Type.Extents) == 1)
 		}
-		b.require(f.spelling != "")
+		b.require(f.spelling != "" && !strings.Contains(f.spelling, "::_")) // A library's own names are not portable.
 		b.fields = append(b.fields, f)
 	}
 	for i, h := range b.hoisted {
@@ -131,7 +136,7 @@ func (b *batch) findFields() {
 		}
 	}
 	skips := slices.ContainsFunc(b.steps[b.head:b.tail], func(s step) bool { return s.opens || s.Continues() })
-	if b.scheme.Deferred && (skips || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(b.steps[b.tail].Start())) {
+	if b.scheme.Deferred && (skips && b.hasTail() || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(b.steps[b.tail].Start())) {
 		b.outcome = b.newName("outcome")
 	}
 }
@@ -197,7 +202,10 @@ func (b *batch) declareBatch(size int, iteratorType string) {
 	for _, f := range b.fields {
 		w.line("%s%s;", declare(f.spelling, f.Name), f.extents)
 	}
-	if b.outcome != "" || len(b.fields) == 0 && b.iterator == "" {
+	if b.scheme.Catches {
+		w.line("std::exception_ptr %s;", b.failure)
+	}
+	if b.outcome != "" || len(b.fields) == 0 && b.iterator == "" && !b.scheme.Catches {
 		w.line("int %s;", cmp.Or(b.outcome, "unused"))
 	}
 	w.closeWith("};")
@@ -363,9 +371,14 @@ func (b *batch) writeWorkPart() {
 			b.load(f, code)
 		}
 	}
-	if b.writeWork(b); b.scheme.Deferred {
-		b.handOver(b.tailCode(), 1)
+	if len(b.handlers) > 0 { // The loop goes on after an exception, and the slot is used again.
+		b.w.line("%s = nullptr;", b.slot(b.failure))
 	}
+	b.catching(func() {
+		if b.writeWork(b); b.scheme.Deferred {
+			b.handOver(b.tailCode(), 1)
+		}
+	}, func() { b.w.line("%s = std::current_exception();", b.slot(b.failure)) })
 }
 
 func (b *batch) tailCode() (code []verdict.Range) {
@@ -400,7 +413,7 @@ func (b *batch) takeOver(code []verdict.Range) {
 		b.declareElement(code, b.slot(b.iterator), false)
 	}
 	for _, f := range b.fields {
-		if anyIn(b.usesOutside(f), code) {
+		if anyIn(b.usesOutside(f), code) && !anyIn(f.Uses, b.handlerCode) {
 			b.load(f, code)
 		}
 	}

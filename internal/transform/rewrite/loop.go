@@ -44,6 +44,8 @@ type loop struct {
 	// A `for` with three clauses has the first three, and a `while` a condition. A range-based loop has the others.
 	init, condition, advance source.Tokens
 	element, sequence        source.Tokens
+	// handlers are those of a `try` that is the whole body, if the steps are its statements. They start with its closing brace.
+	handlers source.Tokens
 }
 
 type step struct {
@@ -78,12 +80,31 @@ func (r *Rewriter) readLoop(index int) *loop {
 	if l.grain = l.work / max(study.Iterations, 1); !l.readHeader() || !l.readSteps(statement.Parts[0].Body()) {
 		return nil
 	}
+	l.findHeavy()
+	return l
+}
+
+func (l *loop) findHeavy() {
 	for i, s := range l.steps {
 		if s.work > l.steps[l.heavy].work {
 			l.heavy = i
 		}
 	}
-	return l
+}
+
+// withinTry returns the loop with the statements of a `try` that is its whole body as the steps, or else the loop as it is.
+func (l *loop) withinTry() *loop {
+	body := l.Parts[0].Body()
+	if len(body) != 1 || !body[0].Is("try") {
+		return l
+	}
+	opened := *l
+	opened.steps, opened.handlers = nil, body[0].Tokens[len(body[0].Parts[0].Tokens):]
+	if !opened.readSteps(body[0].Parts[0].Body()) || opened.handlers.Index("break", "return", "goto") >= 0 {
+		return l
+	}
+	opened.findHeavy()
+	return &opened
 }
 
 func (l *loop) readHeader() bool {

@@ -56,6 +56,7 @@ type hoisted struct {
 func (l *loop) search(s strategy) *plan {
 	p := &plan{loop: l, strategy: s, serial: map[int]placement{}}
 	p.scheme = verdict.Scheme{Body: rangeOf(l.Parts[0].Tokens), Sums: s.sums, OwnFiles: true, Guards: true}
+	p.scheme.Catches = len(l.handlers) > 0
 	for range maxRounds {
 		if !p.arrange() {
 			return nil
@@ -97,6 +98,9 @@ func (p *plan) gatherSums() (found bool) {
 func (p *plan) free(o *verdict.Obstacle) bool {
 	if o.IsHeader {
 		return !swap(&p.scheme.Staged, true)
+	}
+	if o.Throws {
+		return !swap(&p.scheme.Catches, true)
 	}
 	inWork := slices.ContainsFunc(o.At, func(offset int) bool { return p.stepAt(offset) == p.heavy })
 	if len(o.Data) > 0 && p.treatData(o, inWork) {
@@ -248,7 +252,10 @@ func (p *plan) fillScheme() {
 	for _, h := range p.hoisted {
 		s.Hoisted = append(s.Hoisted, rangeOf(h.code))
 	}
-	s.Deferred = p.defers && len(s.Tail) > 0
+	if len(p.handlers) > 0 {
+		s.Tail = append(s.Tail, rangeOf(p.handlers))
+	}
+	s.Deferred = p.defers && (len(s.Tail) > 0 || s.Catches)
 	s.Staged = s.Staged || s.Deferred || p.head > 0
 }
 
@@ -273,12 +280,19 @@ func (p *plan) isComplete() bool {
 	switch {
 	case p.defers && !p.scheme.Deferred, p.draws && !p.scheme.Draws && len(p.scheme.Reseeded) == 0:
 		return false
-	case p.judgement.Pragma.Guard != "" && len(p.moved) > 0:
-		return false // what the option prints would come before them
+	case (p.judgement.Pragma.Guard != "" || p.scheme.Catches) && len(p.moved) > 0:
+		return false // an option's output, or an exception, would get ahead of them
+	case p.scheme.Catches && slices.ContainsFunc(p.hoisted, func(h hoisted) bool {
+		return len(p.study.File.Between(p.steps[p.heavy].Start(), h.code[0].Start).Split("<<")) > 2
+	}):
+		return false // or ahead of what a statement prints before its call
 	case p.sequence != nil && p.scheme.Staged && p.judgement.ReadsAhead:
 		return false // its iterators may not last
+	case p.scheme.Catches && !p.scheme.Deferred:
+		_, _, stepsByOne := p.counter()
+		return stepsByOne && !hasParts && p.hasAllCopies()
 	case p.scheme.Deferred:
-		return !hasParts && p.hasAllCopies()
+		return (p.head == 0 || len(p.handlers) == 0) && !hasParts && p.hasAllCopies()
 	case len(p.exits) > 1 || len(p.exits) == 1 && p.hasTail():
 		return false // clang allows one ordered region in a loop
 	default:

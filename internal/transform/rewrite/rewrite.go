@@ -29,6 +29,7 @@ const (
 	Collect        = "collect"
 	CountedLoop    = "counted_loop"
 	Guard          = "guard"
+	KeptException  = "kept_exception"
 	RandomStreams  = "random_streams"
 	Tasks          = "tasks"
 )
@@ -108,6 +109,9 @@ func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 			continue
 		}
 		p := l.search(s)
+		if opened := l.withinTry(); p == nil && s.defers && opened != l {
+			p = opened.search(s)
+		}
 		if p == nil {
 			continue
 		}

@@ -28,6 +28,8 @@ type draft struct {
 	// results name the hoisted calls, whose text is in calls.
 	results, calls []string
 	excludes       []int
+	// failure names what keeps an exception, and failedAt the iteration that threw it.
+	failure, failedAt string
 }
 
 func (d *draft) say(name, format string, args ...any) {
@@ -38,7 +40,7 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	d := &draft{plan: p, editor: e, w: e.writerAt(p.Start()), rules: p.judgement.Pragma}
 	d.rules.Clauses = slices.Clone(d.rules.Clauses)
 	d.scheduleFor(p.study.Longest)
-	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.nameHoisted, d.describeRest} {
+	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.writeCatching, d.nameHoisted, d.describeRest} {
 		transform()
 	}
 	run(d.before)
@@ -125,12 +127,12 @@ func (d *draft) writeParallel(loop func()) {
 func (d *draft) writeDirect() {
 	w, body := d.w, d.Parts[0]
 	d.writeParallel(func() {
-		if !d.isOrdered() && len(d.first) == 0 {
+		if !d.isOrdered() && len(d.first) == 0 && !d.scheme.Catches {
 			w.copy(d.Start(), d.Start(), withComment(d.file, d.End()))
 			return
 		}
 		d.openAs(d.Statement)
-		d.writeWork(nil)
+		d.catching(func() { d.writeWork(nil) }, d.keepEarliest)
 		d.closeAs(body)
 	})
 }

@@ -106,6 +106,14 @@ func (w *writer) open(format string, args ...any) {
 	w.indent += w.style.step
 }
 
+// reopen ends a block and starts the next part of its statement.
+func (w *writer) reopen(head string) {
+	if w.close(); !w.style.breaksBrace {
+		w.lines, head = w.lines[:len(w.lines)-1], "} "+head
+	}
+	w.open("%s", head)
+}
+
 func (w *writer) close() { w.closeWith("}") }
 
 func (w *writer) closeWith(text string) {
