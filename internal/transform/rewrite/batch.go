@@ -14,7 +14,7 @@ import (
 
 // A batch has enough iterations for batchWork, within these limits.
 const (
-	batchWork          = 1 << 22
+	batchWork          = 1 << 24
 	minBatch, maxBatch = 256, 16384
 	maxBatchBytes      = 16 << 20
 	// maxStackBatchBytes is the largest that a C function keeps on its stack.

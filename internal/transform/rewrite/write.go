@@ -65,9 +65,10 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	return proposal, !e.failed && len(d.says) > 0
 }
 
-// scheduleFor leaves short iterations of equal work to the default schedule, which costs least.
+// scheduleFor leaves short iterations of equal work to the default schedule, which costs least. Not so in a batch,
+// at whose end a thread that was delayed would hold up the others.
 func (d *draft) scheduleFor(length uint64) {
-	if d.rules.Latitude.AnyOrder && (d.study.IsUneven || d.grain >= orderedGrain) {
+	if d.rules.Latitude.AnyOrder && (d.study.IsUneven || d.scheme.Staged || d.grain >= orderedGrain) {
 		d.schedule = dynamicSchedule(d.grain, length)
 	}
 }

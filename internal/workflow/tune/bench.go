@@ -94,6 +94,8 @@ type variant struct {
 	// losses has, like Times, an entry for each run. It is zero for one that was not disturbed.
 	runs   []proc.Result
 	losses []contention.Loss
+	// lead is the race in which it met the unpatched program during a search, if it did.
+	lead race
 	// earlier are the files in which it goes back to another version of the project.
 	earlier revision.Files
 	// build is how its build script ended, and compiled what that did.

@@ -36,6 +36,13 @@ var (
 	confirming = standard{rounds: 3, maxRounds: 7, chance: 0.005}
 )
 
+// among returns the standard for one of so many sets, whose runs include those that picked it.
+func (s standard) among(sets int) standard {
+	s.chance /= float64(max(sets, 1))
+	s.maxRounds += searching.rounds
+	return s
+}
+
 type ruling int
 
 const (

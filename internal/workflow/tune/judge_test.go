@@ -8,24 +8,27 @@ import (
 
 // wins races a program with the given time against one that takes a second, under noise
 // that only ever slows a run down, as a busy machine's does. Drift slows both runs of a round alike.
-func wins(random *rand.Rand, s standard, seconds, noise, drift float64) bool {
+func wins(random *rand.Rand, seconds, noise, drift float64) bool {
 	var challenger, incumbent []float64
-	for {
-		pace := 1 + drift*random.Float64()
-		challenger = append(challenger, pace*seconds*(1+noise*random.ExpFloat64()))
-		incumbent = append(incumbent, pace*(1+noise*random.ExpFloat64()))
-		if v := s.judge(challenger, incumbent); v != undecided {
-			return v == faster
+	for _, s := range []standard{searching, confirming.among(1)} {
+		for len(challenger) == 0 || s.judge(challenger, incumbent) == undecided {
+			pace := 1 + drift*random.Float64()
+			challenger = append(challenger, pace*seconds*(1+noise*random.ExpFloat64()))
+			incumbent = append(incumbent, pace*(1+noise*random.ExpFloat64()))
+		}
+		if s.judge(challenger, incumbent) != faster {
+			return false
 		}
 	}
+	return true
 }
 
 func TestSelectionRates(t *testing.T) {
 	const trials = 400
 	for name, c := range map[string]struct{ seconds, noise, drift, least, most float64 }{
 		"equal, quiet":         {1, 0.02, 0, 0, 0},
-		"equal, noisy":         {1, 0.2, 0, 0, 0.01},
-		"equal, drifting":      {1, 0.05, 1, 0, 0.01},
+		"equal, noisy":         {1, 0.2, 0, 0, 0.025},
+		"equal, drifting":      {1, 0.05, 1, 0, 0.025},
 		"1% faster":            {0.99, 0.001, 0, 0, 0},
 		"slower, noisy":        {1.2, 0.2, 0, 0, 0},
 		"10% faster, quiet":    {0.9, 0.02, 0, 0.95, 1},
@@ -34,7 +37,7 @@ func TestSelectionRates(t *testing.T) {
 	} {
 		random, selected := rand.New(rand.NewPCG(7, 7)), 0.0
 		for range trials {
-			if wins(random, searching, c.seconds, c.noise, c.drift) && wins(random, confirming, c.seconds, c.noise, c.drift) {
+			if wins(random, c.seconds, c.noise, c.drift) {
 				selected++
 			}
 		}

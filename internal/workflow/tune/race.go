@@ -18,13 +18,17 @@ type race struct {
 
 // compare runs two variants in turns, so that both meet the same noise, until it is clear whether
 // the challenger is faster or one of them is rejected.
-func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s standard) (race, error) {
+// It counts the rounds of an earlier race between the two as its first.
+func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s standard, earlier race) (race, error) {
 	firstOwn, firstOther := len(challenger.Times), len(incumbent.Times)
 	// A step of the search counts the incumbent's last runs again, unless the machine was busy then.
 	for s.hasty && firstOther > 0 && len(incumbent.Times)-firstOther < s.rounds && incumbent.losses[firstOther-1].Share == 0 {
 		firstOther--
 	}
-	var r race
+	r := race{challenger: earlier.challenger, incumbent: earlier.incumbent}
+	if r.won = len(r.challenger) > 0 && s.judge(r.challenger, r.incumbent) == faster; r.won {
+		return r, nil
+	}
 	for round := 1; ; round++ {
 		limit := checkSlowdown * b.baseline.limit()
 		if s.hasty && round == 1 {
@@ -46,7 +50,7 @@ func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s s
 				return r, err
 			}
 		}
-		r.challenger, r.incumbent = slices.Clone(challenger.Times[firstOwn:]), slices.Clone(incumbent.Times[firstOther:][:round])
+		r.challenger, r.incumbent = slices.Concat(earlier.challenger, challenger.Times[firstOwn:]), slices.Concat(earlier.incumbent, incumbent.Times[firstOther:][:round])
 		ruling := s.judge(r.challenger, r.incumbent)
 		if ruling == undecided {
 			continue
@@ -56,7 +60,7 @@ func (b *bench) compare(ctx context.Context, challenger, incumbent *variant, s s
 			if !slices.Contains(challenger.losses[firstOwn:], contention.Loss{}) {
 				r.doubt = worst(challenger.losses[firstOwn:]...)
 			}
-		} else if s.judge(r.challenger, incumbent.undisturbedTimes()[firstOther:][:round]) != faster {
+		} else if s.judge(r.challenger, slices.Concat(earlier.incumbent, incumbent.undisturbedTimes()[firstOther:][:round])) != faster {
 			r.doubt = worst(incumbent.losses[firstOther:]...)
 		}
 		return r, nil
@@ -81,7 +85,7 @@ func (v *variant) undisturbedTimes() []float64 {
 }
 
 // raceBaseline settles whether a search's winner beats the unpatched program. The runs that picked it are biased
-// in its favour, so it takes fresh ones unless its lead is beyond any such bias.
+// in its favour. Unless its lead is beyond any such bias, the level of the test is shared among all the sets that ran.
 func (b *bench) raceBaseline(ctx context.Context, v *variant) (race, error) {
 	for worst(b.baseline.losses...).Share == 0 && b.baseline.Outcome == Valid && len(v.Times) >= searching.rounds && isClearlyFaster(v.Times, b.baseline.Times) {
 		if isSteady(b.baseline.Times) {
@@ -91,5 +95,8 @@ func (b *bench) raceBaseline(ctx context.Context, v *variant) (race, error) {
 			return race{}, err
 		}
 	}
-	return b.compare(ctx, v, b.baseline, confirming)
+	if len(v.lead.challenger) == 0 || worst(b.baseline.losses...).Share > 0 {
+		return b.compare(ctx, v, b.baseline, confirming, race{})
+	}
+	return b.compare(ctx, v, b.baseline, confirming.among(len(b.variants)-1), v.lead)
 }

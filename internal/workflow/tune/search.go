@@ -50,7 +50,10 @@ func (s *search) try(candidate set) bool {
 		} else if !s.hasBudget() {
 			standard = hurrying
 		}
-		r, err := s.compare(s.ctx, v, s.best, standard)
+		r, err := s.compare(s.ctx, v, s.best, standard, race{})
+		if s.best == s.baseline {
+			v.lead = r
+		}
 		// A wrong win is caught when the winner is measured again, and a missed refinement costs little.
 		if addsLoop && !r.won {
 			s.doubt = worst(s.doubt, r.doubt)
@@ -210,7 +213,7 @@ func (b *bench) measureSelection(ctx context.Context, suggestions []pipeline.Sug
 	if err != nil {
 		return v, race{}, err
 	}
-	r, err := b.compare(ctx, v, b.baseline, confirming)
+	r, err := b.compare(ctx, v, b.baseline, confirming, race{})
 	if b.doubt = r.doubt; err == nil {
 		b.isDrowned = v.Outcome == Valid && !r.won && seemsFaster(r.challenger, r.incumbent)
 		err = b.verify(ctx, v)
