@@ -41,4 +41,6 @@ func SplitStart(call *ir.Instr, calls []*ir.Instr) *ir.Instr {
 	return nil
 }
 
-func isStrtok(in *ir.Instr) bool { return in.Op == ir.Call && in.CalleeName() == "strtok" && len(in.Args) == 2 }
+func isStrtok(in *ir.Instr) bool {
+	return in.Op == ir.Call && in.CalleeName() == "strtok" && len(in.Args) == 2
+}

@@ -62,7 +62,9 @@ func (l *instance) canStop(at located) bool {
 	})
 }
 
-func (l *instance) onlyFrees(in *ir.Instr) bool { return in.Op == ir.Call && l.Target(in).Model.FreesOnly() }
+func (l *instance) onlyFrees(in *ir.Instr) bool {
+	return in.Op == ir.Call && l.Target(in).Model.FreesOnly()
+}
 
 // isFailure reports whether a `return` did not run, and ends main with an error or follows a message to standard error.
 func (l *instance) isFailure(jump *ir.Instr) bool {

@@ -13,6 +13,9 @@ func (r *Recursive) sumsIn(root flow.Root, object *ir.DebugType) map[int64]*Tall
 	for _, write := range l.writes {
 		only, ok := write.shared.Only()
 		operator, parts := tallyAt(write.in)
+		if operator == "" && write.in.Op == ir.Store {
+			operator, parts = l.selectionAt(write)
+		}
 		if !ok || only != root || object == nil || operator == "" || !l.isOnePlace(write.frame, write.address, r.isKept) {
 			continue
 		}
@@ -29,12 +32,22 @@ func (r *Recursive) sumsIn(root flow.Root, object *ir.DebugType) map[int64]*Tall
 	for offset, sum := range sums {
 		place := flow.Origins{{Root: root, Offset: offset}}
 		if sum.Type.Kind == ir.Bool || slices.ContainsFunc(l.accesses, func(acc access) bool {
-			return acc.shared.Overlaps(place) && (operators[acc.in] != sum.Operator || !l.isOnePlace(acc.frame, acc.address, r.isKept))
+			// What selects by reference reads through pointers that may lead to either of its arguments.
+			isSelected := operators[acc.frame.call] == sum.Operator || acc.address.Is(ir.Call) && operators[acc.address.Instr] == sum.Operator
+			return acc.shared.Overlaps(place) && !isSelected && (operators[acc.in] != sum.Operator || !l.isOnePlace(acc.frame, acc.address, r.isKept))
 		}) {
 			delete(sums, offset)
 		}
 	}
 	return sums
+}
+
+// selectionAt is tallyAt for `x = std::min(x, y)` and its kin.
+func (l *instance) selectionAt(write access) (operator string, parts []*ir.Instr) {
+	if operator, parts = l.matchUpdate(write.frame, write.in); operator != "min" && operator != "max" {
+		return "", nil
+	}
+	return operator, parts
 }
 
 func describeNumber(t *ir.DebugType) Type {

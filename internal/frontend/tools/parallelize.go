@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/base/buildlog"
 	"lathe/internal/base/remedy"
 	"lathe/internal/engine/verdict"
 	"lathe/internal/frontend/answer"
@@ -144,10 +145,7 @@ func (r request) addTuning(result *answer.Parallelized, tuned *tune.Result, warn
 }
 
 func shorten(sentence string) string {
-	if len(sentence) <= sentenceBytes {
-		return sentence
-	}
-	return strings.ToValidUTF8(sentence[:sentenceBytes], "") + "…"
+	return buildlog.Clip(sentence, sentenceBytes)
 }
 
 // cutDiff keeps as many of the diff's first lines as fit.

@@ -233,7 +233,7 @@ func (f *forks) variablesOf(g *group, t *task) (own, private, references []strin
 		seen = append(seen, local.Name)
 		isInner := slices.ContainsFunc(g.statements, func(s source.Statement) bool { return len(s.Parts) > 0 && s.Holds(local.Declared) })
 		isOwn, isWritten := isInner || slices.Contains(changed, local.Name), slices.Contains(written, local.Name)
-		isFolded := slices.ContainsFunc(t.folds, func(own fold) bool { return own.target.Bare() == local.Name })
+		isFolded := slices.ContainsFunc(t.folds, func(own fold) bool { return own.target.Bare() == local.Name }) || f.foldsMembersOf(g, local.Name)
 		scope := whole.End
 		if !isInner {
 			scope = f.scopeEnd(local.Declared)
@@ -257,6 +257,21 @@ func (f *forks) variablesOf(g *group, t *task) (own, private, references []strin
 		f.requireThat(!isOwn || !f.code.Borrows(*local, f.innerSpan(g, t)), "`"+local.Name+"` points to a variable that is gone before the call would run")
 	}
 	return own, private, references
+}
+
+// foldsMembersOf reports whether a group uses a struct only to fold results into its members.
+func (f *forks) foldsMembersOf(g *group, name string) bool {
+	code := f.joined(g.statements).Tokens
+	for i := range code {
+		if startsWith(code, i, source.Lex(name)) && !slices.ContainsFunc(g.tasks, func(t *task) bool {
+			return slices.ContainsFunc(t.folds, func(own fold) bool {
+				return own.target.Has(0, name, ".") && len(own.target) == 3 && startsWith(code, i, own.target)
+			})
+		}) {
+			return false
+		}
+	}
+	return true
 }
 
 // innerSpan is the statement of a group that holds a nested task. What it declares ends before the wait.

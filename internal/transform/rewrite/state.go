@@ -102,7 +102,7 @@ func (c *taskCopies) make(w *writer, t *task, sums []string) (names, before, aft
 		argument := name
 		switch {
 		case s.Bytes != "":
-			w.allocate(s.Type.Spelling, name, fmt.Sprintf("%s(%s)", c.library("malloc", "stdlib"), s.Bytes))
+			c.allocateLike(w, s, name)
 			w.line("%s(%s, %s, %s);", c.library("memcpy", "string"), name, s.Name, s.Bytes)
 			after = append(after, fmt.Sprintf("%s(%s);", c.library("free", "stdlib"), name))
 		case s.Name == "this" || s.Kind == verdict.Pointee:
@@ -133,6 +133,21 @@ func (c *taskCopies) make(w *writer, t *task, sums []string) (names, before, aft
 		after = append(after, fmt.Sprintf("%s(&%s);", c.load, outer))
 	}
 	return names, before, after
+}
+
+// allocateLike declares a pointer of a parameter's type to a new block. One to the rows of a table has no plain spelling.
+func (c *taskCopies) allocateLike(w *writer, s *verdict.Shared, name string) {
+	call := fmt.Sprintf("%s(%s)", c.library("malloc", "stdlib"), s.Bytes)
+	switch {
+	case s.Object.Kind != ir.Array:
+		w.allocate(s.Type.Spelling, name, call)
+		return
+	case c.cxx:
+		w.line("auto *%s = static_cast<decltype(%s)>(%s);", name, s.Name, call)
+	default: // A task only passes its copy on.
+		w.line("void *%s = %s;", name, call)
+	}
+	w.abortIfNull(name)
 }
 
 // redirect makes a task's calls use a copy.

@@ -80,6 +80,31 @@ long perft(const Position &position, int depth) { // rewrite: tasks proved
   return nodes;
 }
 
+void search(unsigned seed, int depth, unsigned &least) { // rewrite: tasks proved
+  if (depth == 0) {
+    least = std::min(least, spin(seed, 300));
+    return;
+  }
+  search(2 * seed, depth - 1, least);
+  search(2 * seed + 1, depth - 1, least);
+}
+
+struct Census {
+  long weight = 0;
+  int height = 0;
+};
+
+Census survey(unsigned seed, int depth) { // rewrite: tasks
+  Census all;
+  all.weight = spin(seed, 300) % 100;
+  for (unsigned child = 0; child < 3 && depth > 0; child++) {
+    Census part = survey(3 * seed + child, depth - 1);
+    all.weight += part.weight;
+    all.height = std::max(all.height, part.height + 1);
+  }
+  return all;
+}
+
 int main(int argc, char **argv) {
   const int size = argc > 1 ? std::atoi(argv[1]) : 0;
   const auto tree = build(1, 6 + size);
@@ -91,4 +116,8 @@ int main(int argc, char **argv) {
   std::cout << longest(path, 4 + size) << '\n';
   std::cout << path.size() << '\n';
   std::cout << perft({{1, 2, 3, 4}}, 3 + size) << '\n';
+  unsigned least = ~0u;
+  search(1, 7 + size, least);
+  const Census census = survey(1, 4 + size);
+  std::cout << least << ' ' << census.weight << ' ' << census.height << '\n';
 }

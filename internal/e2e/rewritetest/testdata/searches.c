@@ -52,6 +52,23 @@ static long orders(int *used, int depth, int last) { // rewrite: tasks observed
     return found;
 }
 
+static long squares(int cells[5][5], int at) { // rewrite: tasks observed
+    if (at == 17)
+        return 1;
+    long found = 0;
+    for (int value = 1; value <= 5; value++) {
+        int fits = 1;
+        for (int k = 0; k < 5; k++)
+            fits = fits && cells[at / 5][k] != value && cells[k][at % 5] != value;
+        if (!fits)
+            continue;
+        cells[at / 5][at % 5] = value;
+        found += squares(cells, at + 1);
+        cells[at / 5][at % 5] = 0;
+    }
+    return found;
+}
+
 typedef struct {
     unsigned char seen[8][8];
     long steps;
@@ -84,6 +101,8 @@ int main(int argc, char **argv) {
     printf("%d\n", found);
     int used[MOST] = {0};
     printf("%ld\n", orders(used, 0, size));
+    int cells[5][5] = {{1, 2, 3, 4, 5}};
+    printf("%ld\n", squares(cells, 5));
     Grid grid = {{{0}}, 0};
     long ways = wander(&grid, 3, 3, 7 + size);
     printf("%ld %ld\n", ways, grid.steps);
