@@ -53,7 +53,7 @@ static long orders(int *used, int depth, int last) { // rewrite: tasks observed
 }
 
 static long squares(int cells[5][5], int at) { // rewrite: tasks observed
-    if (at == 17)
+    if (at == 12)
         return 1;
     long found = 0;
     for (int value = 1; value <= 5; value++) {
