@@ -177,6 +177,45 @@ func TestLabelledPrograms(t *testing.T) {
 	}
 }
 
+func TestOnlyAPointerThatOutlastsTheLoopIsBorrowed(t *testing.T) {
+	t.Parallel()
+	const text = `#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+struct Pick { std::shared_ptr<int> owner; };
+struct Made { std::shared_ptr<int> value; };
+struct Kept { std::shared_ptr<int> held; };
+static void choose(const std::vector<std::shared_ptr<int>> &all, int k, Pick &pick, Kept &kept) {
+    pick.owner = all[k % 3];
+    kept.held = all[k % 2];
+}
+static void put(const std::shared_ptr<int> &from, Made &made) { made.value = from; }
+static void make(int k, Made &made) { put(std::make_shared<int>(k), made); }
+int main(int, char **argv) {
+    const std::vector<std::shared_ptr<int>> all{std::make_shared<int>(1), std::make_shared<int>(2), std::make_shared<int>(3)};
+    const int count = 20 * std::atoi(argv[1]);
+    for (int i = 0; i < count; i++) { // rewrite: ordered plain_pointer observed
+        long sum = 0;
+        for (int k = 0; k < 99; k++) {
+            Pick pick;
+            Made made;
+            Kept kept;
+            choose(all, i + k, pick, kept);
+            make(k, made);
+            sum += *pick.owner + *made.value + (kept.held == all[0]);
+        }
+        std::printf("%ld\n", sum);
+    }
+    std::puts("done");
+}
+`
+	if got := analysed(t, "borrow.cpp", text).check(); !strings.Contains(got, "int *owner") ||
+		!strings.Contains(got, "shared_ptr<int> value") || !strings.Contains(got, "shared_ptr<int> held") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRewritesKeepLineEndsAndIndentation(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"input.c", "searches.c"} {

@@ -24,6 +24,7 @@ type Study struct {
 	IsRecursive, IsUneven bool
 
 	engine *Engine
+	index  int
 	// base is the loop as it is written.
 	base *instance
 	data map[datumKey]*Datum
@@ -65,7 +66,7 @@ func (e *Engine) Study(index int) *Study {
 	module := a.ModuleOf(base.fn.Function)
 	return &Study{File: a.sources.file(base.start.File), Offset: base.offsetAt(base.loop.Start), CXX: module.CXX, Flags: module.Flags,
 		Iterations: e.Loops[index].Evidence.Iterations, Longest: loop.longest, IsRecursive: base.fn.Recurs(), IsUneven: loop.isUneven || loop.recurses,
-		engine: e, base: base, data: map[datumKey]*Datum{}}
+		engine: e, index: index, base: base, data: map[datumKey]*Datum{}}
 }
 
 // Judge checks the loop as a scheme would run it.

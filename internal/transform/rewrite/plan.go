@@ -26,6 +26,7 @@ type plan struct {
 	judgement verdict.Judgement
 	copies    []*threadCopy
 	partials  []partial
+	borrowers []*verdict.Borrower
 	// serial holds the offsets of the code that must keep its order, and how.
 	serial map[int]placement
 

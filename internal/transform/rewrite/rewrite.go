@@ -29,6 +29,7 @@ const (
 	Collect        = "collect"
 	CountedLoop    = "counted_loop"
 	Guard          = "guard"
+	PlainPointer   = "plain_pointer"
 	KeptException  = "kept_exception"
 	RandomStreams  = "random_streams"
 	Tasks          = "tasks"
@@ -115,10 +116,17 @@ func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 		if p == nil {
 			continue
 		}
-		editor := newEditor(r.file, l.name, l.study.CXX, r.taken[function])
-		proposal, ok := p.write(editor)
-		if ok && !slices.ContainsFunc(proposals, func(known Proposal) bool { return known.Variant == proposal.Variant }) {
-			proposals, names = append(proposals, proposal), append(names, editor.invented...)
+		// The first plan also comes with plain pointers, and that form is measured first.
+		forms := [][]*verdict.Borrower{nil}
+		if len(proposals) == 0 && l.study.CXX {
+			forms = [][]*verdict.Borrower{l.study.Borrowers(), nil}
+		}
+		for _, p.borrowers = range forms {
+			editor := newEditor(r.file, l.name, l.study.CXX, r.taken[function])
+			proposal, ok := p.write(editor)
+			if ok && !slices.ContainsFunc(proposals, func(known Proposal) bool { return known.Variant == proposal.Variant }) {
+				proposals, names = append(proposals, proposal), append(names, editor.invented...)
+			}
 		}
 	}
 	r.taken[function] = append(r.taken[function], names...)

@@ -28,6 +28,7 @@ type draft struct {
 	// results name the hoisted calls, whose text is in calls.
 	results, calls []string
 	excludes       []int
+	assumes        []string
 	// failure names what keeps an exception, and failedAt the iteration that threw it.
 	failure, failedAt string
 }
@@ -40,7 +41,7 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	d := &draft{plan: p, editor: e, w: e.writerAt(p.Start()), rules: p.judgement.Pragma}
 	d.rules.Clauses = slices.Clone(d.rules.Clauses)
 	d.scheduleFor(p.study.Longest)
-	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.writeCatching, d.nameHoisted, d.describeRest} {
+	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.writeCatching, d.nameHoisted, d.describeRest, d.writeBorrowers} {
 		transform()
 	}
 	run(d.before)
@@ -62,6 +63,9 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	proposal := Proposal{Loop: p.index, Subject: rangeOf(p.Tokens), Variant: strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "+"),
 		Steps: d.says, Edits: e.finish(p.Start()), Directive: d.directive, Pragma: d.rules, Evidence: p.judgement.Evidence,
 		ChangesOutput: p.draws, Excludes: d.excludes}
+	if len(d.assumes) > 0 {
+		proposal.Evidence.Basis, proposal.Evidence.Assumes = verdict.Observed, slices.Concat(proposal.Evidence.Assumes, d.assumes)
+	}
 	return proposal, !e.failed && len(d.says) > 0
 }
 

@@ -41,8 +41,8 @@ static void count_queens(int n, int row, char *queens, int *found) { // rewrite:
 }
 
 static long orders(int *used, int depth, int last) { // rewrite: tasks observed
-    long found = depth == 8;
-    for (int next = 0; next < 8; next++) {
+    long found = depth == 7;
+    for (int next = 0; next < 7; next++) {
         if (used[next] || abs(next - last) == 1)
             continue;
         used[next] = 1;
@@ -53,7 +53,7 @@ static long orders(int *used, int depth, int last) { // rewrite: tasks observed
 }
 
 static long squares(int cells[5][5], int at) { // rewrite: tasks observed
-    if (at == 12)
+    if (at == 15)
         return 1;
     long found = 0;
     for (int value = 1; value <= 5; value++) {
@@ -92,10 +92,10 @@ static long wander(Grid *grid, int x, int y, int left) { // rewrite: tasks obser
 
 int main(int argc, char **argv) {
     int size = argc > 1 ? atoi(argv[1]) : 0, found;
-    side = 7 + size;
+    side = 6 + size;
     place(0);
     printf("%ld\n", solutions);
-    int n = 6 + size;
+    int n = 7 + size;
     char *queens = malloc(n);
     count_queens(n, 0, queens, &found);
     printf("%d\n", found);
