@@ -21,7 +21,7 @@ type loggedLoop struct {
 	body string
 }
 
-// width is even, since the runtime looks at two columns at once.
+// width is even, which keeps the rows aligned to 16 bytes.
 func (l *loggedLoop) width() int { return max(2, (len(l.columns)+1)&^1) }
 
 // rows keeps a log within the first-level cache, unless its rows would be few. One spare row follows them.

@@ -55,7 +55,10 @@ func (s *Study) Borrowers() (found []*Borrower) {
 			}
 		}
 		for at, count := range copies {
-			if b := l.borrowerAt(at, lasting); b != nil && count*workPerCopy >= s.engine.Loops[s.index].Work {
+			if count*workPerCopy < s.engine.Loops[s.index].Work {
+				continue
+			}
+			if b := l.borrowerAt(at, lasting); b != nil {
 				found = append(found, b)
 			}
 		}

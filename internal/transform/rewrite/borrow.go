@@ -49,8 +49,10 @@ func isOnlyLocal(code source.Tokens, class string) bool {
 func (d *draft) redeclareBorrower(name string, file *source.File, b *verdict.Borrower) (count int) {
 	code := file.Tokens
 	for i := range code {
-		open := code.Enclosing(i)
-		if !code.Has(i, "shared_ptr", "<") || !code.At(open-2).Is("struct", "class") || code.At(open-1).Text != b.Class {
+		if !code.Has(i, "shared_ptr", "<") {
+			continue
+		}
+		if open := code.Enclosing(i); !code.At(open-2).Is("struct", "class") || code.At(open-1).Text != b.Class {
 			continue
 		}
 		if end := i + code[i:].Index(";"); end > i+3 && code.Has(end-2, ">", b.Member) {

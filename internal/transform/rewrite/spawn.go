@@ -261,9 +261,9 @@ func (f *forks) variablesOf(g *group, t *task) (own, private, references []strin
 
 // foldsMembersOf reports whether a group uses a struct only to fold results into its members.
 func (f *forks) foldsMembersOf(g *group, name string) bool {
-	code := f.joined(g.statements).Tokens
+	code, variable := f.joined(g.statements).Tokens, source.Lex(name)
 	for i := range code {
-		if startsWith(code, i, source.Lex(name)) && !slices.ContainsFunc(g.tasks, func(t *task) bool {
+		if startsWith(code, i, variable) && !slices.ContainsFunc(g.tasks, func(t *task) bool {
 			return slices.ContainsFunc(t.folds, func(own fold) bool {
 				return own.target.Has(0, name, ".") && len(own.target) == 3 && startsWith(code, i, own.target)
 			})
