@@ -14,7 +14,7 @@ import (
 	pt "lathe/internal/testutil/projecttest"
 )
 
-// The program reports its own time, so that tuning does not depend on the machine: 2 with a pragma, else 3.
+// The program reports its own time, so that tuning does not depend on the machine: 200 s with a pragma, else 300.
 var solver = map[string]string{
 	"Makefile": "solve: src/main.c src/state.c\n\t$(CC) $(CFLAGS) $^ -o $@\n",
 	"src/main.c": `#include <stdio.h>
@@ -25,7 +25,7 @@ int main(void) {
 		a[i] = i * i; /* ` + "\x1b]0;title\a \u202e" + ` */
 	for (int i = 1; i < 500; i++)
 		a[i] = step(a[i]);
-	printf("%d <DP_EXEC_TIME>%d</DP_EXEC_TIME>\n", a[499], __LINE__ == 9 ? 3 : 2);
+	printf("%d <DP_EXEC_TIME>%d</DP_EXEC_TIME>\n", a[499], __LINE__ == 9 ? 300 : 200);
 }
 `,
 	"src/state.c": "int state;\r\nint step(int x) {\r\n  int old = state;\r\n  state = x;\r\n  return old;\r\n}\r\n",
@@ -129,7 +129,7 @@ func TestAPersonAsksWhatAnAgentCan(t *testing.T) {
 	contains(t, s.output("", exitFailure, "explain", "none.c:1", "--json"), `"status":"error"`)
 
 	// Tuning and applying.
-	s.in("src").expect("tune --threads 2 --timeout 10m --launcher env --scratch-dir "+t.TempDir(), 0, "1.50x on 2 threads", "1  main.c:5  #pragma omp parallel for", "3.000 s", "Run `lathe apply 1`")
+	s.in("src").expect("tune --threads 2 --timeout 10m --launcher env --scratch-dir "+t.TempDir(), 0, "1.50x on 2 threads", "1  main.c:5  #pragma omp parallel for", "300.000 s", "Run `lathe apply 1`")
 	s.expect("apply 1,9", exitPartial, "Applied 1 suggestion", `no suggestion "9": `+"`lathe patches`")
 	s.expect("apply 1", 0, "already in that state")
 	s.expect("explain main.c:7", 0, "7 │     for (int i = 1;", "without lathe's pragmas")

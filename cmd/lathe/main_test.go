@@ -54,7 +54,7 @@ int main(void) {
 		a[i] = i * i;
 	for (int i = 1; i < 500; i++)
 		a[i] ^= a[i - 1];
-	printf("%d <DP_EXEC_TIME>%d</DP_EXEC_TIME>\n", a[499], __LINE__ == 8 ? 3 : 2);
+	printf("%d <DP_EXEC_TIME>%d</DP_EXEC_TIME>\n", a[499], __LINE__ == 8 ? 300 : 200);
 }
 `
 	env, dir := pt.Env(t), pt.Dir(t, map[string]string{

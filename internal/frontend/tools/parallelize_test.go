@@ -11,11 +11,12 @@ import (
 
 func TestParallelizeInOneCall(t *testing.T) {
 	t.Parallel()
-	failing := strings.Replace(program, "sum);\n", "sum);\n  return 3;\n", 1)
-	s := session{T: t, caller: Call{Env: pt.Env(t), Dir: pt.Dir(t, map[string]string{"main.c": failing})}, call: callUncompared}
+	// The program reports the same time with any pragma, so that the outcome does not depend on the machine.
+	failing := strings.Replace(program, "sum);\n", "sum);\n  puts(\"<DP_EXEC_TIME>100</DP_EXEC_TIME>\");\n  return 3;\n", 1)
+	dir := pt.Dir(t, map[string]string{"main.c": failing, ".discopop/project/configs/parallelize_tune/execution_time.json": `{"enabled": true}`})
+	s := session{T: t, caller: Call{Env: pt.Env(t), Dir: dir}, call: callUncompared}
 	s.expect("parallelize", object{"path": "main.c", "allow": []string{"anything"}}, "message", "~random_streams")
 	s.expect("parallelize", object{"path": "main.c"}, "status", "error", "message", "~exit_status")
-	// No loop of a thousand additions can pay for waking a thread, so nothing is timed.
 	s.expect("parallelize", object{"path": "main.c", "exit_status": []int{3}, "apply": true},
 		"speedup", "1", "conclusive", "true", "diff", "", "suggestion_ids", "[]", "blocked.0.file", "main.c", "blocked.0.line", "7")
 	if got := pt.Read(t, s.caller.Dir+"/main.c"); got != failing {

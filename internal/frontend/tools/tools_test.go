@@ -254,7 +254,7 @@ func TestTuningAnswers(t *testing.T) {
 	t.Parallel()
 	s := analysedSession(t)
 	// The script reports its own time, so that the outcome does not depend on the machine.
-	const script = `./prog; grep -q reduction src/main.c && t=1 || t=2; echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"`
+	const script = `./prog; grep -q reduction src/main.c && t=100 || t=200; echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"`
 	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script}, "status", "success")
 	pt.Write(t, filepath.Join(s.caller.Dir, ".discopop/project/configs/big/execution_time.json"), `{"enabled": true}`)
 
@@ -273,7 +273,7 @@ func TestTuningAProgramThatPrintsHowItWasBuilt(t *testing.T) {
 	s := analysedSession(t)
 	s.expect("set_compile_script", object{"script_body": build + `; command -v $CC >compiler; wc -l <src/main.c >lines`}, "status", "success")
 	pt.Write(t, filepath.Join(s.caller.Dir, ".discopop/project/configs/big/execution_time.json"), `{"enabled": true}`)
-	const script = `./prog; grep -q reduction src/main.c && t=1 || t=2; echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"; cat `
+	const script = `./prog; grep -q reduction src/main.c && t=100 || t=200; echo "<DP_EXEC_TIME>$t</DP_EXEC_TIME>"; cat `
 	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script + "lines"}, "status", "success")
 	s.expect("run_auto_tuning", object{"config_name": "big", "algorithm": "independent"}, "invalid_count", "2", "diagnosis_hint", "~], [", "next_step", "~validate_script_body")
 	s.expect("create_execution_configuration", object{"config_name": "big", "script_body": script + "compiler"}, "status", "success")
