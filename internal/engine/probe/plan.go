@@ -47,6 +47,11 @@ func (s *Site) IsUnseen() bool { return s.Size.Measure == libmodel.Unmeasured }
 // Writes reports whether the site changes memory.
 func (s *Site) Writes() bool { return s.Kind == Write || s.Kind == Free }
 
+// IsScalar reports whether an access fits one cell of the shadow memory.
+func (s *Site) IsScalar() bool {
+	return s.Instr.Op != ir.Call && slices.Contains([]int64{1, 2, 4, 8}, s.Size.Bytes)
+}
+
 // IsBirth reports whether the site begins the life of memory.
 func (s *Site) IsBirth() bool { return s.Kind == Allocate || s.Kind == Local }
 

@@ -10,6 +10,7 @@ import (
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
 	"lathe/internal/engine/probe"
+	"lathe/internal/engine/ssa"
 	"lathe/internal/source"
 	"lathe/internal/workspace/wrapper"
 )
@@ -44,6 +45,14 @@ const hookDeclarations = `
 @__lathe_check_caller = external thread_local(initialexec) global ptr
 declare void @__lathe_check_read(ptr, ptr, i64, i32) nounwind
 declare void @__lathe_check_write(ptr, ptr, i64, i32) nounwind
+declare void @__lathe_check_read1(ptr, ptr, i32) nounwind
+declare void @__lathe_check_read2(ptr, ptr, i32) nounwind
+declare void @__lathe_check_read4(ptr, ptr, i32) nounwind
+declare void @__lathe_check_read8(ptr, ptr, i32) nounwind
+declare void @__lathe_check_write1(ptr, ptr, i32) nounwind
+declare void @__lathe_check_write2(ptr, ptr, i32) nounwind
+declare void @__lathe_check_write4(ptr, ptr, i32) nounwind
+declare void @__lathe_check_write8(ptr, ptr, i32) nounwind
 declare void @__lathe_check_state(ptr, i32) nounwind
 declare void @__lathe_check_birth(ptr, i64, i32) nounwind
 declare void @__lathe_check_free(ptr, ptr, i32) nounwind
@@ -131,6 +140,7 @@ type hooker struct {
 	observed      map[touch]bool
 	laneRegisters map[*ir.Instr]bool
 	personal      *personality
+	registers     *ssa.Function
 }
 
 // touch is an instruction with one of its addresses.
@@ -142,7 +152,7 @@ type touch struct {
 // Hook adds the hooks of a function that has a body.
 func (r *Rewriter) Hook(f *ir.Function, editor Editor) {
 	h := &hooker{Rewriter: r, Editor: editor, f: f, isUser: r.unit.Owns(f.Location().File),
-		observed: map[touch]bool{}, laneRegisters: map[*ir.Instr]bool{}, personal: newPersonality(f)}
+		observed: map[touch]bool{}, laneRegisters: map[*ir.Instr]bool{}, personal: newPersonality(f), registers: ssa.Lift(f)}
 	body := f.Body()
 	h.Before(body.Instrs[slices.IndexFunc(body.Instrs, func(in *ir.Instr) bool { return in.Op != ir.Alloca })])
 	var watched []original
@@ -354,7 +364,7 @@ func (h *hooker) hookAccesses(in *ir.Instr, after bool) {
 	for i, site := range probe.Accesses(in) {
 		isHalfOfUpdate := site.Kind == probe.Read && (in.Op == ir.AtomicRMW || in.Op == ir.CmpXchg)
 		if !h.observed[touch{in, site.Address.Text}] || h.ComesAfter(site) != after || site.IsUnseen() || site.Size.Measure == libmodel.Lanes || isHalfOfUpdate ||
-			site.Address.Type.Kind != ir.PointerType || isThreadID(site.Address) {
+			site.Address.Type.Kind != ir.PointerType || isThreadID(site.Address) || h.repeatsARead(in) {
 			continue
 		}
 		if site.Kind == probe.Free {
@@ -373,7 +383,11 @@ func (h *hooker) hookAccesses(in *ir.Instr, after bool) {
 			}
 		}
 		name := h.site(in, i+1, bit(h.isUser && h.personal.isImpersonal(in, site.Address), siteIsImpersonal))
-		h.Emit("call void @__lathe_check_%s(ptr %s, ptr %s, i64 %s, i32 %d)", hook, name, address, size, h.traitsOf(in))
+		if site.IsScalar() && !in.Atomic && !in.Volatile {
+			h.Emit("call void @__lathe_check_%s%s(ptr %s, ptr %s, i32 %d)", hook, size, name, address, h.traitsOf(in))
+		} else {
+			h.Emit("call void @__lathe_check_%s(ptr %s, ptr %s, i64 %s, i32 %d)", hook, name, address, size, h.traitsOf(in))
+		}
 	}
 }
 

@@ -23,6 +23,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

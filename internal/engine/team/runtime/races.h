@@ -62,6 +62,22 @@ static Relation relate_on_thread(const Thread *t, const Cell *cell, Time time)
     return (Relation){.between = NOTHING};
 }
 
+/* Spares the following accesses the question of how they relate to recent ones. */
+static void widen_order(Thread *t)
+{
+    Time since = t->unjoined.count ? t->unjoined.items[t->unjoined.count - 1].to : 0;
+    for (const Loop *loop = t->loop; loop; loop = loop->outer)
+        if (loop->is_checked)
+            since = MAX(since, loop->iteration_start);
+    order_since(t, t->simd ? t->stamp.time : since);
+}
+
+/* A quick test that may miss an order, but never invents one. */
+HOT bool surely_precedes(const Thread *t, Stamp earlier)
+{
+    return earlier.bits - t->unsure_from >= t->unsure_length[earlier.thread];
+}
+
 static Relation relate(const Thread *t, const Cell *cell, Stamp earlier)
 {
     /* What an iteration does after its ordered part is not handed to the next one. */
@@ -120,7 +136,8 @@ static bool is_impersonal(Access access)
 
 COLD void compare(Thread *t, const Cell *cell, Access earlier, Access later, unsigned traits)
 {
-    if (cell->marks & EXEMPT)
+    widen_order(t);
+    if ((cell->marks & EXEMPT) || surely_precedes(t, earlier.stamp))
         return;
     if (t->simd)
         compare_lanes(t, earlier, later, traits);
@@ -139,13 +156,9 @@ COLD void compare(Thread *t, const Cell *cell, Access earlier, Access later, uns
     }
 }
 
-HOT bool may_be_parallel(Stamp earlier, Stamp later)
+COLD void keep_read(Thread *t, Cell *cell, Access read)
 {
-    return earlier.time >= last_barrier && earlier.time != later.time;
-}
-
-COLD void keep_read(const Thread *t, Cell *cell, Access read)
-{
+    widen_order(t);
     Access *oldest = &cell->reads[0];
     bool is_in_lane = t->simd && oldest->stamp.time >= t->simd->start;
     if (is_in_lane || (read.locks & ~oldest->locks) || relate(t, cell, oldest->stamp).between)
@@ -154,9 +167,9 @@ COLD void keep_read(const Thread *t, Cell *cell, Access read)
         *oldest = read;
 }
 
-HOT void read_cell(Thread *t, Cell *cell, Access read, unsigned traits)
+COLD void read_cell(Thread *t, Cell *cell, Access read, unsigned traits)
 {
-    if (may_be_parallel(cell->write.stamp, read.stamp))
+    if (!surely_precedes(t, cell->write.stamp))
         compare(t, cell, cell->write, read, traits);
     else if ((cell->marks & UNSET_COPY) && t->is_working && !cell->write.stamp.time &&
              is_own(t, cell->born, t->region->start) && !(traits & IN_BULK))
@@ -173,18 +186,32 @@ HOT void read_cell(Thread *t, Cell *cell, Access read, unsigned traits)
         *newest = read;
 }
 
-HOT void write_cell(Thread *t, Cell *cell, Access write, unsigned traits)
+COLD void write_cell(Thread *t, Cell *cell, Access write, unsigned traits)
 {
-    if (may_be_parallel(cell->write.stamp, write.stamp))
+    if (!surely_precedes(t, cell->write.stamp))
         compare(t, cell, cell->write, write, traits);
     for (int i = 0; i < 2; i++)
-        if (may_be_parallel(cell->reads[i].stamp, write.stamp))
+        if (!surely_precedes(t, cell->reads[i].stamp))
             compare(t, cell, cell->reads[i], write, traits);
     if (__builtin_expect(write.locks & ~cell->write.locks, 0) &&
         cell->write.stamp.time >= last_barrier &&
         (cell->reads[0].stamp.time < last_barrier || cell->reads[0].locks))
         cell->reads[0] = cell->write;
     cell->write = write;
+}
+
+/* Takes an access without locks to a cell whose history all precedes it, or returns false. */
+HOT bool touch_in_order(const Thread *t, Cell *cell, Access access, bool writes)
+{
+    Access *oldest = &cell->reads[0];
+    if (!LIKELY(surely_precedes(t, cell->write.stamp)) ||
+        !LIKELY(surely_precedes(t, oldest->stamp)))
+        return false;
+    if (writes ? !surely_precedes(t, cell->reads[1].stamp)
+               : oldest->locks || (cell->marks & UNSET_COPY))
+        return false;
+    *(writes ? &cell->write : oldest) = access;
+    return true;
 }
 
 HOT void touch(Thread *t, Site *site, uintptr_t address, size_t size, unsigned traits)
@@ -194,12 +221,15 @@ HOT void touch(Thread *t, Site *site, uintptr_t address, size_t size, unsigned t
     for (size_t part; size; address += part, size -= part) {
         part = within_line(address, size);
         Cells cells = cells_at(address, part);
+        Cell *cell = cells.first;
+        if (!access.locks)
+            for (; cell < cells.end && touch_in_order(t, cell, access, traits & WRITES); cell++)
+                __builtin_prefetch(cells.ahead++, 1);
         /* Only the first bytes must have a value: padding may follow. */
-        for (Cell *cell = cells.first; cell < cells.end; cell++, traits |= IN_BULK)
-            if (traits & WRITES)
-                write_cell(t, cell, access, traits);
-            else
-                read_cell(t, cell, access, traits);
+        for (; cell < cells.end; cell++)
+            (traits & WRITES ? write_cell : read_cell)(
+                t, cell, access, cell == cells.first ? traits : traits | IN_BULK);
+        traits |= IN_BULK;
     }
 }
 

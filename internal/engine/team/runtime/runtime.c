@@ -17,15 +17,45 @@ HOT void access_memory(Site *site, const void *address, size_t size, unsigned tr
 }
 
 /* The site is null in a library's code. */
-void __lathe_check_read(Site *site, const void *address, size_t size, unsigned traits)
+__attribute__((noinline)) void __lathe_check_read(Site *site, const void *address, size_t size,
+                                                  unsigned traits)
 {
     access_memory(site, address, size, traits & ~(unsigned)WRITES);
 }
 
-void __lathe_check_write(Site *site, const void *address, size_t size, unsigned traits)
+__attribute__((noinline)) void __lathe_check_write(Site *site, const void *address, size_t size,
+                                                   unsigned traits)
 {
     access_memory(site, address, size, traits | WRITES);
 }
+
+/* A load or a store that is neither atomic nor volatile. */
+HOT void access_scalar(Site *site, const void *address, unsigned size, unsigned traits, bool writes)
+{
+    Thread *t = recorder;
+    if (!t)
+        return;
+    const Site *named = site ? site : __lathe_check_caller;
+    Cell *cell;
+    if (!LIKELY(named && named->id && !t->locks && --t->turn_left >= 0 &&
+                find_cell((uintptr_t)address, size, &cell) &&
+                touch_in_order(t, cell, (Access){t->stamp, named->id, writes, 0}, writes)))
+        (writes ? __lathe_check_write : __lathe_check_read)(site, address, size, traits);
+}
+
+#define SCALAR_HOOKS(size)                                                                         \
+    void __lathe_check_read##size(Site *site, const void *address, unsigned traits)                \
+    {                                                                                              \
+        access_scalar(site, address, size, traits, false);                                         \
+    }                                                                                              \
+    void __lathe_check_write##size(Site *site, const void *address, unsigned traits)               \
+    {                                                                                              \
+        access_scalar(site, address, size, traits, true);                                          \
+    }
+SCALAR_HOOKS(1)
+SCALAR_HOOKS(2)
+SCALAR_HOOKS(4)
+SCALAR_HOOKS(8)
 
 /* A call uses one of the C library's hidden states. */
 void __lathe_check_state(Site *site, unsigned index)

@@ -8,7 +8,7 @@
 /* When, where and under which innermost directive an access happened. */
 typedef union {
     struct {
-        uint64_t directive : 16, thread : 6, after_ordered : 1, time : 41;
+        uint64_t thread : 6, after_ordered : 1, directive : 16, time : 41;
     };
     uint64_t bits;
 } Stamp;
@@ -57,12 +57,22 @@ HOT bool has_cells(Line line) { return line && !(line & FRESH); }
 /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 HOT Cell *cells_of(Line line) { return (Cell *)(uintptr_t)(line & ~(Line)WIDTH_MASK); }
 
+HOT Line **chunk_slot(uintptr_t address)
+{
+    return &chunks[(address >> CHUNK_SHIFT) & ((1 << (ADDRESS_BITS - CHUNK_SHIFT)) - 1)];
+}
+
+HOT size_t line_index(uintptr_t address)
+{
+    return (address & ((1 << CHUNK_SHIFT) - 1)) >> LINE_SHIFT;
+}
+
 HOT Line *line_at(uintptr_t address)
 {
-    Line **chunk = &chunks[(address >> CHUNK_SHIFT) & ((1 << (ADDRESS_BITS - CHUNK_SHIFT)) - 1)];
+    Line **chunk = chunk_slot(address);
     if (__builtin_expect(!*chunk, 0))
-        *chunk = reserve(sizeof(Line) << (CHUNK_SHIFT - LINE_SHIFT));
-    return &(*chunk)[(address & ((1 << CHUNK_SHIFT) - 1)) >> LINE_SHIFT];
+        *chunk = reserve(sizeof(Line) * ((1 << (CHUNK_SHIFT - LINE_SHIFT)) + 1));
+    return &(*chunk)[line_index(address)];
 }
 
 static void start_shadow(void)
@@ -89,6 +99,12 @@ static Cell *new_cells(unsigned width)
         if (shadow_bytes > shadow_limit)
             fail("the check needs more memory than its limit; check a smaller input");
         next = reserve(BLOCK_BYTES);
+#ifdef MADV_POPULATE_WRITE
+        int saved = errno;
+        (void)madvise(next, BLOCK_BYTES,
+                      MADV_POPULATE_WRITE); /* cheaper than a fault for each page */
+        errno = saved;
+#endif
         end = next + BLOCK_BYTES;
     }
     next += bytes;
@@ -118,8 +134,13 @@ COLD void refine(Line *line, unsigned width)
     *line = (uintptr_t)cells | width;
 }
 
+/* Neighbouring lines have their cells far apart, where the processor would not look ahead. So each
+ * access prefetches the cell at its place in the next line. That need not exist. */
+HOT const Cell *cell_ahead(const Line *line, size_t index) { return cells_of(line[1]) + index; }
+
 typedef struct {
     Cell *first, *end;
+    const Cell *ahead;
 } Cells;
 
 /* Returns the cells of some bytes within one line. */
@@ -130,8 +151,25 @@ HOT Cells cells_at(uintptr_t address, size_t size)
     if (__builtin_expect(!has_cells(*line) || (*line & WIDTH_MASK) > width, 0))
         refine(line, width);
     width = *line & WIDTH_MASK;
-    Cell *first = cells_of(*line) + ((address % LINE_BYTES) >> width);
-    return (Cells){first, first + (size >> width)};
+    size_t index = (address % LINE_BYTES) >> width;
+    Cell *first = cells_of(*line) + index;
+    return (Cells){first, first + (size >> width), cell_ahead(line, index)};
+}
+
+/* Finds the cell of just these bytes, if there is one. */
+HOT bool find_cell(uintptr_t address, unsigned size, Cell **cell)
+{
+    const Line *chunk = *chunk_slot(address);
+    if (!LIKELY(chunk && address % size == 0))
+        return false;
+    const Line *line = &chunk[line_index(address)];
+    Line cells = *line - (Line)__builtin_ctz(size);
+    if (!LIKELY((size > 1 || cells) && !(cells & (FRESH | WIDTH_MASK))))
+        return false;
+    size_t index = address % LINE_BYTES / size;
+    __builtin_prefetch(cell_ahead(line, index), 1);
+    *cell = cells_of(cells) + index;
+    return true;
 }
 
 HOT size_t within_line(uintptr_t address, size_t size)

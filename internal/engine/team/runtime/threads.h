@@ -67,6 +67,9 @@ typedef struct Thread {
     Stamp stamp;
     uint32_t locks;
     int64_t turn_left;
+    /* A thread's work precedes what this one does now, unless it lies in the unsure stretch that
+     * begins at the last barrier. These are in the bits of a Stamp. */
+    uint64_t unsure_from, unsure_length[MAX_THREADS];
     int muted, index, pushed_threads, pushed_teams;
     Region *region, outside;
     Loop *loop;
@@ -99,6 +102,8 @@ static Thread *new_thread(void)
 {
     Thread *thread = checked(calloc(1, sizeof *thread));
     thread->outside.size = 1;
+    for (int i = 0; i < MAX_THREADS; i++)
+        thread->unsure_length[i] = (uint64_t)1 << 63;
     thread->region = &thread->outside;
     pthread_cond_init(&thread->woken, NULL);
     return thread;
@@ -123,7 +128,19 @@ static void leave_runtime(void)
         pthread_mutex_unlock(&runtime_lock);
 }
 
-HOT Time tick(Thread *t) { return t->stamp.time = ++now; }
+/* The thread's own work from some time on is known to precede what it does now. */
+HOT void order_since(Thread *t, Time time)
+{
+    t->unsure_from = (Stamp){.time = last_barrier}.bits;
+    t->unsure_length[t->stamp.thread] =
+        (Stamp){.time = MAX(time, last_barrier)}.bits - t->unsure_from;
+}
+
+HOT Time tick(Thread *t)
+{
+    order_since(t, ++now);
+    return t->stamp.time = now;
+}
 
 HOT Birth birth_in(const Thread *t) { return t->stamp.time * MAX_THREADS + t->stamp.thread; }
 
