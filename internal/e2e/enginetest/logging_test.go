@@ -62,7 +62,7 @@ func describeProfile(p *profile.Profile) []string {
 	return lines
 }
 
-// checkLogging builds a program with and without logged loops, and compares all that the two runs record.
+// checkLogging builds a program with and without logged loops and settling sites, and compares all that the two runs record.
 // It returns how many loops were logged.
 func checkLogging(t *testing.T, files map[string]string, script string) (logged int) {
 	t.Helper()
@@ -103,7 +103,7 @@ func readFolder(t *testing.T, folder string) map[string]string {
 
 func TestLoggedLoopsRecordWhatHooksDo(t *testing.T) {
 	t.Parallel()
-	const script = `$CC -c shapes.c own_math.c && $CXX -std=c++17 objects.cpp shapes.o own_math.o -pthread -o prog && ./prog`
+	const script = `$CC -c shapes.c own_math.c && $CXX -std=c++17 objects.cpp settling.cpp shapes.o own_math.o -pthread -o prog && ./prog`
 	files := readFolder(t, "testdata/logging")
 	marked := strings.Count(fmt.Sprint(files), "// logged")
 	if logged := checkLogging(t, files, script); logged != marked {

@@ -3,6 +3,7 @@ package instrument
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
@@ -30,8 +31,8 @@ func (h *hooker) hookAccess(index int, site probe.Site) {
 		h.emit("call void @__lathe_%s1(ptr %s, ptr %s)", hook, h.site(index), h.value("call ptr @__lathe_file_byte(ptr %s)", address))
 	case site.Kind == probe.Free:
 		h.emit("call void @__lathe_free(ptr %s, ptr %s)", h.site(index), site.Address.Text)
-	case isScalar(site):
-		h.emit("call void @__lathe_%s%d(ptr %s, ptr %s)", hook, site.Size.Bytes, h.site(index), site.Address.Text)
+	case site.IsScalar():
+		h.callHook(index, fmt.Sprint(hook, site.Size.Bytes), address)
 	case site.Kind == probe.Allocate:
 		h.emit("call void @__lathe_allocate(ptr %s, ptr %s, i64 %s)", h.site(index), address, h.measure(site, address))
 	case site.Size.Measure == libmodel.Lanes:
@@ -41,7 +42,20 @@ func (h *hooker) hookAccess(index int, site probe.Site) {
 	case site.Indirect && site.Kind == probe.Write:
 		h.emit("call void @__lathe_refill(ptr %s, ptr %s, i64 %s, ptr %s)", h.site(index), address, h.measure(site, address), oldBlock(index))
 	default:
-		h.emit("call void @__lathe_%s(ptr %s, ptr %s, i64 %s, i32 %d)", hook, h.site(index), address, h.measure(site, address), isText)
+		h.callHook(index, hook, address, "i64 "+h.measure(site, address), fmt.Sprint("i32 ", isText))
+	}
+}
+
+// callHook passes a site and an address on. A range also has a size and a hint.
+func (h *hooker) callHook(index int, hook, address string, extent ...string) {
+	arguments := strings.Join(append([]string{h.site(index), "ptr " + address}, extent...), ", ")
+	switch {
+	case !h.plan.maySettle[index]:
+		h.emit("call void @__lathe_%s(ptr %s)", hook, arguments)
+	case extent == nil:
+		h.emit("call void @__lathe_scalar_unless_settled(ptr @__lathe_%s, ptr %s)", hook, arguments)
+	default:
+		h.emit("call void @__lathe_range_unless_settled(ptr @__lathe_%s, ptr %s)", hook, arguments)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // Sizes from runtime/base.h.
 const (
 	siteBytes       = 64
-	descriptorBytes = 40
+	descriptorBytes = 48
 )
 
 // hooker places the hooks of one function. Hooks for one line run in the order they are placed.
@@ -72,8 +72,10 @@ func (r *rewriter) hookFunction(f *ir.Function, isUser bool, into edits) {
 
 // resumesAfterJump reports whether control may arrive at or after the instruction from deep inside callees.
 func resumesAfterJump(in *ir.Instr) bool {
-	return in.Op == ir.LandingPad || in.Op == ir.Call && in.CallHas("returns_twice")
+	return in.Op == ir.LandingPad || isSetjmp(in)
 }
+
+func isSetjmp(in *ir.Instr) bool { return in.Op == ir.Call && in.CallHas("returns_twice") }
 
 func (h *hooker) emit(format string, args ...any) {
 	h.before[h.line] = append(h.before[h.line], fmt.Sprintf(format, args...))
@@ -225,7 +227,7 @@ func (h *hooker) hookBefore(in *ir.Instr) {
 }
 
 func (h *hooker) hookAfter(in *ir.Instr) {
-	if in.Op == ir.Call && in.CallHas("returns_twice") {
+	if isSetjmp(in) {
 		if h.MayPause {
 			h.resume()
 		}
@@ -251,5 +253,5 @@ func (h *hooker) hookLocal(index int, site probe.Site) {
 	if alloca := site.Instr; alloca != nil && len(alloca.Args) > 0 {
 		size = h.value("mul i64 %s, %s", size, h.widen(alloca.Args[0]))
 	}
-	h.emit("call void @__lathe_local(ptr %s, ptr %s, i64 %s, i32 %d)", h.site(index), site.Address.Text, size, grainOf(site))
+	h.callHook(index, "local", site.Address.Text, "i64 "+size, fmt.Sprint("i32 ", grainOf(site)))
 }

@@ -29,7 +29,7 @@ func (l *loggedLoop) rows() int { return max(16, logSlots/4/l.width()) }
 
 func (h *hooker) chooseLoggedLoops() {
 	for loop, site := range h.observed {
-		if steps := h.loopSteps(loop); steps != nil && !h.NoLogs {
+		if steps := h.loopSteps(loop); steps != nil && !h.HooksOnly {
 			h.logged[loop] = &loggedLoop{steps, fmt.Sprintf("@__lathe_body.%d.%d", loop.Header.Function.Line, site)}
 		}
 	}

@@ -154,8 +154,7 @@ func canSkip(loop *ir.Loop) bool {
 			}
 		}
 		for _, in := range block.Instrs {
-			if in.Op == ir.Call && in.CallHas("returns_twice") ||
-				slices.ContainsFunc(in.Users, func(user *ir.Instr) bool { return !loop.Contains(user.Block) }) {
+			if isSetjmp(in) || slices.ContainsFunc(in.Users, func(user *ir.Instr) bool { return !loop.Contains(user.Block) }) {
 				return false
 			}
 		}

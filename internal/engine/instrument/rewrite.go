@@ -49,6 +49,7 @@ type rewriter struct {
 	// callees holds nil for a function that cannot log its steps.
 	callees map[*ir.Function]*steps
 	copied  map[*ir.Function]bool
+	shapes  map[*ir.Function]shape
 	// additions follow the module's own text.
 	additions strings.Builder
 }
@@ -61,9 +62,14 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 	}
 	unit.SetFiles(module.Files(), root)
 	r := &rewriter{module: module, unit: unit, Hooks: hooks,
-		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}}
+		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}, shapes: map[*ir.Function]shape{}}
 	if hooks.MayPause {
 		r.findPlainCopies()
+	}
+	for _, f := range module.Functions {
+		if r.hasHooks(f) && !unit.Checked && !hooks.HooksOnly {
+			r.findSettlingSites(f)
+		}
 	}
 	changes, checker := newEdits(), team.NewRewriter(module, unit)
 	for _, f := range module.Functions {
@@ -117,9 +123,18 @@ func (r *rewriter) describe(f *ir.Function, plan *probe.Plan, isUser bool) strin
 	if isUser {
 		userFlag = 1
 	}
-	fmt.Fprintf(&r.additions, "%s = internal global { i64, [5 x i32], [4 x i8], ptr, [%[2]d x i8] } "+
+	settled := "null"
+	if table := r.planOf(f).settling; table != nil {
+		settled = name + ".settled"
+		fmt.Fprintf(&r.additions, "%s = private constant [%d x i32] [", settled, len(table)+3)
+		for _, number := range table {
+			fmt.Fprintf(&r.additions, "i32 %d, ", number)
+		}
+		r.additions.WriteString("i32 0, i32 0, i32 0]\n")
+	}
+	fmt.Fprintf(&r.additions, "%s = internal global { i64, [5 x i32], [4 x i8], ptr, ptr, [%[2]d x i8] } "+
 		"{ i64 u0x%s, [5 x i32] [i32 %d, i32 %d, i32 %d, i32 %d, i32 %[2]d], "+
-		"[4 x i8] [i8 %[8]d, i8 0, i8 0, i8 0], ptr null, [%[2]d x i8] zeroinitializer }\n",
-		name, blocks, r.unit.ID, f.Line, plan.Loops, plan.Calls, len(plan.Sites), userFlag)
+		"[4 x i8] [i8 %[8]d, i8 0, i8 0, i8 0], ptr null, ptr %[9]s, [%[2]d x i8] zeroinitializer }\n",
+		name, blocks, r.unit.ID, f.Line, plan.Loops, plan.Calls, len(plan.Sites), userFlag, settled)
 	return name
 }

@@ -18,12 +18,16 @@ func TestRuntimeAgreesWithTheSlowModel(t *testing.T) {
 	const seeds = 400
 	for name, flags := range map[string][]string{
 		"as shipped":        append(targetFlags(), "-O2"),
-		"renumbering often": {"-O1", "-DLATHE_LAST_TICK=90", "-DLATHE_RELEASED_PAGES=1", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
+		"renumbering often": {"-O1", "-DLATHE_LAST_TICK=90", "-DLATHE_RELEASED_PAGES=1", "-DLATHE_MANY_ROWS=7", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			program := filepath.Join(t.TempDir(), "model")
-			build := exec.CommandContext(t.Context(), testClang(t).CC, append(flags, "testdata/model.c", "-pthread", "-o", program)...)
+			dir := t.TempDir()
+			if err := os.CopyFS(dir, runtimeSources); err != nil {
+				t.Fatal(err)
+			}
+			program := filepath.Join(dir, "model")
+			build := exec.CommandContext(t.Context(), testClang(t).CC, append(flags, "-I", dir, "testdata/model.c", "-pthread", "-o", program)...)
 			if output, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)
 			}

@@ -86,7 +86,7 @@ func NewSession(ctx context.Context, o Options) (*Session, error) {
 		return nil, err
 	}
 	s.build = wrapper.Profiling{Clang: o.Clang, Root: o.Root, Dir: o.Dir, Cache: cache, Runtime: compiled, Sampled: o.Sampled, Checked: o.Checked,
-		Hooks: wrapper.Hooks{NoLogs: o.HooksOnly, MayPause: o.Budget > 0 && !o.Checked}}
+		Hooks: wrapper.Hooks{HooksOnly: o.HooksOnly, MayPause: o.Budget > 0 && !o.Checked}}
 	if err := s.Refill(); err != nil {
 		return nil, err
 	}

@@ -13,13 +13,18 @@ type placedPlan struct {
 	*probe.Plan
 	// at holds the sites of each instruction, in the order in which they happen.
 	at map[*ir.Instr][]int
+	// settling is the function's list of runtime/settling.h. maySettle has its sites that are in any function's list.
+	settling  []int
+	maySettle map[int]bool
+	// paramUsers is nil until usersOf needs it.
+	paramUsers map[*ir.Param][]*ir.Instr
 }
 
 func (r *rewriter) planOf(f *ir.Function) *placedPlan {
 	if plan := r.plans[f]; plan != nil {
 		return plan
 	}
-	plan := &placedPlan{probe.New(f, r.unit.Owns(f.Location().File)), map[*ir.Instr][]int{}}
+	plan := &placedPlan{Plan: probe.New(f, r.unit.Owns(f.Location().File)), at: map[*ir.Instr][]int{}, maySettle: map[int]bool{}}
 	r.plans[f] = plan
 	for index, site := range plan.Sites {
 		if site.Kind == probe.Local {
@@ -76,11 +81,6 @@ func comesBefore(site probe.Site) bool {
 func comesAfter(site probe.Site) bool {
 	return site.Kind == probe.Allocate || site.Size.Measure == libmodel.UpToResult ||
 		site.Instr != nil && site.Address.Instr == site.Instr && site.Kind != probe.Local || site.Kind == probe.Write && site.Instr.Op == ir.Call
-}
-
-// isScalar reports whether an access fits one cell of the shadow memory.
-func isScalar(site probe.Site) bool {
-	return site.Instr.Op != ir.Call && slices.Contains([]int64{1, 2, 4, 8}, site.Size.Bytes)
 }
 
 // grainOf guesses the size at which a local will be accessed, or returns 0.

@@ -2,7 +2,6 @@ package instrument
 
 import (
 	"slices"
-	"strings"
 
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
@@ -198,7 +197,7 @@ func (s *steps) addAccess(index int, site probe.Site, at *ir.Instr) (ok bool) {
 		column.kind, column.grain, ok = beginLife, grainOf(site), in == nil || len(in.Args) == 0
 	case probe.Read, probe.Write:
 		column.kind, ok = readRange, site.Size.Measure == libmodel.Fixed && site.Size.Times == libmodel.None && !comesAfter(site)
-		if isScalar(site) {
+		if site.IsScalar() {
 			column.kind = readScalar
 		} else if size := site.Size; probe.IsIntrinsic(in) && size.Measure == libmodel.Counted && size.Times == libmodel.None {
 			column.size, ok = in.Args[size.Arg].Int, in.Args[size.Arg].IsInt
@@ -221,11 +220,10 @@ func (r *rewriter) addCall(s *steps, index int, call *ir.Instr) (ok bool) {
 		s.calls = append(s.calls, step{kind: libraryCall, site: index, at: call, witness: len(s.columns)})
 		s.columns = append(s.columns, markAt(call))
 		model := probe.ModelOf(call)
-		return model != nil && model.Traits&^(libmodel.Errno|libmodel.Constant) == 0 && model.Callback == libmodel.None && !slices.ContainsFunc(probe.Accesses(call), func(s probe.Site) bool { return s.IsUnseen() })
+		return model != nil && isArithmetic(model) && !slices.ContainsFunc(probe.Accesses(call), func(s probe.Site) bool { return s.IsUnseen() })
 	}
 	inner := r.calleeSteps(callee)
-	// C may call a function that it has no prototype of.
-	if inner == nil || call.CalleeIsReplaceable() || len(call.Args) != len(callee.Params) || strings.Contains(r.module.Lines[call.Line], "...)") {
+	if inner == nil || r.knownCallee(call) == nil {
 		return false
 	}
 	s.calls = append(s.calls, step{kind: enter, site: index, at: call, callee: callee, firstColumn: len(s.columns)})

@@ -57,8 +57,8 @@ type Rewriter func(ir string, unit *Unit, root string, hooks Hooks) (string, err
 
 // Hooks are the choices that a Rewriter has.
 type Hooks struct {
-	// NoLogs gives every loop hooks. MayPause adds plain copies of the code, which run while recording is paused.
-	NoLogs, MayPause bool
+	// HooksOnly gives every access a hook that always works. MayPause adds plain copies of the code, which run while recording is paused.
+	HooksOnly, MayPause bool
 }
 
 // RunIfCalled returns unless this process was started as a compiler. Then it compiles and links as the build asks, and exits.

@@ -59,6 +59,7 @@ HOT void record_last_write(Site *site, const Cell *cell, DependencyType type)
     const Span *span = site->write_span = span_near(site->write_span, cell->write);
     site->access.writer = (cell->write & ~TIME_MASK) | LIVE;
     site->access.write_carrier = span->carrier;
+    note_run(site);
     record(type, cell->write, site, span->carrier);
 }
 
@@ -130,15 +131,24 @@ HOT void access_range(Site *site, uintptr_t address, size_t size, bool is_text, 
 {
     if (UNLIKELY(!is_recorded(site)))
         return;
+    Cell before = {UINT64_MAX, 0}, after = before;
     while (size > 0) {
         Chunk *chunk = chunk_for(address);
         size_t offset = chunk_offset(address);
         Piece piece = UNLIKELY(is_untouched_page(chunk, offset, size))
                           ? (Piece){&chunk->untouched_page[offset / PAGE_BYTES], 1, PAGE_BYTES}
                           : first_piece(chunk, offset, size, is_text);
-        for (Cell *cell = piece.cells; cell < piece.cells + piece.count; cell++)
+        for (Cell *cell = piece.cells; cell < piece.cells + piece.count; cell++) {
+            /* Neighbours mostly have one history, and then get one future. */
+            if (cell->write == before.write && cell->read == before.read) {
+                *cell = after;
+                continue;
+            }
+            before = *cell;
             if (!repeat_access(site, cell, is_write))
                 (is_write ? write_cell : read_cell)(site, cell);
+            after = is_write ? written_by(site) : (Cell){before.write, cell->read};
+        }
         address += piece.bytes;
         size -= piece.bytes;
     }
@@ -160,10 +170,7 @@ COLD void access_inexact(Site *site, uintptr_t address, unsigned size, bool is_w
     if (!is_recorded(site))
         return;
     (is_write ? write_range : read_range)(site, address, size, false);
-    Chunk *chunk = chunk_for(address);
-    size_t word = chunk_offset(address) & -(size_t)WORD_BYTES;
-    if ((address & (size - 1)) == 0 && chunk->grain[word / WORD_BYTES] < size)
-        coarsen_if_uniform(chunk, word, size);
+    coarsen_for(address, size);
 }
 
 HOT void access_scalar(Site *site, uintptr_t address, unsigned size, bool is_write)

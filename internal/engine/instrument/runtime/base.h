@@ -35,12 +35,14 @@ typedef struct Function {
     uint32_t loops, calls, sites, blocks;
     uint8_t is_user, is_listed, ran_on_other_thread, padding;
     struct Function *next_listed;
+    const struct Group *settled; /* see settling.h */
     uint8_t block_ran[];
 } Function;
 
 typedef struct Span Span;
 
-/* The rewriter knows the size, and the offsets of a call's first four fields. */
+/* The rewriter knows the size, and the offsets of an access's need and of a call's first four
+ * fields. */
 typedef struct Site {
     union {
         struct {
@@ -66,12 +68,19 @@ typedef struct Site {
         struct {
             uint64_t writer; /* in its place in a cell, like origin and stamp */
             SiteId write_carrier;
+            enum { ALWAYS_NEEDED, NEEDED_ONCE, SETTLED } need;
             uint64_t origin, read_shape;
             uint64_t stamp; /* this site */
         } access;
     };
-    /* Where an access last found the cell's write and read. Never NULL. */
-    const Span *write_span, *read_span;
+    union {
+        /* Where an access last found the cell's write and read. Never NULL. */
+        struct {
+            const Span *write_span, *read_span;
+        };
+        /* The accesses that settle with a loop. */
+        struct Member *members;
+    };
 } Site;
 
 _Static_assert(sizeof(Site) == 64, "the rewriter counts on this size");

@@ -29,7 +29,8 @@ typedef struct {
 
 /* The steps that have a column come first, in the order in which they run. The calls follow. */
 struct Body {
-    uint16_t columns, calls, width, padding;
+    uint16_t columns, calls, width;
+    uint16_t leading_reads; /* how many columns are known to leave memory alone, in this context */
     Site *context;
     Step steps[];
 };
@@ -39,6 +40,7 @@ HOT void bind_body(Body *body, Site *context)
     if (body->context == context)
         return;
     body->context = context;
+    body->leading_reads = 0;
     for (size_t i = 0; i < (size_t)body->columns + body->calls; i++)
         body->steps[i].site = NULL;
 }

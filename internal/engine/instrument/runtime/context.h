@@ -5,6 +5,7 @@
 #define LATHE_CONTEXT_H
 
 #include "hooks.h"
+#include "settling.h"
 #include "shadow.h"
 #include "table.h"
 
@@ -61,6 +62,7 @@ static SiteId new_context(SiteId call, SiteId parent, Function *function)
     sites[context].context.parent = parent;
     for (uint32_t i = 1; i <= function->calls; i++)
         table_entry(&context_of_call, context + function->loops + i, 0)->value = context;
+    mark_settling_sites(sites, context);
     list_function(function);
     return context;
 }

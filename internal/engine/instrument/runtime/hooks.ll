@@ -46,6 +46,33 @@ first:
   ret ptr %found
 }
 
+define internal i1 @__lathe_is_settled(ptr %site) alwaysinline nounwind {
+  %need.at = getelementptr i8, ptr %site, i64 12
+  %need = load i32, ptr %need.at
+  %is = icmp eq i32 %need, 2
+  ret i1 %is
+}
+
+define internal void @__lathe_scalar_unless_settled(ptr %hook, ptr %site, ptr %address) alwaysinline nounwind {
+  %is.settled = call i1 @__lathe_is_settled(ptr %site)
+  br i1 %is.settled, label %done, label %needed, !prof !{!"branch_weights", i32 3, i32 1}
+needed:
+  call void %hook(ptr %site, ptr %address) nounwind
+  br label %done
+done:
+  ret void
+}
+
+define internal void @__lathe_range_unless_settled(ptr %hook, ptr %site, ptr %address, i64 %size, i32 %hint) alwaysinline nounwind {
+  %is.settled = call i1 @__lathe_is_settled(ptr %site)
+  br i1 %is.settled, label %done, label %needed, !prof !{!"branch_weights", i32 3, i32 1}
+needed:
+  call void %hook(ptr %site, ptr %address, i64 %size, i32 %hint) nounwind
+  br label %done
+done:
+  ret void
+}
+
 define internal ptr @__lathe_next_row(ptr %log, ptr %row, i64 %row.bytes, i64 %log.bytes) alwaysinline nounwind {
   %next = getelementptr i8, ptr %row, i64 %row.bytes
   %end = getelementptr i8, ptr %log, i64 %log.bytes

@@ -8,13 +8,11 @@
 enum { LOG_SLOTS = 4096, MAX_LOGS = 1024 };
 
 typedef struct {
-    Body *body;
     Site *context, *outer_caller;
     const Span *loop;
-    /* The rows before this one have been replayed. */
-    uintptr_t *pending;
-    Column columns[MAX_STEPS];
-    uintptr_t slots[LOG_SLOTS];
+    /* The rows before its first have been replayed. */
+    Sweep pending;
+    _Alignas(64) uintptr_t slots[LOG_SLOTS];
 } Log;
 
 /* A stack: a signal handler or a library call with hooks may start a loop within a logged one. */
@@ -48,11 +46,12 @@ HOT uintptr_t *open_log(Body *body, Site *context)
         fail("more than 1,024 loops are interrupted at once");
     Log *log = free_log++;
     log->loop = top;
-    log->body = body;
+    log->pending.body = body;
+    log->pending.width = body->width;
     log->context = context;
     log->outer_caller = __lathe_caller;
     __lathe_caller = &logged_call;
-    return log->pending = log->slots;
+    return log->pending.slots = log->slots;
 }
 
 HOT Log *log_of(const uintptr_t *row)
@@ -66,11 +65,15 @@ HOT Log *log_of(const uintptr_t *row)
 COLD void drain_log(Log *log, uintptr_t *row)
 {
     __lathe_caller = log->outer_caller;
-    uint32_t slots = (uint32_t)(row - log->pending);
-    bind_body(log->body, log->context);
-    sweep_rows(log->body, log->columns, log->pending, slots / log->body->width);
-    memset(log->pending, 0, (slots + log->body->width) * sizeof *row);
-    log->pending = row;
+    Sweep *sweep = &log->pending;
+    sweep->rows = (uint32_t)(row - sweep->slots) / (uint32_t)sweep->width;
+    bind_body(sweep->body, log->context);
+    sweep_rows(sweep);
+    /* Mostly too few for a call to memset. */
+    for (uintptr_t *slot = sweep->slots, *end = row + sweep->width; slot < end; slot += 2 * LANES)
+        for (int half = 0; half < 2; half++)
+            ((volatile Slots *)slot)[half] = (Slots){0};
+    sweep->slots = row;
 }
 
 /* A function with hooks was entered from a logged loop: the project has its own version of
@@ -79,14 +82,15 @@ COLD Site *interrupt_log(void)
 {
     Log *log = free_log - 1;
     const uintptr_t *slot = log->slots + LOG_SLOTS - 1;
-    while (slot > log->pending && !*slot)
+    while (slot > log->pending.slots && !*slot)
         slot--;
-    Body *body = log->body;
+    Body *body = log->pending.body;
     size_t column = (size_t)(slot - log->slots) % body->width;
     Step *calls = &body->steps[body->columns];
     for (Step *step = calls; *slot && step < calls + body->calls; step++) {
         if (step->kind == CALL && step->witness == column) {
             drain_log(log, log->slots + (slot - log->slots - column));
+            tick();
             __lathe_caller = &logged_call;
             return step->site;
         }

@@ -87,6 +87,7 @@ void __lathe_loop_finish(Site *loop)
 {
     if (LIKELY(top->loop == loop)) {
         loop->loop.finished++;
+        settle_members(loop);
         pop_spans_to(__lathe_depth - 2);
     }
 }
@@ -106,7 +107,7 @@ void __lathe_log_full(uintptr_t *row)
         return;
     Log *log = log_of(row);
     drain_log(log, row);
-    log->pending = log->slots;
+    log->pending.slots = log->slots;
     __lathe_caller = &logged_call;
 }
 
@@ -182,6 +183,7 @@ void __lathe_refill(Site *site, const void *address, size_t size, const void *ol
 
 void __lathe_local(Site *site, const void *address, size_t size, uint32_t grain)
 {
+    note_run(site);
     if (LIKELY(is_recorded(site)))
         shadow_reset_local((uintptr_t)address, size, written_by(site), grain);
 }

@@ -136,6 +136,15 @@ HOT void coarsen_if_uniform(Chunk *chunk, size_t word, unsigned grain)
     regrain(chunk, word, grain);
 }
 
+/* Follows a scalar access, so that one cell may cover the next. */
+HOT void coarsen_for(uintptr_t address, unsigned size)
+{
+    Chunk *chunk = chunk_for(address);
+    size_t word = chunk_offset(address) & -(size_t)WORD_BYTES;
+    if ((address & (size - 1)) == 0 && chunk->grain[word / WORD_BYTES] < size)
+        coarsen_if_uniform(chunk, word, size);
+}
+
 /* The cells of the bytes from an address on, as far as they lie in one plane and one page. */
 typedef struct {
     Cell *cells;

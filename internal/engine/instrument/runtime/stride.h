@@ -161,16 +161,4 @@ COLD void write_strided(Site *site, unsigned size, Stride *stride)
     access_strided(site, size, stride, true);
 }
 
-/* A read of one cell in each of several iterations, during which nothing writes it. */
-HOT void read_throughout(Site *site, Cell *cell, Time start, size_t count)
-{
-    visit_iteration(start);
-    if (!follows_known_write(site, cell))
-        record_last_write(site, cell, RAW);
-    const Span *last = site->read_span = span_near(site->read_span, cell->read);
-    Levels levels = (cell->read & last->same_iteration) | last->earlier_iteration;
-    cell->read = (levels & top[-1].same_iteration) | top[-1].earlier_iteration |
-                 site->access.stamp | (start + ((count - 1) * TICK));
-}
-
 #endif

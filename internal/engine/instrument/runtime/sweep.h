@@ -1,33 +1,19 @@
 /* Replays many iterations of an innermost loop at once, with the result of doing so in order.
  *
- * Such a loop calls no hooks. It logs addresses: a row for each iteration, a column for each
- * step of its body, and 0 for a step that did not run. Only the order of the accesses to one
+ * Such a loop calls no hooks, and logs addresses. Only the order of the accesses to one
  * location matters, so columns fall into clusters that share no memory, and most clusters
  * have a quicker way than row by row.
  */
 #ifndef LATHE_SWEEP_H
 #define LATHE_SWEEP_H
 
-#include "body.h"
-#include "stride.h"
+#include "reads.h"
 
-/* The stride of a column that has none, or in which some rows are empty. */
-#define SCATTERED INTPTR_MIN
-
-/* The memory that a column reaches is [low, end). Both are 0 if it reaches none. */
-typedef struct {
-    uintptr_t low, end;
-    intptr_t stride;
-    size_t ran;
-} Column;
-
-typedef struct {
-    Body *body;
-    Column *columns;
-    const uintptr_t *slots;
-    size_t width, rows;
-    Time start;
-} Sweep;
+/* From so many rows on, it pays to put overlapping reads in an order that suits vectors. Tests
+ * lower this. */
+#ifndef LATHE_MANY_ROWS
+#define LATHE_MANY_ROWS 32
+#endif
 
 typedef struct {
     size_t count;
@@ -40,6 +26,8 @@ HOT void replay(const Step *step, uintptr_t address)
         {[1] = __lathe_read1, [2] = __lathe_read2, [4] = __lathe_read4, [8] = __lathe_read8},
         {[1] = __lathe_write1, [2] = __lathe_write2, [4] = __lathe_write4, [8] = __lathe_write8}};
     const void *pointer = (const void *)address; /* NOLINT(performance-no-int-to-ptr): it was one */
+    if (is_settled(step->site))
+        return;
     if (LIKELY(step->kind <= WRITE_SCALAR))
         scalar_hooks[step->kind][step->size](step->site, pointer);
     else if (step->kind == BEGIN_LIFE)
@@ -62,62 +50,6 @@ COLD void replay_rows(const Sweep *sweep, const uint8_t *indices, size_t count, 
     }
 }
 
-COLD void measure_scattered(const Sweep *sweep, size_t index)
-{
-    uintptr_t below = UINTPTR_MAX, high = 0;
-    size_t ran = 0;
-    const uintptr_t *slot = sweep->slots + index;
-    for (size_t left = sweep->rows; left > 0; left--, slot += sweep->width) {
-        below = *slot - 1 < below ? *slot - 1 : below;
-        high = *slot > high ? *slot : high;
-        ran += *slot != 0;
-    }
-    sweep->columns[index] = (Column){below + 1, high, SCATTERED, ran};
-}
-
-HOT void measure_column(const Sweep *sweep, size_t index, uintptr_t last, intptr_t stride,
-                        bool is_even)
-{
-    Column *column = &sweep->columns[index];
-    Step *step = &sweep->body->steps[index];
-    uintptr_t first = sweep->slots[index], low = stride < 0 ? last : first;
-    if (LIKELY(is_even && low))
-        *column = (Column){low, low ^ first ^ last, stride, sweep->rows};
-    else if (is_even && !stride)
-        column->ran = 0;
-    else
-        measure_scattered(sweep, index);
-    if (column->ran == 0 || step->kind == MARK) {
-        column->low = column->end = 0;
-        return;
-    }
-    column->end += step->size;
-    site_of(sweep->body, step);
-}
-
-/* Takes four columns at a time. Those past the end of a row are the next one's, and are ignored. */
-HOT void measure_columns(const Sweep *sweep)
-{
-    enum { LANES = 4 };
-    typedef uintptr_t Slots
-        __attribute__((vector_size(LANES * sizeof(uintptr_t)), aligned(8), may_alias));
-    const size_t columns = sweep->body->columns, width = sweep->width;
-    for (size_t index = 0; index < columns; index += LANES) {
-        const uintptr_t *slot = sweep->slots + index;
-        Slots last = *(const Slots *)(slot + width), stride = last - *(const Slots *)slot;
-        Slots uneven = {0};
-        slot += 2 * width;
-#pragma clang loop unroll_count(2)
-        for (size_t left = sweep->rows - 2; left > 0; left--, slot += width)
-            uneven |= *(const Slots *)slot ^ (last += stride);
-#pragma clang loop unroll(full)
-        for (size_t lane = 0; lane < LANES; lane++)
-            if (index + lane < columns)
-                measure_column(sweep, index + lane, last[lane], (intptr_t)stride[lane],
-                               !uneven[lane]);
-    }
-}
-
 /* The ranks rarely differ from one sweep to the next, or are few. */
 HOT void insert_by_rank(uint8_t *indices, int64_t *ranks, size_t at, int64_t rank)
 {
@@ -135,11 +67,13 @@ HOT void insert_by_rank(uint8_t *indices, int64_t *ranks, size_t at, int64_t ran
 HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 {
     size_t width = stride < 0 ? -(size_t)stride : (size_t)stride;
-    uintptr_t low = sweep->columns[cluster->indices[0]].low;
+    uintptr_t low = UINTPTR_MAX;
+    for (size_t i = 0; i < cluster->count; i++)
+        low = sweep->slots[cluster->indices[i]] < low ? sweep->slots[cluster->indices[i]] : low;
     int64_t ranks[MAX_STEPS];
     for (size_t i = 0; i < cluster->count; i++) {
         uint8_t index = cluster->indices[i];
-        size_t offset = sweep->columns[index].low - low, lane = offset < width ? 0 : offset / width;
+        size_t offset = sweep->slots[index] - low, lane = offset < width ? 0 : offset / width;
         if (offset - (lane * width) + sweep->body->steps[index].size > width)
             return false;
         int64_t behind = stride > 0 ? -(int64_t)lane : (int64_t)lane;
@@ -151,157 +85,183 @@ HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 HOT void replay_strided(const Sweep *sweep, const uint8_t *index)
 {
     const Step *step = &sweep->body->steps[*index];
-    Stride stride = {sweep->slots[*index], sweep->columns[*index].stride, sweep->rows,
-                     sweep->start};
+    Stride stride = {sweep->slots[*index], sweep->strides[*index], sweep->rows, sweep->start};
     if (step->kind > WRITE_SCALAR || (stride.bytes & (intptr_t)(step->size - 1)))
         replay_rows(sweep, index, 1, 1);
     else
         (step->kind == READ_SCALAR ? read_strided : write_strided)(step->site, step->size, &stride);
 }
 
-/* Returns false, having done nothing, unless all the columns read one and the same cell. */
-HOT bool replay_fixed_reads(const Sweep *sweep, const uint8_t *indices, size_t count)
+HOT void sort_by_column(Choice *cluster)
+{
+    int64_t ranks[MAX_STEPS];
+    for (size_t i = 0; i < cluster->count; i++)
+        insert_by_rank(cluster->indices, ranks, i, cluster->indices[i]);
+}
+
+/* Takes the tail too. Returns false, having done nothing, unless the columns only read. */
+HOT bool replay_as_reads(Sweep *sweep, Choice *cluster)
 {
     const Step *steps = sweep->body->steps;
-    const Column *first = &sweep->columns[*indices];
-    for (size_t i = 0; i < count; i++)
-        if (steps[indices[i]].kind != READ_SCALAR || sweep->columns[indices[i]].low != first->low ||
-            sweep->columns[indices[i]].end != first->end)
+    for (size_t i = 0; i < cluster->count; i++)
+        if (steps[cluster->indices[i]].kind != READ_SCALAR)
             return false;
-    Cell *cell;
-    if (!find_live_cell(first->low, steps[*indices].size, &cell))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        read_throughout(steps[indices[i]].site, cell, sweep->start, sweep->rows);
+    sort_by_column(cluster);
+    visit_iteration(sweep->start);
+    for (size_t i = 0; i < cluster->count; i++) {
+        uint8_t index = cluster->indices[i];
+        replay_reads(sweep, index, &steps[index]);
+        sweep->extents[index].end = 0;
+    }
     return true;
 }
 
-HOT void replay_in_order(const Sweep *sweep, const uint8_t *indices, size_t count, intptr_t stride)
-{
-    /* Where every iteration does the same to the same memory, the last stands for all but the
-     * first. */
-    if (stride != 0)
-        replay_rows(sweep, indices, count, 1);
-    else if (!replay_fixed_reads(sweep, indices, count))
-        replay_rows(sweep, indices, count, sweep->rows - 1);
-}
-
 /* The stride is that of all its columns. */
-COLD void replay_cluster(const Sweep *sweep, Choice *cluster, intptr_t stride)
+HOT void replay_cluster(Sweep *sweep, Choice *cluster, intptr_t stride)
 {
-    if (stride != 0 && stride != SCATTERED && order_by_lane(sweep, cluster, stride)) {
+    bool moves = stride != 0 && stride != SCATTERED;
+    bool prefers_lanes = moves && cluster->count > 1 && sweep->rows >= LATHE_MANY_ROWS;
+    if (!prefers_lanes && replay_as_reads(sweep, cluster))
+        return;
+    if (moves && (cluster->count == 1 || order_by_lane(sweep, cluster, stride))) {
         for (size_t i = 0; i < cluster->count; i++)
             replay_strided(sweep, &cluster->indices[i]);
         return;
     }
-    int64_t ranks[MAX_STEPS];
-    for (size_t i = 0; i < cluster->count; i++)
-        insert_by_rank(cluster->indices, ranks, i, cluster->indices[i]);
-    replay_in_order(sweep, cluster->indices, cluster->count, stride);
-}
-
-HOT void replay_alone(const Sweep *sweep, const uint8_t *index)
-{
-    intptr_t stride = sweep->columns[*index].stride;
-    if (stride == 0 || stride == SCATTERED)
-        replay_in_order(sweep, index, 1, stride);
-    else
-        replay_strided(sweep, index);
+    sort_by_column(cluster);
+    /* Where every iteration does the same to the same memory, the last stands for all but the
+     * first. */
+    replay_rows(sweep, cluster->indices, cluster->count, stride == 0 ? sweep->rows - 1 : 1);
 }
 
 /* The order rarely changes between sweeps, so this mostly only checks it. */
-HOT void sort_by_address(Step *steps, const Column *columns, size_t count)
+HOT void sort_by_address(Step *steps, const struct Extent *extents, size_t count)
 {
     uintptr_t highest = 0;
     for (size_t i = 0; i < count; i++) {
         uint8_t index = steps[i].by_address;
-        if (LIKELY(columns[index].low >= highest)) {
-            highest = columns[index].low;
+        if (LIKELY(extents[index].low >= highest)) {
+            highest = extents[index].low;
             continue;
         }
         size_t at = i;
-        for (; at > 0 && columns[steps[at - 1].by_address].low > columns[index].low; at--)
+        for (; at > 0 && extents[steps[at - 1].by_address].low > extents[index].low; at--)
             steps[at].by_address = steps[at - 1].by_address;
         steps[at].by_address = index;
     }
 }
 
-HOT void replay_clusters(const Sweep *sweep)
+/* A column whose tail is still to be replayed keeps its extent. */
+HOT void replay_clusters(Sweep *sweep)
 {
     Step *next = sweep->body->steps, *last = next + sweep->body->columns;
-    const Column *columns = sweep->columns;
-    sort_by_address(next, columns, sweep->body->columns);
+    const struct Extent *extents = sweep->extents;
+    sort_by_address(next, extents, sweep->body->columns);
     while (next < last) {
-        const uint8_t *leader = &next++->by_address;
-        uintptr_t end = columns[*leader].end;
+        Choice cluster;
+        uint8_t leader = cluster.indices[0] = next++->by_address;
+        uintptr_t end = extents[leader].end;
+        intptr_t stride = sweep->strides[leader];
         if (end == 0)
             continue;
-        if (next == last || columns[next->by_address].low >= end) {
-            replay_alone(sweep, leader);
-            continue;
-        }
-        Choice cluster;
-        cluster.indices[0] = *leader;
-        intptr_t stride = columns[*leader].stride;
-        for (cluster.count = 1; next < last && columns[next->by_address].low < end; next++) {
-            const Column *column = &columns[cluster.indices[cluster.count++] = next->by_address];
-            end = column->end > end ? column->end : end;
-            stride = column->stride == stride ? stride : SCATTERED;
+        for (cluster.count = 1; next < last && extents[next->by_address].low < end; next++) {
+            uint8_t index = cluster.indices[cluster.count++] = next->by_address;
+            end = extents[index].end > end ? extents[index].end : end;
+            stride = sweep->strides[index] == stride ? stride : SCATTERED;
         }
         replay_cluster(sweep, &cluster, stride);
     }
 }
 
-HOT void replay_row(Body *body, Column *columns, const uintptr_t *slots)
+COLD void sweep_by_clusters(Sweep *sweep)
 {
-    for (size_t i = 0; i < body->columns; i++) {
-        Step *step = &body->steps[i];
-        if (!slots[i])
-            continue;
-        columns[i].ran++;
-        if (step->kind != MARK) {
-            site_of(body, step);
-            replay(step, slots[i]);
+    const Step *steps = sweep->body->steps;
+    const size_t columns = sweep->body->columns;
+    for (size_t index = 0; index < columns; index++)
+        measure_column(sweep, index);
+    replay_clusters(sweep);
+    visit_iteration(sweep->start + (sweep->rows * TICK));
+    const uintptr_t *tail = sweep->slots + (sweep->rows * sweep->width);
+    for (size_t index = 0; index < columns; index++)
+        if (tail[index] && sweep->extents[index].end)
+            replay(&steps[index], tail[index]);
+}
+
+COLD void sweep_by_columns(Sweep *sweep)
+{
+    const Step *step = sweep->body->steps;
+    for (size_t index = 0, columns = sweep->body->columns; index < columns; index++, step++) {
+        bool is_usual =
+            LIKELY(step->site) && LIKELY(!is_settled(step->site)) && LIKELY(sweep->slots[index]);
+        if (is_usual || measure_column(sweep, index).end)
+            replay_reads(sweep, index, step);
+    }
+    visit_iteration(sweep->start + (sweep->rows * TICK));
+}
+
+/* The writes and births of settled sites do not count. */
+HOT bool only_reads(Body *body)
+{
+    for (; body->leading_reads < body->columns; body->leading_reads++) {
+        const Step *step = &body->steps[body->leading_reads];
+        if (step->kind != READ_SCALAR && step->kind != MARK &&
+            !(step->site && is_settled(step->site)))
+            return false;
+    }
+    return true;
+}
+
+COLD void sweep_row_by_row(Sweep *sweep)
+{
+    Body *body = sweep->body;
+    for (size_t index = 0; index < body->columns; index += LANES)
+        *(volatile Slots *)&sweep->filled[index] = (Slots){0};
+    const uintptr_t *slots = sweep->slots;
+    for (size_t row = 0; row <= sweep->rows; row++, slots += sweep->width) {
+        if (row > 0)
+            visit_iteration(now + TICK);
+        for (size_t index = 0; index < body->columns; index++) {
+            Step *step = &body->steps[index];
+            if (!slots[index])
+                continue;
+            sweep->filled[index]++;
+            if (step->kind != MARK) {
+                site_of(body, step);
+                replay(step, slots[index]);
+            }
         }
     }
 }
 
-HOT void count_calls(Body *body, const Column *columns)
+HOT void count_calls(Body *body, const size_t *filled)
 {
     Step *calls = &body->steps[body->columns];
-    for (Step *step = calls; step < calls + body->calls; step++) {
-        size_t ran = columns[step->witness].ran;
-        if (ran > 0) {
+    for (Step *step = calls, *end = calls + body->calls; step < end; step++) {
+        if (filled[step->witness] > 0) {
             Site *site = site_of(body, step);
-            *(step->kind == ENTER ? &site->call.entered : &site->call.made) += ran;
+            *(step->kind == ENTER ? &site->call.entered : &site->call.made) +=
+                filled[step->witness];
         }
     }
 }
 
-/* Replays whole rows and then the one that is under way, whose iteration is current afterwards. */
-HOT void sweep_rows(Body *body, Column *columns, const uintptr_t *slots, size_t rows)
+/* Afterwards the tail's iteration is the current one. */
+HOT void sweep_rows(Sweep *sweep)
 {
-    enum { FEWEST_FOR_CLUSTERS = 4 };
-    if (UNLIKELY(now + (rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
+    enum { FEWEST_FOR_COLUMNS = 4 };
+    if (UNLIKELY(now + (sweep->rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
         renumber_times();
-    top->trips += rows;
-    /* Clusters need every iteration to last one tick, which an interrupted one may not have. */
-    if (rows >= FEWEST_FOR_CLUSTERS && LIKELY(now == top->from)) {
-        Sweep sweep = {body, columns, slots, body->width, rows, now};
-        measure_columns(&sweep);
-        replay_clusters(&sweep);
-        visit_iteration(sweep.start + (rows * TICK));
-        slots += rows * body->width;
+    top->trips += sweep->rows;
+    /* Columns need every iteration to last one tick, which an interrupted one does not. */
+    if (sweep->rows >= FEWEST_FOR_COLUMNS && LIKELY(now == top->from)) {
+        sweep->start = now;
+        find_strides(sweep);
+        (sweep->rows < LATHE_MANY_ROWS && only_reads(sweep->body) ? sweep_by_columns
+                                                                  : sweep_by_clusters)(sweep);
     } else {
-        for (size_t i = 0; i < body->columns; i++)
-            columns[i].ran = 0;
-        for (; rows > 0; rows--, slots += body->width) {
-            replay_row(body, columns, slots);
-            visit_iteration(now + TICK);
-        }
+        sweep_row_by_row(sweep);
     }
-    replay_row(body, columns, slots);
-    count_calls(body, columns);
+    count_calls(sweep->body, sweep->filled);
 }
 
 #endif

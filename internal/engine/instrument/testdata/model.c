@@ -2,7 +2,7 @@
  *
  * The model has no clock, cache or planes. Each access remembers the loop runs and
  * iterations that were active, and each byte remembers its write and all reads since. */
-#include "../runtime/runtime.c"
+#include "runtime/runtime.c"
 
 enum { NODES = 40, MOST_DEPTH = 15, MEMORY = 3 * PAGE_BYTES, MOST_EVENTS = 6000, MOST_SITES = 2 * NODES + 2 };
 
@@ -49,6 +49,7 @@ static int access_site(int node) { return NODES + 2 + node; }
 
 static bool has_arrays;
 static int array_strides[4];
+static int reads_from; /* begins a stretch of nodes that do not write */
 
 static void generate(int from, int to, int loop_chance)
 {
@@ -65,6 +66,8 @@ static void generate(int from, int to, int loop_chance)
             nodes[i].stride = array_strides[array] * (8 >> (array / 2));
             nodes[i].spread = pick(20) ? 1 : 3;
         }
+        if (nodes[i].kind != RECUR && i >= reads_from && i < reads_from + 12)
+            nodes[i].kind = READ;
         if (pick(100) < loop_chance && to - i > 1) {
             nodes[i].kind = LOOP;
             nodes[i].children = loop_chance > 50 ? to - i - 1 - pick(2) : 1 + pick(to - i - 1);
@@ -257,6 +260,7 @@ int main(int argc, char **argv)
     for (int seed = 0; seed < seeds; seed++) {
         random_state = seed;
         has_arrays = seed % 2;
+        reads_from = pick(2 * NODES);
         for (int array = 0; array < 4; array++)
             array_strides[array] = pick(5) - 1;
         memset(bodies, 0, sizeof bodies);

@@ -28,7 +28,10 @@ static void *elsewhere(void *result) {
     return nullptr;
 }
 
+long settling();
+
 int main() {
+    std::printf("%ld\n", settling());
     std::vector<Vec> path(300, Vec(1, 2, 3));
     Vec sum(0, 0, 0);
     for (Vec &v : path) // logged
