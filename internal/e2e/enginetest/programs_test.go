@@ -209,6 +209,29 @@ func TestTheMemoryLimitStopsTheRun(t *testing.T) {
 	}
 }
 
+// The array's cells would take 128 MiB.
+func TestALargeArrayNeedsLittleShadow(t *testing.T) {
+	t.Parallel()
+	var recorded [][]string
+	for _, limit := range []string{"100", "100000"} {
+		p := newProject(t, map[string]string{"main.c": `enum { N = 1 << 23 };
+			static int a[N];
+			int main(void) {
+				for (int i = 0; i < N; i++) a[i] = i;
+				for (int i = 0; i < N; i++) a[i] = a[i == N - 1 ? 77777 : i] / 2;
+				for (int i = 0; i < N; i++) a[N - 1 - i] += a[i % 2];
+			}`})
+		p.instrumented("$CC main.c -o prog")
+		if result := p.try(p.session.RunEnv(p.env).With("LATHE_MEMORY_LIMIT_MIB", limit), "./prog"); result.Code != 0 {
+			t.Fatalf("with %s MiB: %+v", limit, result)
+		}
+		recorded = append(recorded, describeProfile(p.profile()))
+	}
+	if !slices.Equal(recorded[0], recorded[1]) {
+		t.Errorf("recorded %q in little memory, and else %q", recorded[0], recorded[1])
+	}
+}
+
 func TestWorkAndNestingFollowCalls(t *testing.T) {
 	result := checkProject(t, map[string]string{"main.c": `static int grid[50][200], order[50];
 		static void row(int *cells) {

@@ -135,8 +135,8 @@ HOT void access_range(Site *site, uintptr_t address, size_t size, bool is_text, 
     while (size > 0) {
         Chunk *chunk = chunk_for(address);
         size_t offset = chunk_offset(address);
-        Piece piece = UNLIKELY(is_untouched_page(chunk, offset, size))
-                          ? (Piece){&chunk->untouched_page[offset / PAGE_BYTES], 1, PAGE_BYTES}
+        Piece piece = UNLIKELY(is_folded_page(chunk, offset, size))
+                          ? (Piece){&chunk->folded_page[offset / PAGE_BYTES], 1, PAGE_BYTES}
                           : first_piece(chunk, offset, size, is_text);
         for (Cell *cell = piece.cells; cell < piece.cells + piece.count; cell++) {
             /* Neighbours mostly have one history, and then get one future. */

@@ -245,7 +245,7 @@ static void forget_block(uintptr_t address, size_t size)
         if (chunk && chunk->grain[offset / WORD_BYTES])
             shadow_reset(address, done, (Cell){LIVE, 0}, 0);
         else if (chunk)
-            chunk->untouched_page[offset / PAGE_BYTES] = (Cell){LIVE, 0};
+            chunk->folded_page[offset / PAGE_BYTES] = (Cell){LIVE, 0};
         address += done;
         size -= done;
     }

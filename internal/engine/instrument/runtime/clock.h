@@ -19,6 +19,7 @@ enum { TICK = 16, LEVEL_BITS = 12, SPAN_BITS = 24, MAX_SPANS = 1 << SPAN_BITS };
 #ifndef LATHE_LAST_TICK
 #define LATHE_LAST_TICK (NEVER / TICK - 1)
 #endif
+#define LAST_TIME ((Time)LATHE_LAST_TICK * TICK)
 
 /* One bit per loop depth, lowest first. Loops deeper than the last bit share it. */
 typedef uint64_t Levels;
@@ -51,7 +52,9 @@ static Time now;
 static Time time_dropped;
 extern PER_THREAD uint32_t __lathe_depth;
 
-static void renumber_times(void);
+/* See upkeep.h. It is done between accesses, when the clock is about to pass this time. */
+static Time upkeep_time = LAST_TIME;
+static void keep_up(Time needed);
 
 static void clock_start(void)
 {
@@ -59,10 +62,15 @@ static void clock_start(void)
     top[1].from = NEVER;
 }
 
+HOT void prepare_ticks(size_t count)
+{
+    if (UNLIKELY(now + (count * TICK) >= upkeep_time))
+        keep_up(count * TICK);
+}
+
 HOT Time tick(void)
 {
-    if (UNLIKELY(now >= (Time)LATHE_LAST_TICK * TICK))
-        renumber_times();
+    prepare_ticks(1);
     return now += TICK;
 }
 

@@ -6,8 +6,8 @@
 
 #include "hooks.h"
 #include "settling.h"
-#include "shadow.h"
 #include "table.h"
+#include "upkeep.h"
 
 /* Site 0 means "none". Site 1 is the call that starts main and static constructors. */
 enum { ROOT_CALL = 1, FIRST_CONTEXT = 2 };

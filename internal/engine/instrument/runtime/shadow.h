@@ -45,18 +45,29 @@ enum {
 };
 
 typedef struct Chunk {
-    /* The size of each word's cells; 0 on a page not touched since its allocation. */
+    /* The size of each word's cells; 0 on a page that has a single cell, as a new one does. */
     uint8_t grain[CHUNK_BYTES / WORD_BYTES];
     /* The cell of offset n at grain g is cells[(CHUNK_BYTES + n) / g]. */
     Cell cells[2 * CHUNK_BYTES];
-    Cell untouched_page[CHUNK_BYTES / PAGE_BYTES];
+    Cell folded_page[CHUNK_BYTES / PAGE_BYTES];
     struct Chunk *next;
 } Chunk;
 
 static Chunk **chunk_directory;
 static Chunk *all_chunks;
 
-static void shadow_start(void) { chunk_directory = reserve(CHUNK_COUNT * sizeof(Chunk *)); }
+/* The cells for parts of words that were made since pages were last folded. See upkeep.h. */
+static struct {
+    uint64_t pages, bytes, limit;
+} growth;
+
+static void shadow_start(void)
+{
+    enum { MOST_GROWTH_MIB = 768 };
+    chunk_directory = reserve(CHUNK_COUNT * sizeof(Chunk *));
+    growth.limit = memory_limit_mib / 4 < MOST_GROWTH_MIB ? memory_limit_mib * (MIB / 4)
+                                                          : (uint64_t)MOST_GROWTH_MIB * MIB;
+}
 
 HOT Chunk **chunk_slot(uintptr_t address)
 {
@@ -94,16 +105,21 @@ HOT Chunk *chunk_for(uintptr_t address)
     return *slot;
 }
 
-COLD void touch_page(Chunk *chunk, size_t offset, unsigned grain)
+COLD void unfold_page(Chunk *chunk, size_t offset, unsigned grain)
 {
     check_memory();
     size_t start = offset & -(size_t)PAGE_BYTES;
-    Cell born = chunk->untouched_page[start / PAGE_BYTES];
+    Cell born = chunk->folded_page[start / PAGE_BYTES];
     born.write |= LIVE;
     Cell *cells = cell_at(chunk, start, grain);
     for (unsigned i = 0; i < PAGE_WORDS * cells_per_word(grain); i++)
         cells[i] = born;
     memset(&chunk->grain[start / WORD_BYTES], (int)grain, PAGE_WORDS);
+    if (grain < WORD_BYTES) {
+        growth.pages++;
+        growth.bytes += PAGE_BYTES / grain * sizeof(Cell);
+        upkeep_time = growth.bytes >= growth.limit ? 0 : upkeep_time;
+    }
 }
 
 HOT void set_grain(Chunk *chunk, size_t word, unsigned grain)
@@ -157,7 +173,7 @@ COLD void split_word(Chunk *chunk, size_t offset, size_t size, bool is_text)
     size_t bytes = WORD_BYTES - (offset % WORD_BYTES);
     unsigned needed = 1U << __builtin_ctzll(offset | (bytes < size ? bytes : size) | WORD_BYTES);
     if (chunk->grain[offset / WORD_BYTES] == 0)
-        touch_page(chunk, offset, needed);
+        unfold_page(chunk, offset, needed);
     else
         regrain(chunk, offset & -(size_t)WORD_BYTES, is_text ? 1 : needed);
 }
@@ -178,12 +194,13 @@ HOT Piece first_piece(Chunk *chunk, size_t offset, size_t size, bool is_text)
     return (Piece){cell_at(chunk, offset, grain), bytes >> __builtin_ctz(grain), bytes};
 }
 
-HOT bool is_untouched_page(const Chunk *chunk, size_t offset, size_t size)
+HOT bool is_folded_page(const Chunk *chunk, size_t offset, size_t size)
 {
     return size >= PAGE_BYTES && offset % PAGE_BYTES == 0 && chunk->grain[offset / WORD_BYTES] == 0;
 }
 
-/* Makes whole pages of one chunk untouched again, and gives their cells back to the system. */
+/* Leaves whole pages of one chunk to their single cells, and gives the others back to the system.
+ */
 static void release_pages(Chunk *chunk, size_t offset, size_t size)
 {
     int saved_errno = errno;
@@ -213,8 +230,8 @@ COLD void shadow_reset(uintptr_t address, size_t size, Cell born, unsigned grain
         Chunk *chunk = chunk_for(address);
         size_t offset = chunk_offset(address);
         size_t done = PAGE_BYTES;
-        if (is_untouched_page(chunk, offset, size)) {
-            chunk->untouched_page[offset / PAGE_BYTES] = born;
+        if (is_folded_page(chunk, offset, size)) {
+            chunk->folded_page[offset / PAGE_BYTES] = born;
         } else if (releases && size >= PAGE_BYTES && offset % PAGE_BYTES == 0) {
             size_t in_chunk = CHUNK_BYTES - offset;
             release_pages(chunk, offset, (size < in_chunk ? size : in_chunk) & -(size_t)PAGE_BYTES);
@@ -246,40 +263,6 @@ HOT void shadow_reset_local(uintptr_t address, size_t size, Cell born, unsigned 
     }
     if (UNLIKELY(size > 0))
         shadow_reset(address, size, born, grain);
-}
-
-HOT void renumber(uint64_t *half)
-{
-    *half = (*half & ~TIME_MASK) | (uint64_t)(span_of(time_of(*half)) - spans) * TICK;
-}
-
-HOT void renumber_cell(Cell *cell)
-{
-    renumber(&cell->write);
-    if (cell->read)
-        renumber(&cell->read);
-}
-
-/* Only the span of a time matters, so when the clock runs out each time becomes its span's index.
- */
-static __attribute__((noinline)) void renumber_times(void)
-{
-    for (Chunk *chunk = all_chunks; chunk; chunk = chunk->next) {
-        for (size_t page = 0; page < CHUNK_BYTES; page += PAGE_BYTES) {
-            if (chunk->grain[page / WORD_BYTES] == 0) {
-                renumber_cell(&chunk->untouched_page[page / PAGE_BYTES]);
-                continue;
-            }
-            for (size_t word = page; word < page + PAGE_BYTES; word += WORD_BYTES) {
-                unsigned grain = chunk->grain[word / WORD_BYTES];
-                for (unsigned i = 0; i < cells_per_word(grain); i++)
-                    renumber_cell(cell_at(chunk, word, grain) + i);
-            }
-        }
-    }
-    time_dropped += now - ((Time)(top - spans) * TICK);
-    for (Span *span = spans; span <= top; span++)
-        now = span->from = (Time)(span - spans) * TICK;
 }
 
 #endif

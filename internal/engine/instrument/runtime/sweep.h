@@ -249,8 +249,7 @@ HOT void count_calls(Body *body, const size_t *filled)
 HOT void sweep_rows(Sweep *sweep)
 {
     enum { FEWEST_FOR_COLUMNS = 4 };
-    if (UNLIKELY(now + (sweep->rows * TICK) >= (Time)LATHE_LAST_TICK * TICK))
-        renumber_times();
+    prepare_ticks(sweep->rows);
     top->trips += sweep->rows;
     /* Columns need every iteration to last one tick, which an interrupted one does not. */
     if (sweep->rows >= FEWEST_FOR_COLUMNS && LIKELY(now == top->from)) {

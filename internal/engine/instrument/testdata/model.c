@@ -134,7 +134,7 @@ static void access_memory(Site *context, int node, uintptr_t *slot)
 }
 
 static Body *bodies[NODES];
-static long logged_runs;
+static long logged_runs, folded_pages;
 
 /* Returns NULL unless the loop holds accesses only. */
 static Body *body_of(int loop)
@@ -203,6 +203,8 @@ static void execute(Function *function, Site *context, int from, int to)
             position.depth--;
         } else if (nodes[i].kind != LOOP && nodes[i].kind != RECUR) {
             access_memory(context, i, NULL);
+            if (nodes[i].size > PAGE_BYTES || pick(50) == 0)
+                folded_pages += fold_pages();
         }
     }
 }
@@ -284,7 +286,7 @@ int main(int argc, char **argv)
         total += agreed;
         deep += too_deep;
     }
-    printf("%d nests agree on %ld dependencies; %d are deeper than the level bits; %ld loops were logged\n",
-           seeds, total, deep, logged_runs);
-    return total == 0 || deep == 0 || logged_runs == 0;
+    printf("%d nests agree on %ld dependencies; %d are deeper than the level bits; %ld loops were logged, and %ld pages folded\n",
+           seeds, total, deep, logged_runs, folded_pages);
+    return total == 0 || deep == 0 || logged_runs == 0 || folded_pages == 0;
 }
