@@ -16,6 +16,10 @@ const (
 	descriptorBytes = 48
 )
 
+// A function that is named more often is not inlined: that would multiply its hooks in the build, and save little beside
+// their cost. One that is not closed may need it, for the constants in its assembly.
+const mostInlined = 8
+
 // hooker places the hooks of one function. Hooks for one line run in the order they are placed.
 type hooker struct {
 	*rewriter
@@ -245,6 +249,8 @@ func (h *hooker) hookCall(index int, call *ir.Instr) {
 	h.emit("store ptr %s, ptr @__lathe_caller", site)
 	if callee := call.Direct(); callee == nil || !probe.HasHooks(callee, h.unit.Owns(callee.Location().File)) {
 		h.emit("store i64 %s, ptr %s", h.value("add i64 %s, 1", h.value("load i64, ptr %s", site)), site)
+	} else if h.mentions[callee] > mostInlined && h.knownCallee(call) != nil && h.shapeOf(callee).isClosed {
+		h.replaced[call.Line] = call.NotInlined()
 	}
 }
 

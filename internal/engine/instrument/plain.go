@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"lathe/internal/engine/ir"
@@ -20,7 +21,7 @@ type plainCopies struct {
 func plainName(f *ir.Function) string { return fmt.Sprintf("@__lathe_plain.%d", f.Line) }
 
 func (r *rewriter) findPlainCopies() {
-	r.plain = plainCopies{map[*ir.Function]bool{}, map[*ir.Function]edits{}, r.module.CountMentions()}
+	r.plain = plainCopies{map[*ir.Function]bool{}, map[*ir.Function]edits{}, maps.Clone(r.mentions)}
 	for _, f := range r.module.Functions {
 		if r.hasHooks(f) && f.Rest == nil && canCopy(f.Body().Blocks) {
 			r.plain.has[f] = true

@@ -44,8 +44,9 @@ type rewriter struct {
 	module *ir.Module
 	unit   *wrapper.Unit
 	wrapper.Hooks
-	plain plainCopies
-	plans map[*ir.Function]*placedPlan
+	plain    plainCopies
+	mentions map[*ir.Function]int
+	plans    map[*ir.Function]*placedPlan
 	// callees holds nil for a function that cannot log its steps.
 	callees map[*ir.Function]*steps
 	copied  map[*ir.Function]bool
@@ -61,7 +62,7 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 		return "", err
 	}
 	unit.SetFiles(module.Files(), root)
-	r := &rewriter{module: module, unit: unit, Hooks: hooks,
+	r := &rewriter{module: module, unit: unit, Hooks: hooks, mentions: module.CountMentions(),
 		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}, shapes: map[*ir.Function]shape{}}
 	if hooks.MayPause {
 		r.findPlainCopies()

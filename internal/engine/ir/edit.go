@@ -127,3 +127,9 @@ func extendList(line, name, item string, matches func(token) bool) (head, tail s
 	}
 	return line, ""
 }
+
+// NotInlined returns the first line of a direct call, changed so that it stays a call whatever the callee asks for.
+func (in *Instr) NotInlined() string {
+	head, tail := extendList(in.Function().Module.Lines[in.Line], in.Callee.Text, "", func(t token) bool { return t.text == in.Callee.Text })
+	return head + " noinline" + tail
+}
