@@ -115,7 +115,7 @@ var cxxGrammar = grammar{
 	"cell":      {"nested[i][j]", "nested[j][i]", "sheet.at(i, j)", "sheet.at(j, i)", "u[MIDDLE + <=row> + j]"},
 	"index":     {"std::min<int>(i, m)", "std::max<int>(i, lag)"},
 	"update": {
-		"std::swap(<=target>, <target>);", "std::fill_n(&<=array>[<=row>], <=count>, <value>);", "std::reverse(&<=array>[<=row>], &<=array>[<=row>] + <=count>);",
+		"std::swap(<=target>, <target>);", "std::fill_n(&<=array>[<=row>], <=count>, <value>);", "{ unsigned *from = &<=array>[<=row>]; std::reverse(from, from + <=count>); }",
 		"{ unsigned &at = <=target>; at += <value>; }", "{ Vector own(3, <value>); <=target> += own[2]; }",
 	},
 }

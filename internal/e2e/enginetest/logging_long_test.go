@@ -3,6 +3,7 @@
 package enginetest
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 )
@@ -12,6 +13,14 @@ func TestLoggingChangesNoProfile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			checkLogging(t, readFolder(t, "../../../cmd/lathe/testdata/workloads/"+name), "LATHE_PROFILE_DIR= sh compile.sh && ./prog "+size)
+		})
+	}
+	for seed := range uint64(8) {
+		name := fmt.Sprint("random", seed, []string{".c", ".cpp"}[seed%2])
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			files := map[string]string{name: randomProgram(seed, seed%2 == 1, kernelsPerProgram), "driver.h": readFolder(t, "testdata/random")["driver.h"]}
+			checkLogging(t, files, buildCommand(name, "$CC", "$CXX", "-w")+" && ./prog "+profiledInput)
 		})
 	}
 	for _, folder := range []string{"cases", "families", "effects"} {

@@ -103,7 +103,7 @@ func readFolder(t *testing.T, folder string) map[string]string {
 
 func TestLoggedLoopsRecordWhatHooksDo(t *testing.T) {
 	t.Parallel()
-	const script = `$CC -c shapes.c own_math.c && $CXX -std=c++17 objects.cpp settling.cpp shapes.o own_math.o -pthread -o prog && ./prog`
+	const script = `$CC -c shapes.c strides.c own_math.c && $CXX -std=c++17 objects.cpp settling.cpp shapes.o strides.o own_math.o -pthread -o prog && ./prog`
 	files := readFolder(t, "testdata/logging")
 	marked := strings.Count(fmt.Sprint(files), "// logged")
 	if logged := checkLogging(t, files, script); logged != marked {

@@ -51,5 +51,5 @@ func TestABudgetStillSeesEveryPhase(t *testing.T) {
 
 func TestABudgetThatSufficesChangesNothing(t *testing.T) {
 	t.Parallel()
-	checkPausing(t, readFolder(t, "testdata/logging"), "$CC -c shapes.c own_math.c && $CXX -std=c++17 objects.cpp settling.cpp shapes.o own_math.o -pthread -o prog && ./prog", time.Hour)
+	checkPausing(t, readFolder(t, "testdata/logging"), "$CC -c shapes.c strides.c own_math.c && $CXX -std=c++17 objects.cpp settling.cpp shapes.o strides.o own_math.o -pthread -o prog && ./prog", time.Hour)
 }

@@ -128,8 +128,10 @@ func (h *hooker) unwindTo(block *ir.Block) {
 
 func (h *hooker) hookBlockStart(block *ir.Block, descriptor string) {
 	h.moveToStart(block)
-	if slices.ContainsFunc(block.Preds, func(pred *ir.Block) bool { return h.logged[pred.Loop] != nil && pred.Loop != block.Loop }) {
-		h.emit("call void @__lathe_leave_log(ptr %%lathe.row.at)")
+	for i, pred := range block.Preds {
+		if l := h.logged[pred.Loop]; l != nil && pred.Loop != block.Loop && !slices.ContainsFunc(block.Preds[:i], l.Contains) {
+			h.closeLog(l, descriptor)
+		}
 	}
 	unwinds := block.Instrs[0].Op == ir.LandingPad
 	for _, pred := range block.Preds {
@@ -149,8 +151,10 @@ func (h *hooker) hookBlockStart(block *ir.Block, descriptor string) {
 	if unwinds {
 		h.unwindTo(block)
 	}
-	switch ran := fmt.Sprintf("ptr getelementptr (i8, ptr %s, i64 %d)", descriptor, descriptorBytes+block.Index); {
+	switch ran, logged := markOf(descriptor, block), h.logged[block.Loop]; {
 	case h.depthOf(block) == 0:
+	case logged.defersMark(block):
+		h.emit("store i1 true, ptr %s", logged.markOf(block))
 	case h.MayPause && !h.hasPlainCopy(block.Function):
 		h.emit("call void @__lathe_mark_block(%s)", ran)
 	default:
@@ -158,9 +162,17 @@ func (h *hooker) hookBlockStart(block *ir.Block, descriptor string) {
 	}
 }
 
+// markOf returns the operand at which a function's descriptor notes that a block ran.
+func markOf(descriptor string, block *ir.Block) string {
+	return fmt.Sprintf("ptr getelementptr (i8, ptr %s, i64 %d)", descriptor, descriptorBytes+block.Index)
+}
+
 func (h *hooker) hookBlockEnd(block *ir.Block, mayRecur bool) {
 	last := block.Terminator()
 	h.line = last.Line
+	if l := h.logged[block.Loop]; l != nil && slices.ContainsFunc(block.Succs, func(succ *ir.Block) bool { return !l.Contains(succ) }) {
+		h.noteTail(l, block)
+	}
 	for _, succ := range block.Succs {
 		if loop := succ.Loop; h.observed[loop] != 0 && loop.Header == succ {
 			h.hookJumpToHeader(loop, loop.Contains(block))
@@ -184,7 +196,7 @@ func (h *hooker) hookJumpToHeader(loop *ir.Loop, repeats bool) {
 	case logged != nil && repeats:
 		h.nextRow(logged)
 	case logged != nil:
-		h.openLog(loop)
+		h.openLog(logged)
 	case repeats:
 		h.emit("call void @__lathe_loop_next(ptr %s)", h.site(h.observed[loop]))
 	default:

@@ -49,7 +49,7 @@ type rewriter struct {
 	plans    map[*ir.Function]*placedPlan
 	// callees holds nil for a function that cannot log its steps.
 	callees map[*ir.Function]*steps
-	copied  map[*ir.Function]bool
+	copied  map[string]bool
 	shapes  map[*ir.Function]shape
 	// additions follow the module's own text.
 	additions strings.Builder
@@ -63,7 +63,7 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 	}
 	unit.SetFiles(module.Files(), root)
 	r := &rewriter{module: module, unit: unit, Hooks: hooks, mentions: module.CountMentions(),
-		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[*ir.Function]bool{}, shapes: map[*ir.Function]shape{}}
+		plans: map[*ir.Function]*placedPlan{}, callees: map[*ir.Function]*steps{}, copied: map[string]bool{}, shapes: map[*ir.Function]shape{}}
 	if hooks.MayPause {
 		r.findPlainCopies()
 	}
@@ -104,6 +104,9 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 	changes.apply(&out, module.Lines, 0, len(module.Lines))
 	if unit.Checked {
 		return checker.Finish(out.String()), nil
+	}
+	if module.Symbol("llvm.memcpy.p0.p0.i64") == nil {
+		r.additions.WriteString("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)\n")
 	}
 	return out.String() + r.additions.String() + hookDeclarations, nil
 }

@@ -18,7 +18,7 @@ func TestRuntimeAgreesWithTheSlowModel(t *testing.T) {
 	const seeds = 400
 	for name, flags := range map[string][]string{
 		"as shipped":        append(targetFlags(), "-O2"),
-		"renumbering often": {"-O1", "-DLATHE_LAST_TICK=90", "-DLATHE_RELEASED_PAGES=1", "-DLATHE_MANY_ROWS=7", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
+		"renumbering often": {"-O1", "-DLATHE_LAST_TICK=90", "-DLATHE_RELEASED_PAGES=1", "-DLATHE_MANY_ROWS=7", "-DLATHE_MOST_ROWS=8", "-fsanitize=undefined", "-fsanitize-trap=undefined"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -103,8 +103,7 @@ func (r *rewriter) loopThatRepeats(uses []use, jump *ir.Instr) int {
 	}
 	loop := jump.Targets[0].Loop
 	if loop == nil || loop.Contains(jump.Block) || slices.ContainsFunc(uses, func(u use) bool {
-		return !u.isFixed || u.from.Block.Loop != loop || !r.shapeOfInstr(u.from).isStraight ||
-			slices.ContainsFunc(loop.Latches, func(latch *ir.Block) bool { return !u.from.Block.Dominates(latch) })
+		return !u.isFixed || u.from.Block.Loop != loop || !r.shapeOfInstr(u.from).isStraight || !runsInEachIteration(u.from.Block, loop)
 	}) {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
 	"lathe/internal/engine/probe"
+	"lathe/internal/engine/ssa"
 )
 
 // placedPlan is a function's plan, with the place of each site.
@@ -16,8 +17,9 @@ type placedPlan struct {
 	// settling is the function's list of runtime/settling.h. maySettle has its sites that are in any function's list.
 	settling  []int
 	maySettle map[int]bool
-	// paramUsers is nil until usersOf needs it.
+	// These are nil until usersOf and registersOf need them.
 	paramUsers map[*ir.Param][]*ir.Instr
+	registers  *ssa.Function
 }
 
 func (r *rewriter) planOf(f *ir.Function) *placedPlan {

@@ -33,19 +33,24 @@ type step struct {
 	callee      *ir.Function
 	// witness is a column that is filled whenever a call is made, and firstColumn the callee's first.
 	witness, firstColumn int
-	// A step of frame 0 happens at an instruction; a column logs an address there.
+	// A step happens at an instruction of its frame; a column logs an address there.
 	at      *ir.Instr
-	address string
+	address ir.Value
 	// always marks a column that no branch skips.
 	always bool
 }
 
 // steps are those of code without a cycle and of its callees. Columns are in the order in which they run.
-type steps struct{ columns, calls []step }
+type steps struct {
+	columns, calls []step
+	// hidesWrites is set if memory may change without a column: in a library, or on a thread that the code keeps in step with.
+	hidesWrites bool
+}
 
 // add appends what other code does, which the call of that frame number enters, or 0 if it is the same function's.
 func (s *steps) add(other steps, frame int, always bool) {
 	columns, calls := len(s.columns), len(s.calls)
+	s.hidesWrites = s.hidesWrites || other.hidesWrites
 	moved := func(inner step) step {
 		if inner.frame == 0 {
 			inner.frame = frame
@@ -64,6 +69,18 @@ func (s *steps) add(other steps, frame int, always bool) {
 }
 
 func (s *steps) fit() bool { return len(s.columns)+len(s.calls) < maxSteps }
+
+func (s *steps) callsLibrary() bool {
+	return slices.ContainsFunc(s.calls, func(call step) bool { return call.kind == libraryCall })
+}
+
+// blockOf returns the block of the outermost function in which a step, or the call that leads to it, happens.
+func (s *steps) blockOf(inner step) *ir.Block {
+	for inner.frame > 0 {
+		inner = s.calls[inner.frame-1]
+	}
+	return inner.at.Block
+}
 
 // loopSteps returns what an innermost loop would log, or nil if it is better hooked.
 func (r *rewriter) loopSteps(loop *ir.Loop) *steps {
@@ -119,18 +136,21 @@ func (r *rewriter) calleeSteps(f *ir.Function) *steps {
 	if f.Rest != nil || len(f.Body().Blocks) == 0 || len(f.Body().Loops) > 0 {
 		return nil
 	}
-	var returns []*ir.Block
-	for _, block := range f.Body().Blocks {
-		if block.Instrs[0].Op == ir.LandingPad {
-			return nil
-		}
-		if block.Terminator().Op == ir.Ret {
-			returns = append(returns, block)
-		}
+	if !slices.ContainsFunc(f.Body().Blocks, func(block *ir.Block) bool { return block.Instrs[0].Op == ir.LandingPad }) {
+		r.callees[f] = r.stepsOf(f.Body().Blocks, returnsOf(f))
 	}
-	r.callees[f] = r.stepsOf(f.Body().Blocks, returns)
 	return r.callees[f]
 }
+
+func returnsOf(f *ir.Function) []*ir.Block {
+	return slices.DeleteFunc(slices.Clone(f.Body().Blocks), func(block *ir.Block) bool { return block.Terminator().Op != ir.Ret })
+}
+
+func leadsToAll(block *ir.Block, ends []*ir.Block) bool {
+	return !slices.ContainsFunc(ends, func(end *ir.Block) bool { return !block.Dominates(end) })
+}
+
+func runsInEachIteration(block *ir.Block, loop *ir.Loop) bool { return leadsToAll(block, loop.Latches) }
 
 // stepsOf lists the steps of blocks through which control flows to one of the ends.
 func (r *rewriter) stepsOf(blocks, ends []*ir.Block) *steps {
@@ -141,7 +161,7 @@ func (r *rewriter) stepsOf(blocks, ends []*ir.Block) *steps {
 	all := &steps{}
 	for _, block := range ordered {
 		own, ok := r.blockSteps(block)
-		all.add(own, 0, !slices.ContainsFunc(ends, func(end *ir.Block) bool { return !block.Dominates(end) }))
+		all.add(own, 0, leadsToAll(block, ends))
 		if !ok || !all.fit() {
 			return nil
 		}
@@ -155,6 +175,7 @@ func (r *rewriter) blockSteps(block *ir.Block) (own steps, ok bool) {
 		if in.Op == ir.Unknown || in.Op == ir.InlineAsm || in.MustTail {
 			return own, false
 		}
+		own.hidesWrites = own.hidesWrites || in.Atomic || in.Volatile || in.Op == ir.Call && r.knownCallee(in) == nil && !isPlainIntrinsic(in)
 		for _, index := range plan.at[in] {
 			if site := plan.Sites[index]; site.Kind == probe.Call {
 				ok = r.addCall(&own, index, in)
@@ -167,6 +188,14 @@ func (r *rewriter) blockSteps(block *ir.Block) (own steps, ok bool) {
 		}
 	}
 	return own.withWitnesses(), true
+}
+
+func isPlainIntrinsic(call *ir.Instr) bool {
+	return call.IsMarker() || probe.IsIntrinsic(call) && probe.ModelOf(call) != nil && !hasUnseenAccess(call)
+}
+
+func hasUnseenAccess(call *ir.Instr) bool {
+	return slices.ContainsFunc(probe.Accesses(call), func(s probe.Site) bool { return s.IsUnseen() })
 }
 
 // withWitnesses lets one column of a block count all the entries into functions from it.
@@ -186,12 +215,12 @@ func (s *steps) withWitnesses() steps {
 }
 
 func markAt(in *ir.Instr) step {
-	return step{kind: mark, at: in, address: "inttoptr (i64 1 to ptr)", always: true}
+	return step{kind: mark, at: in, address: ir.Value{Text: "inttoptr (i64 1 to ptr)"}, always: true}
 }
 
 func (s *steps) addAccess(index int, site probe.Site, at *ir.Instr) (ok bool) {
 	in := site.Instr
-	column := step{site: index, size: site.Size.Bytes, at: at, address: site.Address.Text, always: true}
+	column := step{site: index, size: site.Size.Bytes, at: at, address: site.Address, always: true}
 	switch site.Kind {
 	case probe.Local:
 		column.kind, column.grain, ok = beginLife, grainOf(site), in == nil || len(in.Args) == 0
@@ -220,7 +249,7 @@ func (r *rewriter) addCall(s *steps, index int, call *ir.Instr) (ok bool) {
 		s.calls = append(s.calls, step{kind: libraryCall, site: index, at: call, witness: len(s.columns)})
 		s.columns = append(s.columns, markAt(call))
 		model := probe.ModelOf(call)
-		return model != nil && isArithmetic(model) && !slices.ContainsFunc(probe.Accesses(call), func(s probe.Site) bool { return s.IsUnseen() })
+		return model != nil && isArithmetic(model) && !hasUnseenAccess(call)
 	}
 	inner := r.calleeSteps(callee)
 	if inner == nil || r.knownCallee(call) == nil {

@@ -10,6 +10,8 @@
 enum { READ_SCALAR, WRITE_SCALAR, READ_RANGE, WRITE_RANGE, BEGIN_LIFE, MARK, CALL, ENTER };
 enum { MAX_STEPS = 240 };
 
+#define SCATTERED INTPTR_MIN
+
 typedef struct {
     uint8_t kind;
     union {
@@ -25,6 +27,10 @@ typedef struct {
     };
     /* NULL until the step has run in the body's context. */
     Site *site;
+    /* A regular column runs in each iteration, moves by its stride, and logs only its last address.
+     * Any other is SCATTERED, and has a slot in each row. */
+    intptr_t stride;
+    size_t slot;
 } Step;
 
 /* The steps that have a column come first, in the order in which they run. The calls follow. */

@@ -7,6 +7,7 @@
 #include <wchar.h>
 
 typedef struct Body Body;
+typedef struct Log Log;
 
 /* Set before each call, to the calling site. */
 extern PER_THREAD Site *__lathe_caller;
@@ -25,10 +26,11 @@ void __lathe_loop_next(Site *loop);
 void __lathe_loop_finish(Site *loop);
 
 /* An innermost loop may log its steps instead. These take the place of loop_start and loop_next,
- * and log_end comes before the loop is closed. row is that of the current iteration. */
-uintptr_t *__lathe_log_start(Site *loop, Body *body, Site *context);
-void __lathe_log_full(uintptr_t *row);
-void __lathe_log_end(uintptr_t *row);
+ * and log_end comes before the loop is closed. rows counts the whole iterations since the log was
+ * last full, and tail the columns that the one under way has passed. */
+Log *__lathe_log_start(Site *loop, Body *body, Site *context);
+void __lathe_log_full(Log *log, size_t rows);
+void __lathe_log_end(Log *log, size_t rows, uint32_t tail);
 
 void __lathe_read1(Site *site, const void *address);
 void __lathe_read2(Site *site, const void *address);

@@ -7,8 +7,8 @@ declare void @__lathe_loop_start(ptr) nounwind
 declare void @__lathe_loop_next(ptr) nounwind
 declare void @__lathe_loop_finish(ptr) nounwind
 declare ptr @__lathe_log_start(ptr, ptr, ptr) nounwind
-declare void @__lathe_log_full(ptr) nounwind
-declare void @__lathe_log_end(ptr) nounwind
+declare void @__lathe_log_full(ptr, i64) nounwind
+declare void @__lathe_log_end(ptr, i64, i32) nounwind
 declare void @__lathe_read1(ptr, ptr) nounwind
 declare void @__lathe_read2(ptr, ptr) nounwind
 declare void @__lathe_read4(ptr, ptr) nounwind
@@ -73,27 +73,39 @@ done:
   ret void
 }
 
-define internal ptr @__lathe_next_row(ptr %log, ptr %row, i64 %row.bytes, i64 %log.bytes) alwaysinline nounwind {
-  %next = getelementptr i8, ptr %row, i64 %row.bytes
-  %end = getelementptr i8, ptr %log, i64 %log.bytes
-  %is.full = icmp eq ptr %next, %end
+define internal i64 @__lathe_make_room(ptr %log, i64 %rows, i64 %most) alwaysinline nounwind {
+  %is.full = icmp eq i64 %rows, %most
   br i1 %is.full, label %full, label %room, !prof !{!"branch_weights", i32 1, i32 100}
 room:
-  ret ptr %next
+  ret i64 %rows
 full:
-  call void @__lathe_log_full(ptr %next)
-  ret ptr %log
+  call void @__lathe_log_full(ptr %log, i64 %most)
+  ret i64 0
 }
 
-define internal void @__lathe_leave_log(ptr %row.at) alwaysinline nounwind {
-  %row = load ptr, ptr %row.at
-  %is.closed = icmp eq ptr %row, null
+define internal void @__lathe_leave_log(ptr %log.at, ptr %rows.at, ptr %tail.at, ptr %head, i64 %bytes) alwaysinline nounwind {
+  %log = load ptr, ptr %log.at
+  %is.closed = icmp eq ptr %log, null
   br i1 %is.closed, label %closed, label %open
 open:
-  call void @__lathe_log_end(ptr %row)
-  store ptr null, ptr %row.at
+  call void @llvm.memcpy.p0.p0.i64(ptr align 8 %log, ptr align 8 %head, i64 %bytes, i1 false)
+  %rows = load i64, ptr %rows.at
+  %tail = load i32, ptr %tail.at
+  call void @__lathe_log_end(ptr %log, i64 %rows, i32 %tail)
+  store ptr null, ptr %log.at
   br label %closed
 closed:
+  ret void
+}
+
+define internal void @__lathe_pass_mark(ptr %local.at, ptr %ran.at) alwaysinline nounwind {
+  %has.run = load i1, ptr %local.at
+  br i1 %has.run, label %mark, label %done
+mark:
+  store i8 1, ptr %ran.at
+  store i1 false, ptr %local.at
+  br label %done
+done:
   ret void
 }
 

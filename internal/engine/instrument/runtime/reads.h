@@ -85,22 +85,24 @@ HOT void stamp_throughout(Site *site, Cell *cell, size_t rows)
                  carried->earlier_iteration | site->access.stamp | end;
 }
 
-/* Replays a column from some row on, and returns how many of those rows are filled. */
-HOT size_t read_rows(const Sweep *sweep, size_t index, size_t from, unsigned size)
+/* Replays a column from some row on, and returns how many of those rows are filled. slots are a
+ * scattered one's. */
+HOT size_t read_rows(const Sweep *sweep, size_t index, size_t from, unsigned size,
+                     const uintptr_t *slots)
 {
     Site *site = sweep->body->steps[index].site;
-    const size_t width = sweep->width;
-    const uintptr_t *slot = sweep->slots + (from * width) + index;
+    const size_t rows = sweep->rows, width = sweep->width;
     size_t filled = 0;
     Reader reader = {0};
-    for (Time time = now + (from * TICK), last = now + (sweep->rows * TICK); time <= last;
-         time += TICK, slot += width) {
+    Time time = now + (from * TICK);
+    for (size_t row = from; row <= rows; row++, time += TICK) {
+        uintptr_t address = slots ? slots[row * width] : address_at(sweep, index, row);
         Cell *cell;
-        if (UNLIKELY(!*slot))
+        if (UNLIKELY(!address))
             continue;
         filled++;
-        if (!find_live_cell(*slot, size, &cell)) {
-            read_once(site, *slot, size, time);
+        if (!find_live_cell(address, size, &cell)) {
+            read_once(site, address, size, time);
         } else if (!read_expected(site, &reader, cell, time)) {
             reader = reader_for(site, cell);
             read_expected(site, &reader, cell, time);
@@ -109,12 +111,18 @@ HOT size_t read_rows(const Sweep *sweep, size_t index, size_t from, unsigned siz
     return filled;
 }
 
-COLD size_t read_scattered(const Sweep *sweep, size_t index, size_t from)
+COLD size_t read_scattered(const Sweep *sweep, size_t index)
 {
-    size_t size = sweep->body->steps[index].size;
-    return size == 8   ? read_rows(sweep, index, from, 8)
-           : size == 4 ? read_rows(sweep, index, from, 4)
-                       : read_rows(sweep, index, from, size);
+    const Step *step = &sweep->body->steps[index];
+    const uintptr_t *slots = sweep->slots + step->slot;
+    __builtin_assume(slots != NULL);
+    return step->size == 8 ? read_rows(sweep, index, 0, 8, slots)
+                           : read_rows(sweep, index, 0, step->size, slots);
+}
+
+COLD void read_remaining(const Sweep *sweep, size_t index, size_t from)
+{
+    read_rows(sweep, index, from, sweep->body->steps[index].size, NULL);
 }
 
 /* Takes live cells a step apart, and returns how many it took. */
@@ -144,9 +152,9 @@ COLD size_t read_cells(Site *site, Cell *cell, ptrdiff_t step, size_t count)
 
 HOT void read_evenly(const Sweep *sweep, size_t index, Site *site, unsigned size)
 {
-    uintptr_t first = sweep->slots[index];
-    intptr_t stride = sweep->strides[index];
-    size_t count = sweep->filled[index], done = 0;
+    uintptr_t first = sweep->columns[index].first;
+    intptr_t stride = sweep->columns[index].stride;
+    size_t count = sweep->columns[index].filled, done = 0;
     Cell *cell;
     if (LIKELY(find_cell(first, size, &cell))) {
         if (stride == 0 && LIKELY(follows_known_write(site, cell))) {
@@ -158,14 +166,14 @@ HOT void read_evenly(const Sweep *sweep, size_t index, Site *site, unsigned size
             done = read_cells(site, cell, stride >> __builtin_ctz(size), count);
     }
     if (UNLIKELY(done < count))
-        read_scattered(sweep, index, done);
+        read_remaining(sweep, index, done);
 }
 
 /* The column must have a filled row, and so a site. */
 HOT void replay_reads(Sweep *sweep, size_t index, const Step *step)
 {
-    if (UNLIKELY(sweep->strides[index] == SCATTERED))
-        sweep->filled[index] = read_scattered(sweep, index, 0);
+    if (UNLIKELY(sweep->columns[index].stride == SCATTERED))
+        sweep->columns[index].filled = read_scattered(sweep, index);
     else if (step->size == 8)
         read_evenly(sweep, index, step->site, 8);
     else

@@ -92,7 +92,7 @@ void __lathe_loop_finish(Site *loop)
     }
 }
 
-uintptr_t *__lathe_log_start(Site *loop, Body *body, Site *context)
+Log *__lathe_log_start(Site *loop, Body *body, Site *context)
 {
     if (UNLIKELY(!is_recorded(loop)))
         return open_unread_log(body);
@@ -101,22 +101,19 @@ uintptr_t *__lathe_log_start(Site *loop, Body *body, Site *context)
     return open_log(body, context);
 }
 
-void __lathe_log_full(uintptr_t *row)
+void __lathe_log_full(Log *log, size_t rows)
 {
-    if (UNLIKELY(is_unread(row)))
+    if (UNLIKELY(log == &unread_log))
         return;
-    Log *log = log_of(row);
-    drain_log(log, row);
-    log->pending.slots = log->slots;
+    drain_log(log, rows, 0);
     __lathe_caller = &logged_call;
 }
 
-void __lathe_log_end(uintptr_t *row)
+void __lathe_log_end(Log *log, size_t rows, uint32_t tail)
 {
-    if (UNLIKELY(is_unread(row)))
+    if (UNLIKELY(log == &unread_log))
         return;
-    Log *log = log_of(row);
-    drain_log(log, row);
+    drain_log(log, rows, tail);
     free_log = log;
 }
 

@@ -42,11 +42,12 @@ COLD void replay_rows(const Sweep *sweep, const uint8_t *indices, size_t count, 
 {
     const Step *steps = sweep->body->steps;
     for (size_t row = 0; row < sweep->rows; row += nth) {
-        const uintptr_t *slots = sweep->slots + (row * sweep->width);
         visit_iteration(sweep->start + (row * TICK));
-        for (const uint8_t *index = indices; index < indices + count; index++)
-            if (slots[*index])
-                replay(&steps[*index], slots[*index]);
+        for (const uint8_t *index = indices; index < indices + count; index++) {
+            uintptr_t address = address_at(sweep, *index, row);
+            if (address)
+                replay(&steps[*index], address);
+        }
     }
 }
 
@@ -69,11 +70,14 @@ HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
     size_t width = stride < 0 ? -(size_t)stride : (size_t)stride;
     uintptr_t low = UINTPTR_MAX;
     for (size_t i = 0; i < cluster->count; i++)
-        low = sweep->slots[cluster->indices[i]] < low ? sweep->slots[cluster->indices[i]] : low;
+        low = sweep->columns[cluster->indices[i]].first < low
+                  ? sweep->columns[cluster->indices[i]].first
+                  : low;
     int64_t ranks[MAX_STEPS];
     for (size_t i = 0; i < cluster->count; i++) {
         uint8_t index = cluster->indices[i];
-        size_t offset = sweep->slots[index] - low, lane = offset < width ? 0 : offset / width;
+        size_t offset = sweep->columns[index].first - low,
+               lane = offset < width ? 0 : offset / width;
         if (offset - (lane * width) + sweep->body->steps[index].size > width)
             return false;
         int64_t behind = stride > 0 ? -(int64_t)lane : (int64_t)lane;
@@ -85,7 +89,8 @@ HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 HOT void replay_strided(const Sweep *sweep, const uint8_t *index)
 {
     const Step *step = &sweep->body->steps[*index];
-    Stride stride = {sweep->slots[*index], sweep->strides[*index], sweep->rows, sweep->start};
+    Stride stride = {sweep->columns[*index].first, sweep->columns[*index].stride, sweep->rows,
+                     sweep->start};
     if (step->kind > WRITE_SCALAR || (stride.bytes & (intptr_t)(step->size - 1)))
         replay_rows(sweep, index, 1, 1);
     else
@@ -111,7 +116,7 @@ HOT bool replay_as_reads(Sweep *sweep, Choice *cluster)
     for (size_t i = 0; i < cluster->count; i++) {
         uint8_t index = cluster->indices[i];
         replay_reads(sweep, index, &steps[index]);
-        sweep->extents[index].end = 0;
+        sweep->columns[index].extent.end = 0;
     }
     return true;
 }
@@ -135,17 +140,18 @@ HOT void replay_cluster(Sweep *sweep, Choice *cluster, intptr_t stride)
 }
 
 /* The order rarely changes between sweeps, so this mostly only checks it. */
-HOT void sort_by_address(Step *steps, const struct Extent *extents, size_t count)
+HOT void sort_by_address(Step *steps, const Column *columns, size_t count)
 {
     uintptr_t highest = 0;
     for (size_t i = 0; i < count; i++) {
         uint8_t index = steps[i].by_address;
-        if (LIKELY(extents[index].low >= highest)) {
-            highest = extents[index].low;
+        if (LIKELY(columns[index].extent.low >= highest)) {
+            highest = columns[index].extent.low;
             continue;
         }
         size_t at = i;
-        for (; at > 0 && extents[steps[at - 1].by_address].low > extents[index].low; at--)
+        for (; at > 0 && columns[steps[at - 1].by_address].extent.low > columns[index].extent.low;
+             at--)
             steps[at].by_address = steps[at - 1].by_address;
         steps[at].by_address = index;
     }
@@ -155,19 +161,19 @@ HOT void sort_by_address(Step *steps, const struct Extent *extents, size_t count
 HOT void replay_clusters(Sweep *sweep)
 {
     Step *next = sweep->body->steps, *last = next + sweep->body->columns;
-    const struct Extent *extents = sweep->extents;
-    sort_by_address(next, extents, sweep->body->columns);
+    const Column *columns = sweep->columns;
+    sort_by_address(next, columns, sweep->body->columns);
     while (next < last) {
         Choice cluster;
         uint8_t leader = cluster.indices[0] = next++->by_address;
-        uintptr_t end = extents[leader].end;
-        intptr_t stride = sweep->strides[leader];
+        uintptr_t end = columns[leader].extent.end;
+        intptr_t stride = sweep->columns[leader].stride;
         if (end == 0)
             continue;
-        for (cluster.count = 1; next < last && extents[next->by_address].low < end; next++) {
+        for (cluster.count = 1; next < last && columns[next->by_address].extent.low < end; next++) {
             uint8_t index = cluster.indices[cluster.count++] = next->by_address;
-            end = extents[index].end > end ? extents[index].end : end;
-            stride = sweep->strides[index] == stride ? stride : SCATTERED;
+            end = columns[index].extent.end > end ? columns[index].extent.end : end;
+            stride = sweep->columns[index].stride == stride ? stride : SCATTERED;
         }
         replay_cluster(sweep, &cluster, stride);
     }
@@ -181,18 +187,20 @@ COLD void sweep_by_clusters(Sweep *sweep)
         measure_column(sweep, index);
     replay_clusters(sweep);
     visit_iteration(sweep->start + (sweep->rows * TICK));
-    const uintptr_t *tail = sweep->slots + (sweep->rows * sweep->width);
-    for (size_t index = 0; index < columns; index++)
-        if (tail[index] && sweep->extents[index].end)
-            replay(&steps[index], tail[index]);
+    for (size_t index = 0; index < columns; index++) {
+        uintptr_t tail =
+            sweep->columns[index].extent.end ? address_at(sweep, index, sweep->rows) : 0;
+        if (tail)
+            replay(&steps[index], tail);
+    }
 }
 
 COLD void sweep_by_columns(Sweep *sweep)
 {
     const Step *step = sweep->body->steps;
     for (size_t index = 0, columns = sweep->body->columns; index < columns; index++, step++) {
-        bool is_usual =
-            LIKELY(step->site) && LIKELY(!is_settled(step->site)) && LIKELY(sweep->slots[index]);
+        bool is_usual = LIKELY(step->site) && LIKELY(!is_settled(step->site)) &&
+                        LIKELY(sweep->columns[index].first);
         if (is_usual || measure_column(sweep, index).end)
             replay_reads(sweep, index, step);
     }
@@ -211,56 +219,59 @@ HOT bool only_reads(Body *body)
     return true;
 }
 
-COLD void sweep_row_by_row(Sweep *sweep)
+/* Of the first row, the columns before `replayed` are left out. */
+COLD void sweep_row_by_row(Sweep *sweep, size_t replayed)
 {
     Body *body = sweep->body;
-    for (size_t index = 0; index < body->columns; index += LANES)
-        *(volatile Slots *)&sweep->filled[index] = (Slots){0};
-    const uintptr_t *slots = sweep->slots;
-    for (size_t row = 0; row <= sweep->rows; row++, slots += sweep->width) {
+    for (size_t row = 0; row <= sweep->rows; row++) {
         if (row > 0)
             visit_iteration(now + TICK);
-        for (size_t index = 0; index < body->columns; index++) {
+        for (size_t index = row ? 0 : replayed; index < body->columns; index++) {
             Step *step = &body->steps[index];
-            if (!slots[index])
-                continue;
-            sweep->filled[index]++;
-            if (step->kind != MARK) {
+            uintptr_t address = step->kind == MARK ? 0 : address_at(sweep, index, row);
+            if (address) {
                 site_of(body, step);
-                replay(step, slots[index]);
+                replay(step, address);
             }
         }
     }
+    for (Step *call = &body->steps[body->columns], *end = call + body->calls; call < end; call++)
+        if (sweep->columns[call->witness].stride == SCATTERED)
+            measure_scattered(sweep, call->witness);
+    for (size_t index = 0; index < replayed; index++)
+        sweep->columns[index].filled -= body->steps[index].stride != SCATTERED;
 }
 
-HOT void count_calls(Body *body, const size_t *filled)
+HOT void count_calls(Body *body, const Column *columns)
 {
     Step *calls = &body->steps[body->columns];
     for (Step *step = calls, *end = calls + body->calls; step < end; step++) {
-        if (filled[step->witness] > 0) {
+        size_t made = columns[step->witness].filled;
+        if (made > 0) {
             Site *site = site_of(body, step);
-            *(step->kind == ENTER ? &site->call.entered : &site->call.made) +=
-                filled[step->witness];
+            *(step->kind == ENTER ? &site->call.entered : &site->call.made) += made;
         }
     }
 }
 
-/* Afterwards the tail's iteration is the current one. */
-HOT void sweep_rows(Sweep *sweep)
+/* Afterwards the tail's iteration is the current one. describe_columns explains most parameters. */
+HOT void sweep_rows(Sweep *sweep, const uintptr_t *head, size_t later, size_t passed,
+                    size_t replayed)
 {
     enum { FEWEST_FOR_COLUMNS = 4 };
     prepare_ticks(sweep->rows);
     top->trips += sweep->rows;
     /* Columns need every iteration to last one tick, which an interrupted one does not. */
-    if (sweep->rows >= FEWEST_FOR_COLUMNS && LIKELY(now == top->from)) {
+    if (sweep->rows >= FEWEST_FOR_COLUMNS && LIKELY(now == top->from) && LIKELY(!replayed)) {
         sweep->start = now;
-        find_strides(sweep);
+        describe_columns(sweep, head, later, passed, true);
         (sweep->rows < LATHE_MANY_ROWS && only_reads(sweep->body) ? sweep_by_columns
                                                                   : sweep_by_clusters)(sweep);
     } else {
-        sweep_row_by_row(sweep);
+        describe_columns(sweep, head, later, passed, false);
+        sweep_row_by_row(sweep, replayed);
     }
-    count_calls(sweep->body, sweep->filled);
+    count_calls(sweep->body, sweep->columns);
 }
 
 #endif

@@ -146,33 +146,45 @@ static Body *body_of(int loop)
     if (bodies[loop])
         return bodies[loop];
     Body *body = bodies[loop] = calloc(1, sizeof(Body) + count * sizeof(Step));
-    *body = (Body){.columns = count, .width = (count + 2) & ~1};
+    *body = (Body){.columns = count};
+    size_t slots = 0;
+    int irregular_chance = pick(3) * 50;
     for (int i = 0; i < count; i++) {
         const Node *n = &nodes[loop + 1 + i];
         bool is_scalar = n->size <= 8 && n->size != 3;
         int kind = n->kind == BIRTH ? BEGIN_LIFE : (is_scalar ? READ_SCALAR : READ_RANGE) + (n->kind == WRITE);
         body->steps[i] = (Step){.kind = kind, .grain = pick(2) << pick(4), .by_address = i,
-                                .site_index = access_site(loop + 1 + i), .size = n->size};
+                                .site_index = access_site(loop + 1 + i), .size = n->size, .stride = n->stride};
+        if (n->spread > 1 || n->is_skipped_at_times || n->size > PAGE_BYTES || pick(100) < irregular_chance) {
+            body->steps[i].stride = SCATTERED;
+            body->steps[i].slot = slots++;
+        }
     }
+    body->width = (slots + 1) & ~1;
     return body;
 }
 
 /* The last iteration stops part of the way, as at a loop's condition or a break. */
 static void execute_logged(Site *context, int loop, Body *body)
 {
-    uintptr_t *log = __lathe_log_start(context + loop_site(loop), body, context), *row = log;
-    int trips = pick(14), rows = 3 + pick(9);
+    Log *log = __lathe_log_start(context + loop_site(loop), body, context);
+    int trips = pick(14), most_rows = body->width ? 3 + pick(9) : -1, row = 0, count = 0;
+    if (event_count + (trips + 1) * body->columns > MOST_EVENTS)
+        trips = -1;
     for (int trip = 0; trip <= trips; trip++) {
         position.active[position.depth - 1].iteration = trip;
-        for (int i = 0, count = trip < trips ? body->columns : pick(body->columns + 1); i < count; i++)
-            if (event_count < MOST_EVENTS && !(nodes[loop + 1 + i].is_skipped_at_times && pick(2)))
-                access_memory(context, loop + 1 + i, &row[i]);
-        if (trip < trips && (row += body->width) == log + rows * body->width) {
-            __lathe_log_full(row);
-            row = log;
+        count = trip < trips ? body->columns : pick(body->columns + 1);
+        for (int i = 0; i < count; i++) {
+            const Step *step = &body->steps[i];
+            if (!(nodes[loop + 1 + i].is_skipped_at_times && pick(2)))
+                access_memory(context, loop + 1 + i, step->stride == SCATTERED ? &log->slots[row * body->width + step->slot] : &log->head[i]);
+        }
+        if (trip < trips && ++row == most_rows) {
+            __lathe_log_full(log, row);
+            row = 0;
         }
     }
-    __lathe_log_end(row);
+    __lathe_log_end(log, row, count);
     logged_runs++;
 }
 

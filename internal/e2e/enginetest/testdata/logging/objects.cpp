@@ -29,9 +29,10 @@ static void *elsewhere(void *result) {
 }
 
 long settling();
+extern "C" int strides();
 
 int main() {
-    std::printf("%ld\n", settling());
+    std::printf("%ld\n", settling() + strides());
     std::vector<Vec> path(300, Vec(1, 2, 3));
     Vec sum(0, 0, 0);
     for (Vec &v : path) // logged
