@@ -170,18 +170,20 @@ func (h *hooker) logSteps(s *steps, paces []pace, places func() (head, row strin
 
 // loggingCopy returns the name of a copy of the function that logs its columns. Its last parameters are its parts of the head and of a row.
 func (r *rewriter) loggingCopy(f *ir.Function, paces []pace) string {
-	name := fmt.Appendf(nil, "@__lathe_logging.%d.", f.Line)
-	for _, p := range paces {
-		name = append(name, map[bool]byte{true: 'h', false: 'r'}[p.isRegular])
+	name := fmt.Sprint("@__lathe_logging.", f.Line)
+	for i, p := range paces {
+		if p.isRegular {
+			name += fmt.Sprint(".", i)
+		}
 	}
-	if !r.copied[string(name)] {
-		r.copied[string(name)] = true
+	if !r.copied[name] {
+		r.copied[name] = true
 		h := &hooker{rewriter: r, edits: newEdits()}
-		h.replaced[f.Line] = f.HeaderOfCopy(string(name), "ptr %lathe.head, ptr %lathe.row")
+		h.replaced[f.Line] = f.HeaderOfCopy(name, "ptr %lathe.head, ptr %lathe.row")
 		h.logSteps(r.callees[f], paces, func() (head, row string) { return "%lathe.head", "%lathe.row" })
 		h.apply(&r.additions, r.module.Lines, f.Line, f.EndLine+1)
 	}
-	return string(name)
+	return name
 }
 
 // describeBody emits the Body of runtime/body.h.
@@ -190,10 +192,10 @@ func (r *rewriter) describeBody(l *loggedLoop) {
 	var steps []string
 	for i, s := range slices.Concat(l.columns, l.calls) {
 		detail, operand, stride, slot := s.grain, "null", int64(scattered), 0
-		switch {
-		case s.kind == enter:
+		switch s.kind {
+		case enter:
 			detail, operand = int64(s.witness), descriptorOf(s.callee)
-		case s.kind == libraryCall:
+		case libraryCall:
 			detail = int64(s.witness)
 		default:
 			operand, slot = fmt.Sprintf("inttoptr (i64 %d to ptr)", s.size), countSlots(l.paces[:i])

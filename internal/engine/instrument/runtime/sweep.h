@@ -69,15 +69,15 @@ HOT bool order_by_lane(const Sweep *sweep, Choice *cluster, intptr_t stride)
 {
     size_t width = stride < 0 ? -(size_t)stride : (size_t)stride;
     uintptr_t low = UINTPTR_MAX;
-    for (size_t i = 0; i < cluster->count; i++)
-        low = sweep->columns[cluster->indices[i]].first < low
-                  ? sweep->columns[cluster->indices[i]].first
-                  : low;
+    for (size_t i = 0; i < cluster->count; i++) {
+        uintptr_t first = sweep->columns[cluster->indices[i]].first;
+        low = first < low ? first : low;
+    }
     int64_t ranks[MAX_STEPS];
     for (size_t i = 0; i < cluster->count; i++) {
         uint8_t index = cluster->indices[i];
-        size_t offset = sweep->columns[index].first - low,
-               lane = offset < width ? 0 : offset / width;
+        size_t offset = sweep->columns[index].first - low;
+        size_t lane = offset < width ? 0 : offset / width;
         if (offset - (lane * width) + sweep->body->steps[index].size > width)
             return false;
         int64_t behind = stride > 0 ? -(int64_t)lane : (int64_t)lane;
