@@ -1,6 +1,8 @@
 package instrument
 
 import (
+	"fmt"
+
 	"lathe/internal/engine/ir"
 	"lathe/internal/engine/libmodel"
 	"lathe/internal/engine/probe"
@@ -15,6 +17,10 @@ func (e checkEditor) AtStart(block *ir.Block)                 { e.moveToStart(bl
 func (e checkEditor) Emit(format string, args ...any)         { e.emit(format, args...) }
 func (e checkEditor) Value(format string, args ...any) string { return e.value(format, args...) }
 func (e checkEditor) ComesAfter(site probe.Site) bool         { return comesAfter(site) }
+
+func (e checkEditor) Replace(in *ir.Instr, format string, args ...any) {
+	e.replaced[in.Line] = fmt.Sprintf(format, args...)
+}
 
 func (e checkEditor) BirthPlaces(local probe.Site) []*ir.Instr { return birthPlaces(e.body, local) }
 

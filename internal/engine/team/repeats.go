@@ -7,19 +7,20 @@ import (
 	"lathe/internal/engine/ir"
 )
 
-// repeatsARead reports whether a load's bytes were just read, with nothing between that could order or
-// separate the two. It then races with exactly what the first does, and needs no hook.
-func (h *hooker) repeatsARead(load *ir.Instr) bool {
+// reuseRead reports whether a load's bytes were just read, with nothing between that could order or separate the two.
+// It then races with exactly what the first does, and takes that one's value in place of a hook.
+func (h *hooker) reuseRead(load *ir.Instr) bool {
 	const farthest = 100
-	if load.Op != ir.Load || load.Atomic || load.Volatile || h.laneRegisters[load] {
+	if load.Op != ir.Load || load.Atomic || load.Volatile || load.Address().IsRegister() {
 		return false
 	}
 	for in, steps := predecessor(load), 0; in != nil && steps < farthest; in, steps = predecessor(in), steps+1 {
 		switch {
-		case in.Atomic || in.Volatile || strings.HasPrefix(in.Block.Name, "omp"):
+		case in.Atomic || in.Volatile || strings.HasPrefix(in.Block.Name, "omp") || !in.Block.Reachable():
 			return false
 		case in.Op == ir.Load:
 			if in.Type.Text == load.Type.Text && h.holdSameValue(in.Address(), load.Address(), maxDepth) && h.traitsOf(load)&^h.traitsOf(in) == 0 {
+				h.Replace(load, "  %s = select i1 true, %[2]s %[3]s, %[2]s %[3]s", load.Name, in.Type.Text, in.Name)
 				return true
 			}
 		case !isArithmetic(in) && in.Op != ir.Br && in.Op != ir.ICmp && in.Op != ir.FCmp && (in.Op != ir.Store || !in.Address().IsRegister()):

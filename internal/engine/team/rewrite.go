@@ -22,6 +22,8 @@ type Editor interface {
 	After(in *ir.Instr) bool
 	AtStart(block *ir.Block)
 	Emit(format string, args ...any)
+	// Replace puts other text in the place of an instruction.
+	Replace(in *ir.Instr, format string, args ...any)
 	// Value emits an instruction, and returns the name of its result.
 	Value(format string, args ...any) string
 	// Extent emits the computation of what a site touches.
@@ -364,7 +366,7 @@ func (h *hooker) hookAccesses(in *ir.Instr, after bool) {
 	for i, site := range probe.Accesses(in) {
 		isHalfOfUpdate := site.Kind == probe.Read && (in.Op == ir.AtomicRMW || in.Op == ir.CmpXchg)
 		if !h.observed[touch{in, site.Address.Text}] || h.ComesAfter(site) != after || site.IsUnseen() || site.Size.Measure == libmodel.Lanes || isHalfOfUpdate ||
-			site.Address.Type.Kind != ir.PointerType || isThreadID(site.Address) || h.repeatsARead(in) {
+			site.Address.Type.Kind != ir.PointerType || isThreadID(site.Address) || h.reuseRead(in) {
 			continue
 		}
 		if site.Kind == probe.Free {
