@@ -24,6 +24,8 @@ type standard struct {
 	rounds, maxRounds int
 	// hasty lets one clearly slower run settle it, and frugal any one that is not faster.
 	hasty, frugal bool
+	// hopeful takes a gain that only seems one, after a further round. That is for a race that will be continued.
+	hopeful bool
 	// chance is the highest accepted probability of the lead arising between equal programs.
 	chance float64
 }
@@ -63,7 +65,7 @@ func (s standard) judge(challenger, incumbent []float64) ruling {
 	if n < s.rounds {
 		return undecided
 	}
-	if isClearlyFaster(challenger, incumbent) {
+	if isClearlyFaster(challenger, incumbent) || s.hopeful && n > s.rounds && seemsFaster(challenger, incumbent) {
 		return faster
 	}
 	losses := 0

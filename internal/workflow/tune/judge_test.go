@@ -10,7 +10,9 @@ import (
 // that only ever slows a run down, as a busy machine's does. Drift slows both runs of a round alike.
 func wins(random *rand.Rand, seconds, noise, drift float64) bool {
 	var challenger, incumbent []float64
-	for _, s := range []standard{searching, confirming.among(1)} {
+	opening := searching
+	opening.hopeful = true
+	for _, s := range []standard{opening, confirming.among(1)} {
 		for len(challenger) == 0 || s.judge(challenger, incumbent) == undecided {
 			pace := 1 + drift*random.Float64()
 			challenger = append(challenger, pace*seconds*(1+noise*random.ExpFloat64()))
@@ -44,6 +46,15 @@ func TestSelectionRates(t *testing.T) {
 		if rate := selected / trials; rate < c.least || rate > c.most {
 			t.Errorf("%s: selected at a rate of %.3f, want %v to %v", name, rate, c.least, c.most)
 		}
+	}
+}
+
+func TestAGainThatNoiseBlursIsKeptForConfirming(t *testing.T) {
+	own, serial := []float64{1.26, 1.62, 1.95}, []float64{1.94, 2.26, 1.85}
+	hopeful := searching
+	hopeful.hopeful = true
+	if hopeful.judge(own, serial) != faster || searching.judge(own, serial) != undecided || confirming.among(1).judge(own, serial) != undecided {
+		t.Error("only a race that will be continued may take it as won")
 	}
 }
 

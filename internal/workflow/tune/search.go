@@ -50,6 +50,8 @@ func (s *search) try(candidate set) bool {
 		} else if !s.hasBudget() {
 			standard = hurrying
 		}
+		// The parts of a set that noise hides would be hidden all the more, so the runs go to confirming the whole.
+		standard.hopeful = s.best == s.baseline
 		r, err := s.compare(s.ctx, v, s.best, standard, race{})
 		if s.best == s.baseline {
 			v.lead = r

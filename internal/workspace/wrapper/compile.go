@@ -182,6 +182,10 @@ func (w *wrapper) compileWithHooks(unit Unit, source argument, flags []string) (
 		return nil, err
 	}
 	backEnd := append(w.codeFlags(), "-O2", "-w", "-Qunused-arguments", "-c", "-o", "-", "-x", "ir", "-")
+	if !w.Hooks.MayPause {
+		// Only plain copies of the code gain enough from these to pay for their time.
+		backEnd = append(backEnd, "-fno-unroll-loops", "-fno-slp-vectorize")
+	}
 	if err := w.run(w.driver, backEnd, strings.NewReader(hooked), &object, &messages); err != nil {
 		return nil, failed(err)
 	}
