@@ -21,6 +21,7 @@ enum {
     /* Pausing for this long earns one unit of recording. */
     PAUSE_PER_CREDIT = 5,
     SHORTEST_BURST = 1000000,
+    SHORTEST_WAIT = 250000,
     /* A loop's first iterations in a context are never skipped. Each may be a phase of its own. */
     YOUNG_ITERATIONS = 16,
     /* Only the outermost loops are timed, so that deep recursion costs nothing here. */
@@ -36,6 +37,8 @@ typedef struct {
  * loops. */
 typedef struct {
     uint64_t asked, skipped;
+    /* When this many are skipped, the next iteration is entered whatever the credit. */
+    uint64_t next_visit;
     /* Iterations that were recorded with a pause inside them. */
     uint64_t partial;
     /* Iterations before the first pause, and the most that were recorded whole in a row. */
@@ -46,6 +49,8 @@ typedef struct {
 static Funds *funds;
 static Gaps *gaps;
 static Nanoseconds credit, last_look, all_paused;
+/* The process's CPU time at the last look. */
+static Nanoseconds cpu_time;
 /* Set from when the credit runs out until it buys a burst. */
 static bool is_saving;
 /* The loop that the reserve is paying for, or NULL. */
@@ -59,10 +64,10 @@ static struct {
     Nanoseconds length;
 } last_pause;
 
-static Nanoseconds read_clock(void)
+static Nanoseconds read_clock(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return ((Nanoseconds)time.tv_sec * 1000000000) + time.tv_nsec;
 }
 
@@ -78,14 +83,26 @@ static void budget_start(void)
         fail("cannot open LATHE_BUDGET_FILE");
     close(file);
     gaps = reserve(MAX_SITES * sizeof(Gaps));
-    last_look = read_clock();
+    last_look = read_clock(CLOCK_MONOTONIC);
+    cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     errno = saved_errno;
 }
 
+/* Waiting for input or for a CPU is no cost of recording. The clock that leaves it out takes a
+ * system call, so it is read only after a stretch that is long enough to hold a wait. */
 static Nanoseconds time_since_last_look(void)
 {
     Nanoseconds before = last_look;
-    return (last_look = read_clock()) - before;
+    Nanoseconds elapsed = (last_look = read_clock(CLOCK_MONOTONIC)) - before;
+    if (elapsed < SHORTEST_WAIT) {
+        cpu_time += elapsed;
+        return elapsed;
+    }
+    before = cpu_time;
+    Nanoseconds used = (cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID)) - before;
+    if (used < 0) /* a forked child's clock starts anew */
+        return 0;
+    return used < elapsed ? used : elapsed;
 }
 
 /* Processes that run at once may lose an update here, which costs only a little time. */
@@ -172,6 +189,16 @@ static bool has_long_iterations(const Gaps *loop)
     return loop->longest_iteration > PAUSE_PER_CREDIT * burst() && credit > -funds->overdraft;
 }
 
+/* One long library call can leave a debt that outlasts a whole phase. These visits still find that
+ * phase, and cost little, since they get rarer and the loops in them are paused. */
+static bool is_visit_due(Gaps *loop)
+{
+    if (loop->skipped < loop->next_visit)
+        return false;
+    loop->next_visit = loop->skipped + (loop->skipped / 2) + 1;
+    return true;
+}
+
 static uint64_t begin_pause(Site *site, Site *context, bool continues)
 {
     if (top->loop == site)
@@ -181,6 +208,9 @@ static uint64_t begin_pause(Site *site, Site *context, bool continues)
         last_pause.iterations = 1;
     else if (last_pause.length < burst())
         last_pause.iterations *= 2;
+    uint64_t until_visit = gaps_of(site)->next_visit - gaps_of(site)->skipped;
+    if (top->loop == site && last_pause.iterations > until_visit)
+        last_pause.iterations = until_visit;
     last_pause.site = site;
     last_pause.context = context;
     last_pause.caller = __lathe_caller;
@@ -203,7 +233,7 @@ static uint64_t consider_pause(Site *site, Site *context)
         return 0;
     __lathe_fuel = 0;
     if (gaps_of(site)->asked++ < YOUNG_ITERATIONS ||
-        (is_loop && has_long_iterations(gaps_of(site))))
+        (is_loop && (is_visit_due(gaps_of(site)) || has_long_iterations(gaps_of(site)))))
         return 0;
     return begin_pause(site, context, continues);
 }

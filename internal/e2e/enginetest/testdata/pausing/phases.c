@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { N = 4000, ROWS = 3000, STEPS = 4000 };
 static double a[N], b[N], sums[ROWS];
@@ -33,6 +34,7 @@ static void jump(void) {
 void phases(void) {
   for (int i = 0; i < N; i++) order[i] = i * 7 % N;
   for (int step = 0; step < STEPS; step++) { // hot, counted
+    if (step < 12) usleep(20000); // These waits outlast the budget, as on a busy machine.
     if (step < STEPS / 2)
       for (int i = 0; i < N; i++) a[i] = sqrt(a[i] + i); // hot
     else
