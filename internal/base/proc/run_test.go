@@ -81,6 +81,16 @@ func TestTimeoutIsAResult(t *testing.T) {
 	}
 }
 
+func TestATimedOutScriptDoesNotSeeItsChildEnd(t *testing.T) {
+	for range 10 {
+		c := shell(t, "for n in 1 2 3 4 5 6 7 8; do (sleep 60; echo went on) & done; sleep 60; echo went on")
+		c.Timeout = 50 * time.Millisecond
+		if result, err := Run(t.Context(), c); err != nil || result.Stdout+result.Stderr != "" {
+			t.Fatalf("got %+v, %v", result, err)
+		}
+	}
+}
+
 func TestCancelEndsTheWholeTree(t *testing.T) {
 	const child = `sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600'`
 	for name, script := range map[string]string{

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"slices"
 	"syscall"
 	"time"
 )
@@ -19,7 +20,7 @@ type process struct{ pid, parent, session int }
 func endTree(session, keeper int, grace time.Duration) {
 	members := living(session, keeper, nil)
 	signal := func(sig syscall.Signal) {
-		for pid := range members {
+		for _, pid := range members {
 			_ = syscall.Kill(pid, sig) // It may have exited since.
 		}
 	}
@@ -37,21 +38,27 @@ func endTree(session, keeper int, grace time.Duration) {
 }
 
 // living returns the members of a tree. Those that are known stay members when their parent dies.
-func living(session, keeper int, known map[int]bool) map[int]bool {
+// Parents come first, since a script that sees its child end would go on to its next command.
+func living(session, keeper int, known []int) (members []int) {
 	children := map[int][]int{}
-	var queue []int
+	parents := map[int]int{}
 	for _, p := range processes() {
 		children[p.parent] = append(children[p.parent], p.pid)
-		if known[p.pid] || p.session == session || keeper != 0 && p.parent == keeper {
-			queue = append(queue, p.pid)
+		if p.session == session || keeper != 0 && p.parent == keeper || slices.Contains(known, p.pid) {
+			parents[p.pid] = p.parent
 		}
 	}
-	found := map[int]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
+	var queue []int
+	for pid, parent := range parents {
+		if _, isChild := parents[parent]; !isChild {
+			queue = append(queue, pid)
+		}
+	}
+	for found := map[int]bool{}; len(queue) > 0; queue = queue[1:] {
 		if pid := queue[0]; !found[pid] {
-			found[pid] = true
+			found[pid], members = true, append(members, pid)
 			queue = append(queue, children[pid]...)
 		}
 	}
-	return found
+	return members
 }
