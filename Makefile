@@ -8,6 +8,9 @@ GEN_GRPC_VERSION := v1.6.2
 GEN_GRPC := .tools/protoc-gen-go-grpc-$(GEN_GRPC_VERSION)/protoc-gen-go-grpc
 GENERATE := PATH="$(CURDIR)/$(dir $(GEN_GO)):$(CURDIR)/$(dir $(GEN_GRPC)):$$PATH" $(BUF) generate
 
+# lathe needs no cgo. With one setting for the tests and the linters too, each package is compiled once.
+export CGO_ENABLED := 0
+
 C_SOURCES := $(wildcard internal/engine/*/runtime/*.c examples/*.c)
 CXX_SOURCES := $(wildcard examples/*.cpp)
 HEADERS := $(wildcard internal/engine/*/runtime/*.h)
@@ -17,10 +20,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unre
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: install uninstall dist docs
-.PHONY: build deps demo generate lint lint-proto test test-long bench clean
+.PHONY: build deps demo generate lint lint-go lint-c lint-proto test test-long bench clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X lathe/internal/base/version.release=$(VERSION)' -o bin/lathe ./cmd/lathe
+	go build -ldflags '-X lathe/internal/base/version.release=$(VERSION)' -o bin/lathe ./cmd/lathe
 
 # The script reads PREFIX and DESTDIR from the environment, where make puts its arguments.
 install: build
@@ -52,9 +55,13 @@ lint-proto: $(BUF) $(GEN_GO) $(GEN_GRPC)
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && $(GENERATE) --output "$$dir" && \
 		diff -ru -x '*.proto' proto "$$dir/proto" || { echo 'The generated code is stale: run `make generate`.' >&2; exit 1; }
 
-lint: $(GOLANGCI)
-	@scripts/deps.sh lint
+lint: lint-go lint-c
+
+lint-go: $(GOLANGCI)
 	$(GOLANGCI) run
+
+lint-c:
+	@scripts/deps.sh lint
 	scripts/llvm-tool.sh clang-format --dry-run --Werror $(C_SOURCES) $(CXX_SOURCES) $(HEADERS) $(CPP_SDK)
 	scripts/llvm-tool.sh clang-tidy --quiet $(C_SOURCES) -- -std=gnu11 -Wall -Wextra
 	scripts/llvm-tool.sh clang-tidy --quiet $(CXX_SOURCES) -- -std=c++17 -Wall -Wextra
@@ -63,12 +70,12 @@ lint: $(GOLANGCI)
 # These packages share memory between goroutines. The others spend their time in compilers and in the analysis, which the race detector only slows.
 CONCURRENT := ./cache/... ./daemon/... ./forwarder/... ./sdk/... ./internal/tesseron/... ./internal/base/... ./internal/frontend/jobs/... ./internal/frontend/web/...
 
-# The race detector needs cgo; the product does not.
+# The race detector needs cgo.
 test: deps
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
 	go test -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
 
-test-long: deps
+test-long: deps lint-proto
 	@scripts/deps.sh platforms
 	go test -tags long -p 1 -timeout 90m ./...
 	CGO_ENABLED=1 go test -race -timeout 60m ./cmd/... ./internal/frontend/... ./internal/workflow/... ./internal/asm ./internal/build
@@ -89,7 +96,7 @@ clean:
 
 define install
 @echo "Installing $(1) into .tools"
-CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install $(1)
+GOBIN="$(CURDIR)/$(@D)" go install $(1)
 endef
 
 $(GOLANGCI):
