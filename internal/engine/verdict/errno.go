@@ -30,7 +30,7 @@ func (a *analyzer) findErrnoReads() []*ir.Instr {
 func (l *instance) checkErrno() {
 	at := slices.IndexFunc(l.instrs, func(in *ir.Instr) bool { return l.SetsErrno(in) || writes(l.fn, in, errnoRoot) })
 	for _, read := range l.errnoReads {
-		inLoop := read.Function() == l.fn.Function && l.contains(read) ||
+		inLoop := slices.Contains(l.statement, read) && (l.contains(read) || l.partOf(located{l.root, read}) == Tail) ||
 			slices.ContainsFunc(l.frames[1:], func(f *frame) bool { return f.fn.Function == read.Function() })
 		if at < 0 && !inLoop || !l.isTentative && !l.mayGetErrnoFromElsewhere(read, inLoop) {
 			continue
@@ -72,4 +72,24 @@ func (l *instance) mayGetErrnoFromElsewhere(read *ir.Instr, inLoop bool) bool {
 	})
 	// At its entry a function inherits errno from callers that may have run the loop.
 	return exposed || reachedEntry && f.Name != "main"
+}
+
+// errnoSource returns the first part whose errno a deferred tail may report, which is the Tail if none has to be handed on.
+func (l *instance) errnoSource() Part {
+	from := Tail
+	for _, report := range l.statement {
+		if !l.scheme.Deferred || l.partOf(located{l.root, report}) != Tail || !slices.ContainsFunc(l.errnoReads, func(read *ir.Instr) bool {
+			return read == report || report.Op == ir.Call && report.Direct() != nil && report.Direct().Name == read.Function().Name
+		}) {
+			continue
+		}
+		searchBack(report, func(in *ir.Instr) bool {
+			sets := in != report && (l.SetsErrno(in) || writes(l.fn, in, errnoRoot) || in.Op == ir.Call && (l.Target(in).Unknown || l.HazardOf(in) != nil))
+			if sets && l.contains(in) {
+				from = min(from, l.partOf(located{l.root, in}))
+			}
+			return (!sets || !l.contains(in)) && in != l.loop.Header.Instrs[0]
+		})
+	}
+	return from
 }

@@ -49,13 +49,28 @@ func (l *instance) checkExits() {
 	if l.scheme.Staged {
 		l.checkStagedExits()
 	}
-	jumps := slices.ContainsFunc(l.exits, func(block *ir.Block) bool { return block.Instrs[0].Op != ir.LandingPad && !l.onlyThrows(block) })
+	jumps := slices.ContainsFunc(l.exits, func(block *ir.Block) bool {
+		return block.Instrs[0].Op != ir.LandingPad && !l.onlyThrows(block) && !l.onlyPostpones(block)
+	})
 	if jumps && len(l.obstacles) == before && l.form.exit != nil && !l.scheme.Staged {
 		l.refuse(EarlyExit, "a jump (break, return or goto) or a call that does not return can leave the loop")
 	}
 	if len(l.obstacles) == before && l.form.exit != nil && !jumps {
 		l.checkFinished()
 	}
+}
+
+// onlyPostpones reports whether a way out of the loop is the postponed `return`. With locals to clean up, that is one case of a switch.
+func (l *instance) onlyPostpones(exit *ir.Block) bool {
+	if jump := jumpFrom(exit); jump != nil && l.isPostponed(jump) {
+		return true
+	}
+	stores := slices.DeleteFunc(slices.Clone(l.instrs), func(in *ir.Instr) bool {
+		last := in.Block.Terminator()
+		return in.Op != ir.Store || in.Args[1].Text != "%cleanup.dest.slot" || last.Op != ir.Br || len(last.Targets) != 1 || in.Args[0].Int == 0 || l.loop.Contains(destination(last))
+	})
+	return len(stores) > 0 && !slices.ContainsFunc(stores, func(in *ir.Instr) bool { return !l.isPostponed(in.Block.Terminator()) }) &&
+		!slices.ContainsFunc(exit.Preds, func(from *ir.Block) bool { return l.loop.Contains(from) && !from.Is("cleanup") })
 }
 
 func (l *instance) isInStatement(block *ir.Block) bool {

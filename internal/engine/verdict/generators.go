@@ -113,7 +113,33 @@ func (l *instance) isOnlyScrambled(d *Datum) bool {
 	return !slices.ContainsFunc(steps, func(step located) bool {
 		scrambles = scrambles || step.in.CalleeName() == "rand_r"
 		return step.in.CalleeName() != "rand_r" && (step.in.Op != ir.Store || !isClosed(step.frame, step.in.Args[0]))
-	}) && scrambles
+	}) && scrambles && slices.ContainsFunc(steps, func(step located) bool { return step.frame != l.root || step.in.Op == ir.Call || l.drawsFrom(d) })
+}
+
+// drawsFrom reports whether the loop uses an integer for more than its next value. If not, that is a result, such as a stretched key.
+func (l *instance) drawsFrom(d *Datum) bool {
+	seen := map[*ir.Instr]bool{}
+	var isUsed func(value *ir.Instr) bool
+	isUsed = func(value *ir.Instr) bool {
+		if seen[value] || !l.contains(value) {
+			return false
+		}
+		seen[value] = true
+		return slices.ContainsFunc(value.Users, func(user *ir.Instr) bool {
+			switch {
+			case user.Op != ir.Store:
+				return len(user.Users) == 0 || !touchesNothing(l.fn, user) || isUsed(user)
+			case l.fn.Origins(user.Args[1]).Includes(d.root):
+				return false
+			default:
+				return !user.Args[1].IsRegister() || !l.isIterationLocal(flow.Origin{Root: flow.Root{Instr: user.Args[1].Instr}}) ||
+					slices.ContainsFunc(user.Args[1].Instr.Users, func(load *ir.Instr) bool { return load.Op == ir.Load && isUsed(load) })
+			}
+		})
+	}
+	return slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
+		return in.Op == ir.Load && l.fn.Origins(in.Args[0]).Includes(d.root) && isUsed(in) || in.Op == ir.Store && l.fn.Origins(in.Args[1]).Includes(d.root) && in.Args[0].Instr != nil && isUsed(in.Args[0].Instr)
+	})
 }
 
 func touchesNothing(f *flow.Function, in *ir.Instr) bool {

@@ -17,6 +17,8 @@ type Handed struct {
 	// From is the first part that sets it. IsOuter marks one that is declared before the loop, or in its header.
 	From    Part
 	IsOuter bool
+	// IsWoundBack marks one that must have its iteration's value again if a tail ends the loop.
+	IsWoundBack bool
 	// IsLine marks a pointer to the block that getline fills, and Capacity then names the variable with its size.
 	IsLine   bool
 	Capacity string
@@ -193,11 +195,11 @@ func (l *instance) checkMoves() {
 			continue
 		}
 		search(first, func(second *ir.Instr) bool {
-			if !l.contains(second) || second.Block == l.loop.Header || len(l.obstacles) > 0 {
+			if !l.contains(second) || second == l.loop.Header.Instrs[0] || len(l.obstacles) > 0 {
 				return false
 			}
 			// What the work declares is destroyed after an ordered tail, as before.
-			if l.partOf(located{l.root, second}) < part && !second.IsMarker() && l.offsetOf(second) >= start && second.Location() != l.loop.End &&
+			if l.partOf(located{l.root, second}) < part && !second.IsMarker() && l.offsetOf(second) >= start && !l.closesBody(second.Location()) &&
 				(l.shareLocal(first, second) || l.shareMemory(under[first], under[second])) {
 				l.refuse(StaticDependency, "the code at %s must run before that at %s", l.where(l.lineOf(first)), l.where(l.lineOf(second)))
 			}

@@ -137,7 +137,7 @@ func (l *instance) checkObserved() {
 			return
 		}
 		if l.isPerThread(l.memoryOf(d.Sink)) && l.isPerThread(l.memoryOf(d.Source)) || l.isInitialization(d.Source) ||
-			l.isModelled(d.Source) || l.isModelled(d.Sink) || l.areInOrder(l.placeOf(d.Source), l.placeOf(d.Sink)) || l.staysAside(d) {
+			l.isModelled(d.Source) || l.isModelled(d.Sink) || l.areInOrder(l.placeOf(d.Source), l.placeOf(d.Sink)) || l.staysAside(d) || l.isLeftToTails(d) {
 			continue
 		}
 		var v *variable

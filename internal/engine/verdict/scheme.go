@@ -51,6 +51,8 @@ type Scheme struct {
 	OwnFiles, Guards bool
 	// Catches keeps an exception of the work, and throws it again on one thread: in a deferred tail, or else after the loop.
 	Catches bool
+	// Postponed is a block of an ordered tail that ends in a `return`, which the rewrite makes after the loop.
+	Postponed Range
 }
 
 // reorders reports whether the iterations overlap even on one thread.
@@ -82,12 +84,24 @@ func (l *instance) offsetOf(in *ir.Instr) int {
 		at = in.Users[i].Location()
 	}
 	// What ends a local's life stands at a closing brace, and goes wherever the local does.
-	if at == l.loop.End && in.Op == ir.Call && len(in.Args) > 0 && in.Args[len(in.Args)-1].Is(ir.Alloca) {
+	if l.closesBody(at) && in.Op == ir.Call && len(in.Args) > 0 && in.Args[len(in.Args)-1].Is(ir.Alloca) {
 		if v := l.fn.Variable(in.Args[len(in.Args)-1].Text); v != nil {
 			at = v.Declared
 		}
 	}
+	// Clang puts the test of a `do` loop there too.
+	if in.Op == ir.Br && len(in.Args) > 0 && in.Targets[0] == l.loop.Header && l.loop.Header.Is("do.body") {
+		at = l.loop.End
+	}
 	return l.offsetAt(at)
+}
+
+// closesBody reports whether a location is the end of the loop's body, which for a `do` loop is not the statement's.
+func (l *instance) closesBody(at ir.Location) bool {
+	if l.loop.Header.Is("do.body") && l.scheme.Body != (Range{}) {
+		return l.offsetAt(at) == l.scheme.Body.End-1
+	}
+	return at == l.loop.End
 }
 
 func (l *instance) offsetAt(at ir.Location) int {
@@ -139,6 +153,13 @@ func (l *instance) declaresElement(in *ir.Instr) bool {
 // areInOrder reports whether two instructions lie in one serial part, where they keep their order.
 func (l *instance) areInOrder(a, b located) bool {
 	return l.partOf(a) != Work && l.partOf(a) == l.partOf(b)
+}
+
+// isLeftToTails reports whether a later tail uses a block that an iteration has made and is done with, as when it replaces the best so far.
+func (l *instance) isLeftToTails(d *profile.Dependency) bool {
+	source := l.placeOf(d.Source)
+	return l.partOf(l.placeOf(d.Sink)) == Tail && source.frame != nil && source.frame.outermost(source.in) != nil && !isDestructor(source.frame.outermost(source.in)) &&
+		slices.ContainsFunc(l.memoryOf(d.Source), func(o flow.Origin) bool { return !o.IsLocal() && l.isIterationLocal(o) })
 }
 
 // isSetAside reports whether all of some shared memory is a thread's or an iteration's own under the scheme.

@@ -250,6 +250,15 @@ func (l *instance) isThis(v ir.Value, d *Datum) bool {
 	return v.LoadedRegister() != nil && l.holdsParameter(flow.Origins{{Root: flow.Root{Instr: v.LoadedRegister()}}}, d)
 }
 
+// Changes reports whether some code of the loop's function may write to a datum, or to the variable that leads to it.
+func (s *Study) Changes(d *Datum, code Range) bool {
+	l := s.base
+	return slices.ContainsFunc(l.fn.Body().Instrs, func(in *ir.Instr) bool {
+		_, written := l.fn.Touches(in)
+		return code.Holds(l.offsetOf(in)) && (written.Includes(d.root) || slices.ContainsFunc(written, d.owns))
+	})
+}
+
 // IsRepeatable reports whether each thread can make its own datum by running some statements from before the loop again,
 // and get rid of it by some from after it. Nothing else outside the loop may write to it in between.
 func (s *Study) IsRepeatable(d *Datum, setUp, tearDown []Range) (ok bool) {

@@ -39,17 +39,21 @@ func jumpFrom(block *ir.Block) *ir.Instr {
 	return nil
 }
 
-// mayLeaveAt reports whether a jump out of the loop can stand in a deferred tail.
+// mayLeaveAt reports whether a jump out of the loop can stand in a deferred tail, or be postponed.
 func (l *instance) mayLeaveAt(jump *ir.Instr) bool {
 	at := located{l.root, jump}
 	if l.mayStopIn(at) {
 		return true
 	}
-	if !l.canStop(at) || !l.isFailure(jump) {
+	if !l.canStop(at) && !l.isPostponed(jump) || !l.isFailure(jump) {
 		return false
 	}
 	l.assumeThat("the failure at %s does not happen, or else the work of the iterations after it does no harm", l.where(l.lineOf(jump)))
 	return true
+}
+
+func (l *instance) isPostponed(in *ir.Instr) bool {
+	return !l.scheme.Staged && l.scheme.Postponed.Holds(l.offsetOf(in)) && l.partOf(located{l.root, in}) == Tail
 }
 
 // canStop also requires that the ways out, which are not scanned, read nothing of which only the threads have the right copy.
@@ -101,15 +105,36 @@ func (l *instance) mayStopIn(at located) bool {
 	return l.canStop(at) && l.leavesNoTrace()
 }
 
+// mayRunAhead reports whether a part may set a variable from before the loop for iterations that the tails never get to.
+// Either nothing reads it afterwards, or the batch has the value that each iteration's head left.
+func (l *instance) mayRunAhead(root flow.Root) bool {
+	v, t := l.fn.SourceVariable(root)
+	if v == nil || root.Instr == nil || !root.Instr.Register || l.scheme.Catches {
+		return false
+	}
+	if (&variable{loop: l, root: root, typ: t, bytes: t.Size}).laterRead() == "" {
+		return true
+	}
+	at := slices.IndexFunc(l.handed, func(h *Handed) bool { return h.Name == v.Name && h.IsOuter && h.From == Head })
+	if at < 0 || slices.ContainsFunc(l.handed[at].Writes, func(offset int) bool { return l.partAt(offset) != Head }) {
+		return false
+	}
+	l.handed[at].IsWoundBack = true
+	return true
+}
+
 func (l *instance) leavesNoTrace() bool {
 	if l.usesFiles || len(l.scheme.Gathered) > 0 || slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
 		return false
 	}
+	isLeftBehind := func(root flow.Root) bool {
+		return (root.Instr == nil || l.bornAt(root.Instr) < l.offsetAt(l.loop.Start)) && !l.mayRunAhead(root)
+	}
 	leavesTrace := slices.ContainsFunc(l.writes, func(write access) bool { return l.partOfAccess(write) != Tail && !l.isSetAside(write.shared) }) ||
 		slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
 			return in.Op == ir.Store && in.Args[1].IsRegister() && l.partOf(located{l.root, in}) != Tail && l.fn.Variable(in.Args[1].Text) != nil &&
-				l.bornAt(in.Args[1].Instr) < l.offsetAt(l.loop.Start)
-		}) || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return d.root.Instr == nil || l.bornAt(d.root.Instr) < l.offsetAt(l.loop.Start) })
+				isLeftBehind(flow.Root{Instr: in.Args[1].Instr})
+		}) || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return isLeftBehind(d.root) })
 	if !leavesTrace {
 		l.assumeThat("the iterations after the one that ends the loop can be worked out without harm")
 	}

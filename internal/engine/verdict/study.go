@@ -37,6 +37,8 @@ type Judgement struct {
 	Evidence  Evidence
 	// Handed are the variables that pass between parts which run in different loops.
 	Handed []*Handed
+	// ErrnoFrom is the first part that has to hand its errno on to a deferred tail, or else Tail.
+	ErrnoFrom Part
 	// Updates are those that Scheme.Sums let through, and Draws the calls that Scheme.Draws did.
 	Updates []Update
 	Draws   []source.Position
@@ -90,6 +92,7 @@ func (s *Study) complete(l *instance, j *Judgement) {
 	mergeVerdicts(&loop, []verdict{l.verdict})
 	j.Pragma, j.Evidence, j.Updates = *loop.Pragma, loop.Evidence, s.updates(l)
 	j.Pragma.Latitude = Latitude{Longest: s.Longest, AnyOrder: !slices.ContainsFunc(l.clauses, func(c clause) bool { return c.step != "" })}
+	j.ErrnoFrom = l.errnoSource()
 	j.ReadsAhead = slices.ContainsFunc(l.effects, func(e effect) bool { return e.part == Head && e.reads() })
 	for _, call := range l.drawn {
 		j.Draws = appendNew(j.Draws, l.positionOf(call.in))
@@ -163,11 +166,26 @@ func (s *Study) WorkIn(r Range) (work uint64) {
 	return work
 }
 
-// MaySkip reports whether an iteration may end without getting to the code from an offset on.
-func (s *Study) MaySkip(offset int) bool {
+// MaySkip reports whether an iteration may end without getting to the code between two offsets.
+func (s *Study) MaySkip(offset, end int) bool {
 	l := s.base
 	return !l.onEveryPath(func(in *ir.Instr) bool {
-		return l.offsetOf(in) >= offset && in.Location() != l.loop.End && !in.IsMarker() && !isDestructor(in) || in.Op == ir.LandingPad
+		return l.offsetOf(in) >= offset && l.offsetOf(in) < end && in.Location() != l.loop.End && !in.IsMarker() && !isDestructor(in) || in.Op == ir.LandingPad
+	})
+}
+
+// UsesOwn reports whether some code of the loop's statement names a variable that the loop declares or changes.
+func (s *Study) UsesOwn(r Range) bool {
+	l := s.base
+	return slices.ContainsFunc(l.statement, func(in *ir.Instr) bool {
+		if in.Op != ir.Load || !r.Holds(l.offsetOf(in)) {
+			return false
+		}
+		read, _ := l.fn.Touches(in)
+		return slices.ContainsFunc(read, l.isIterationLocal) || slices.ContainsFunc(l.instrs, func(other *ir.Instr) bool {
+			_, written := l.fn.Touches(other)
+			return written.Overlaps(read) && !r.Holds(l.offsetOf(other))
+		})
 	})
 }
 

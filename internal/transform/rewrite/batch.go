@@ -28,6 +28,8 @@ type batch struct {
 	items, size, count, at string
 	// outcome names the field that says how far an iteration got, if some do not get to the end.
 	outcome string
+	// errorCode names the field for errno, of which each thread has its own.
+	errorCode string
 	// iterator names the field for that of a range-based loop.
 	iterator string
 	isOnHeap bool
@@ -53,7 +55,9 @@ func (d *draft) writeBatched() {
 		last := d.steps[len(d.steps)-1]
 		advance = d.textOf(last.Tokens[:len(last.Tokens)-1])
 	}
-	if len(d.condition.Split("||"))+len(d.condition.Split("?"))+len(d.condition.Split(","))+len(d.condition.Split("="))+len(d.condition.Split("or")) > 5 {
+	if d.Is("do") {
+		init, condition, advance = b.headerOfDo()
+	} else if len(d.condition.Split("||"))+len(d.condition.Split("?"))+len(d.condition.Split(","))+len(d.condition.Split("="))+len(d.condition.Split("or")) > 5 {
 		condition = "(" + condition + ")"
 	}
 	iteratorType := ""
@@ -63,6 +67,7 @@ func (d *draft) writeBatched() {
 		d.include("iterator")
 		init, condition, advance = "auto "+b.iterator+" = std::begin("+sequence+")", b.iterator+" != std::end("+sequence+")", "++"+b.iterator
 	}
+	b.retireHidden()
 	b.declareBatch(size, iteratorType)
 	if init == "" {
 		w.open("while (%s == %s)", b.count, b.size)
@@ -78,7 +83,7 @@ func (d *draft) writeBatched() {
 	w.close()
 	d.writeParallel(func() { b.eachItem(b.writeWorkPart) })
 	if d.scheme.Deferred {
-		b.eachItem(func() { b.rethrowing(b.writeTailPart) })
+		b.writeTails()
 	}
 	for _, f := range b.fields {
 		if f.IsLine {
@@ -91,13 +96,23 @@ func (d *draft) writeBatched() {
 	}
 }
 
+// headerOfDo returns the clauses of a `for` that runs as a `do` loop does.
+func (b *batch) headerOfDo() (init, condition, advance string) {
+	more, test := b.newName("more"), b.textOf(b.condition)
+	has := func(operator string) bool { return len(b.condition.Split(operator)) > 1 }
+	if !slices.ContainsFunc([]string{"==", "!=", "<", ">", "<=", ">=", "&&", "||"}, has) || slices.ContainsFunc([]string{",", "=", "?", "&", "|"}, has) {
+		test = b.spellTruth("("+test+") != 0", "static_cast<bool>("+test+")")
+	}
+	return b.spellTruth("int "+more+" = 1", "bool "+more+" = true"), more, more + " = " + test
+}
+
 func (b *batch) describe(size int) {
 	switch {
 	case b.judgement.ReadsAhead:
 		b.say(BatchedInput, "The input is read ahead in batches of %d, on one thread and in order. Reading does not depend on the work.", size)
 	case b.head > 0:
 		b.say(BatchedInput, "The start of each iteration runs ahead in batches of %d, on one thread and in order. It does not depend on the work.", size)
-	case !b.scheme.Deferred || b.Is("while"):
+	case !b.scheme.Deferred || b.Is("while", "do"):
 		b.say(CountedLoop, "The loop's header runs ahead in batches of %d, which gives OpenMP a loop that it can count. The work leaves alone what the header steps through.", size)
 	}
 	if b.scheme.Deferred {
@@ -135,9 +150,34 @@ func (b *batch) findFields() {
 				Uses: []int{b.steps[b.tail].Start()}}, spelling: h.Spelling})
 		}
 	}
+	if b.judgement.ErrnoFrom != verdict.Tail {
+		b.errorCode = b.newName("error", "code")
+		b.library("errno", "errno")
+	}
 	skips := slices.ContainsFunc(b.steps[b.head:b.tail], func(s step) bool { return s.opens || s.Continues() })
-	if b.scheme.Deferred && (skips && b.hasTail() || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(b.steps[b.tail].Start())) {
+	if b.scheme.Deferred && (skips && b.hasTail() || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(b.steps[b.tail].Start(), b.steps[len(b.steps)-1].End())) {
 		b.outcome = b.newName("outcome")
+	}
+}
+
+// retireHidden prevents a warning about a local from before the loop that only the parts use, each of which now declares its own.
+func (b *batch) retireHidden() {
+	code := b.file.Tokens
+	for _, f := range b.fields {
+		name := b.declarationOf(f.Handed)
+		if !f.IsOuter || f.From != verdict.Work || name < 0 {
+			continue
+		}
+		block, _ := code.Statement(code.Enclosing(name))
+		at := slices.IndexFunc(block.Parts, func(s source.Statement) bool { return s.Holds(code[name].Start) })
+		if at < 0 || b.file.Between(block.Parts[at].End(), b.Start()).Mentions(f.Name) || b.file.Between(b.End(), block.End()).Mentions(f.Name) {
+			continue
+		}
+		if declaration := block.Parts[at]; declaration.Index(",", "(", "{", "++", "--") < 0 && len(declaration.Split("=")) < 3 && len(declaration.Parts) == 0 {
+			b.removeStatement(b.name, declaration)
+		} else {
+			b.w.line("(void)%s;", f.Name)
+		}
 	}
 }
 
@@ -205,6 +245,9 @@ func (b *batch) declareBatch(size int, iteratorType string) {
 	if b.scheme.Catches {
 		w.line("std::exception_ptr %s;", b.failure)
 	}
+	if b.errorCode != "" {
+		w.line("int %s;", b.errorCode)
+	}
 	if b.outcome != "" || len(b.fields) == 0 && b.iterator == "" && !b.scheme.Catches {
 		w.line("int %s;", cmp.Or(b.outcome, "unused"))
 	}
@@ -258,6 +301,9 @@ func (b *batch) writeHead() {
 		if f.From == verdict.Head {
 			b.store(f, next(f.Name))
 		}
+	}
+	if b.judgement.ErrnoFrom == verdict.Head {
+		b.w.line("%s = errno;", next(b.errorCode))
 	}
 	b.w.line("%s++;", b.count)
 }
@@ -371,6 +417,9 @@ func (b *batch) writeWorkPart() {
 			b.load(f, code)
 		}
 	}
+	if b.judgement.ErrnoFrom == verdict.Head {
+		b.w.line("errno = %s;", b.slot(b.errorCode))
+	}
 	if len(b.handlers) > 0 { // The loop goes on after an exception, and the slot is used again.
 		b.w.line("%s = nullptr;", b.slot(b.failure))
 	}
@@ -403,17 +452,23 @@ func (b *batch) handOver(code []verdict.Range, outcome int) {
 			b.store(f, b.slot(f.Name))
 		}
 	}
+	if b.errorCode != "" && len(code) > 0 {
+		b.w.line("%s = errno;", b.slot(b.errorCode))
+	}
 	if b.outcome != "" {
 		b.w.line("%s = %d;", b.slot(b.outcome), outcome)
 	}
 }
 
 func (b *batch) takeOver(code []verdict.Range) {
+	if b.errorCode != "" {
+		b.w.line("errno = %s;", b.slot(b.errorCode))
+	}
 	if b.iterator != "" {
 		b.declareElement(code, b.slot(b.iterator), false)
 	}
 	for _, f := range b.fields {
-		if anyIn(b.usesOutside(f), code) && !anyIn(f.Uses, b.handlerCode) {
+		if anyIn(b.usesOutside(f), code) && !anyIn(f.Uses, b.handlerCode) && !f.IsWoundBack {
 			b.load(f, code)
 		}
 	}
@@ -448,6 +503,27 @@ func (b *batch) stopAtJumps(s source.Statement, isInLoop bool) {
 		for _, part := range s.Parts {
 			b.stopAtJumps(part, isInLoop || isLoop(s) || s.Is("switch"))
 		}
+	}
+}
+
+// writeTails winds back for each tail the variables that are read after a stop, and forward again for the next batch.
+func (b *batch) writeTails() {
+	var back, forward []string
+	for _, f := range b.fields {
+		if f.IsWoundBack {
+			next := b.newName("next", f.Name)
+			b.w.line("%s = %s;", declare(f.spelling, next), f.Name)
+			back, forward = append(back, f.Name+" = "+b.slot(f.Name)+";"), append(forward, f.Name+" = "+next+";")
+		}
+	}
+	b.eachItem(func() {
+		b.w.all(back)
+		b.rethrowing(b.writeTailPart)
+	})
+	if len(forward) > 0 {
+		b.w.open("if (%s > 0)", b.count)
+		b.w.all(forward)
+		b.w.close()
 	}
 }
 

@@ -120,6 +120,8 @@ func (p *plan) findSetUp(c *threadCopy) bool {
 			c.isMovable = c.isMovable && s.Start() == p.Start()
 		case s.Index("return", "goto", "exit", "abort", "throw", "assert") >= 0:
 			c.isMovable = false
+		case s.Start() < p.Start() && len(c.setUp) > 0 && !p.study.Changes(c.Datum, rangeOf(s.Tokens)):
+			c.isMovable = false
 		case s.Start() < p.Start():
 			c.setUp = append(c.setUp, s)
 		case len(c.tearDown) == 0 && len(s.Parts) == 0 && isTearDown(s, c.Name):
@@ -223,7 +225,7 @@ func atLeastOne(length string) string {
 }
 
 func (d *draft) repeatSetUp(c *threadCopy) {
-	w, moves := d.w, c.isMovable && !d.scheme.Staged && d.rules.Guard == ""
+	w, moves := d.w, c.isMovable && !d.scheme.Staged && d.failing == nil && d.rules.Guard == ""
 	if moves {
 		for _, s := range slices.Concat(c.setUp, c.tearDown) {
 			d.removeStatement(d.name, s)

@@ -41,7 +41,7 @@ type loop struct {
 	// heavy is the step that does the most work.
 	heavy       int
 	work, grain uint64
-	// A `for` with three clauses has the first three, and a `while` a condition. A range-based loop has the others.
+	// A `for` with three clauses has the first three, and a `while` or a `do` a condition. A range-based loop has the others.
 	init, condition, advance source.Tokens
 	element, sequence        source.Tokens
 	// handlers are those of a `try` that is the whole body, if the steps are its statements. They start with its closing brace.
@@ -73,7 +73,7 @@ func (r *Rewriter) readLoop(index int) *loop {
 	}
 	at, found := study.File.TokenFrom(study.Offset)
 	statement, ok := study.File.Tokens.Statement(at)
-	if _, pragmas := study.File.Tokens.Before(at); !found || !ok || !statement.Is("for", "while") || len(pragmas) > 0 {
+	if _, pragmas := study.File.Tokens.Before(at); !found || !ok || !isLoop(statement) || len(pragmas) > 0 {
 		return nil
 	}
 	l := &loop{Statement: statement, index: index, name: name, study: study, work: study.WorkIn(rangeOf(statement.Parts[0].Tokens))}
@@ -111,7 +111,7 @@ func (l *loop) readHeader() bool {
 	switch clauses := l.Header.Split(";"); {
 	case slices.ContainsFunc(l.Header, func(t source.Token) bool { return t.Kind == source.Directive }):
 		return false
-	case l.Is("while"):
+	case l.Is("while", "do"):
 		l.condition = l.Header
 	case len(clauses) == 3:
 		l.init, l.condition, l.advance = clauses[0], clauses[1], clauses[2]

@@ -15,6 +15,8 @@ const maxRounds = 16
 type strategy struct {
 	// sums lets the threads add things up in any order. defers runs the tail in a loop of its own. draws changes the random numbers.
 	sums, defers, draws bool
+	// postpones makes the `return` of a failure after the loop.
+	postpones bool
 }
 
 // plan is a set of transforms for one loop.
@@ -36,6 +38,8 @@ type plan struct {
 	hoisted      []hoisted
 	// advances is set when the last step goes in the header.
 	advances bool
+	// failing is what the strategy postpones.
+	failing *failure
 }
 
 type placement uint8
@@ -58,6 +62,12 @@ func (l *loop) search(s strategy) *plan {
 	p := &plan{loop: l, strategy: s, serial: map[int]placement{}}
 	p.scheme = verdict.Scheme{Body: rangeOf(l.Parts[0].Tokens), Sums: s.sums, OwnFiles: true, Guards: true}
 	p.scheme.Catches = len(l.handlers) > 0
+	if s.postpones {
+		if p.failing = l.findFailure(); p.failing == nil {
+			return nil
+		}
+		p.scheme.Postponed, p.serial[l.steps[p.failing.step].Start()] = spanOf(l.sideExit(p.failing.step)), anywhere
+	}
 	for range maxRounds {
 		if !p.arrange() {
 			return nil
@@ -70,8 +80,8 @@ func (l *loop) search(s strategy) *plan {
 			}
 			return p
 		}
-		// What frees some data may remove other obstacles too, so code is made serial only once nothing else helps.
-		if len(obstacles) > 0 && !removeEach(obstacles, p.free) && !removeEach(obstacles, p.serialize) {
+		// Each remedy may remove other obstacles too, so the heavy step is made serial only once nothing else helps.
+		if len(obstacles) > 0 && !removeEach(obstacles, p.free) && !removeEach(obstacles, p.serializeLight) && !removeEach(obstacles, p.serialize) {
 			return nil
 		}
 	}
@@ -134,6 +144,12 @@ func (p *plan) serialize(o *verdict.Obstacle) (progress bool) {
 		}
 	}
 	return progress
+}
+
+func (p *plan) serializeLight(o *verdict.Obstacle) bool {
+	light := *o
+	light.At = slices.DeleteFunc(slices.Clone(o.At), func(offset int) bool { return p.stepAt(offset) == p.heavy })
+	return p.serialize(&light)
 }
 
 func swap[T any](variable *T, value T) (old T) {
@@ -250,6 +266,9 @@ func (p *plan) fillScheme() {
 			s.Tail = append(s.Tail, spanOf(p.sideExit(i)))
 		}
 	}
+	if p.Is("do") && s.Staged {
+		s.Head = append(s.Head, verdict.Range{Start: s.Body.End, End: p.End()})
+	}
 	for _, h := range p.hoisted {
 		s.Hoisted = append(s.Hoisted, rangeOf(h.code))
 	}
@@ -280,6 +299,8 @@ func (p *plan) isComplete() bool {
 	hasParts := p.scheme.Buffered != "" || slices.ContainsFunc(p.partials, partial.isPerIteration)
 	switch {
 	case p.defers && !p.scheme.Deferred, p.draws && !p.scheme.Draws && len(p.scheme.Reseeded) == 0:
+		return false
+	case p.postpones && (p.scheme.Staged || p.scheme.Catches || p.judgement.Pragma.Guard != ""):
 		return false
 	case (p.judgement.Pragma.Guard != "" || p.scheme.Catches) && len(p.moved) > 0:
 		return false // an option's output, or an exception, would get ahead of them
@@ -312,6 +333,15 @@ func (p *plan) hoistable(serial []int) (calls []hoisted) {
 		return nil
 	}
 	found := p.study.CallsIn(rangeOf(code))
+	// Calls that a condition may skip can only be taken out with all of it.
+	if s.Is("if") && isPlainTest(code) && len(code.Split("&&"))+len(code.Split("||")) > 2 && len(code.Split(","))+len(code.Split("?")) == 2 &&
+		len(found) > 1 && !slices.ContainsFunc(serial, code.Holds) {
+		truth := verdict.Type{Spelling: "int", IsPlain: true, IsValue: true, Bytes: 4}
+		if p.study.CXX {
+			truth.Spelling = "bool"
+		}
+		return []hoisted{{code, truth}}
+	}
 	slices.SortFunc(found, func(a, b verdict.Call) int { return a.At - b.At })
 	for _, call := range found {
 		start, end := callAround(code, call.At)

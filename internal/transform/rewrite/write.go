@@ -31,6 +31,8 @@ type draft struct {
 	assumes        []string
 	// failure names what keeps an exception, and failedAt the iteration that threw it.
 	failure, failedAt string
+	// failed names the flag of a postponed failure.
+	failed string
 }
 
 func (d *draft) say(name, format string, args ...any) {
@@ -41,7 +43,7 @@ func (p *plan) write(e *editor) (Proposal, bool) {
 	d := &draft{plan: p, editor: e, w: e.writerAt(p.Start()), rules: p.judgement.Pragma}
 	d.rules.Clauses = slices.Clone(d.rules.Clauses)
 	d.scheduleFor(p.study.Longest)
-	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.writeCatching, d.nameHoisted, d.describeRest, d.writeBorrowers} {
+	for _, transform := range []func(){d.writeCopies, d.writeSplits, d.writeSums, d.writePartials, d.writeBuffer, d.writeRandomStreams, d.writeCatching, d.writeFailure, d.nameHoisted, d.describeRest, d.writeBorrowers} {
 		transform()
 	}
 	run(d.before)
@@ -204,7 +206,9 @@ func (d *draft) writeWork(b *batch) {
 			w.line("%s = %s;", declare(h.Spelling, d.results[i]), d.calls[i])
 		}
 	}
-	if d.isOrdered() && d.hasTail() {
+	if d.failing != nil {
+		d.writeOrdered(true, d.writeFailingTail)
+	} else if d.isOrdered() && d.hasTail() {
 		isOne := len(d.join)+len(d.moved) == 0 && d.tail == d.end()-1 && !d.steps[d.tail].opens && !d.declares(d.tail)
 		d.writeOrdered(isOne, d.writeTail)
 	}
@@ -237,12 +241,14 @@ func (d *draft) writeOrdered(isOne bool, write func()) {
 	})
 }
 
-func (d *draft) writeTail() {
+func (d *draft) writeTail() { d.writeTailUpTo(d.end()) }
+
+func (d *draft) writeTailUpTo(end int) {
 	for _, i := range d.moved {
 		d.w.statement(d.steps[i].Statement)
 	}
 	run(d.join)
-	for _, s := range d.steps[d.tail:d.end()] {
+	for _, s := range d.steps[d.tail:end] {
 		if d.w.statement(s.Statement); s.opens {
 			return
 		}
