@@ -51,6 +51,10 @@ type Scheme struct {
 	OwnFiles, Guards bool
 	// Catches keeps an exception of the work, and throws it again on one thread: in a deferred tail, or else after the loop.
 	Catches bool
+	// LateTest is a part of the loop's condition that each deferred tail tests instead, as in `while (found < wanted)`.
+	// HasBound says that the header keeps another part, which the iterations move towards.
+	LateTest Range
+	HasBound bool
 	// Postponed is a block of an ordered tail that ends in a `return`, which the rewrite makes after the loop.
 	Postponed Range
 }
@@ -135,7 +139,7 @@ func (l *instance) partAt(offset int) Part {
 	switch s := l.scheme; {
 	case offset < 0, anyHolds(s.Hoisted, offset):
 		return Work
-	case anyHolds(s.Tail, offset):
+	case anyHolds(s.Tail, offset), s.LateTest.Holds(offset):
 		return Tail
 	case anyHolds(s.Head, offset), s.Staged && offset < s.Body.Start:
 		return Head

@@ -14,6 +14,12 @@ import (
 
 // checkStagedExits lets only the header, the head and such a tail end a staged loop.
 func (l *instance) checkStagedExits() {
+	for _, in := range l.instrs {
+		if l.scheme.LateTest.Holds(l.offsetOf(in)) && (!l.isPure(in) || in.Op == ir.Load && !l.mayStopIn(located{l.root, in})) {
+			l.refuse(EarlyExit, "the loop's condition needs the result of the iteration before").underAll(l.root, l.storesLeftBehind())
+			return
+		}
+	}
 	for _, block := range l.loop.Blocks {
 		last := located{l.root, block.Terminator()}
 		if l.partOf(last) == Head || last.in.Location().Line == 0 || last.in.Op == ir.Switch {
@@ -22,7 +28,11 @@ func (l *instance) checkStagedExits() {
 		for _, succ := range normalSuccs(block) {
 			// A test in the work may only decide that the tail is to leave.
 			if jump := jumpFrom(succ); slices.Contains(l.exits, succ) && !l.onlyThrows(succ) && !l.mayStopIn(last) && (jump == nil || !l.isInStatement(jump.Block) || !l.mayLeaveAt(jump)) {
-				l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(last).MustLead = true
+				way := last // The jump is what must be serial, so that a call in the test can stay in the work.
+				if jump != nil && l.isInStatement(jump.Block) && l.scheme.Body.Holds(l.offsetOf(jump)) && l.partOf(located{l.root, jump}) == Work {
+					way.in = jump
+				}
+				l.refuse(EarlyExit, "the test at %s can leave the loop", l.where(l.lineOf(last.in))).under(way).MustLead = true
 			}
 		}
 	}
@@ -102,7 +112,23 @@ func (l *instance) printsError(call located) bool {
 
 // mayStopIn reports whether a deferred tail can end the loop, since the work done ahead of it leaves no trace.
 func (l *instance) mayStopIn(at located) bool {
-	return l.canStop(at) && l.leavesNoTrace()
+	return l.canStop(at) && !l.mayRunOffData() && l.leavesNoTrace()
+}
+
+// mayRunOffData reports whether a loop that only its tails can end steps through memory, past whose end a batch would read.
+func (l *instance) mayRunOffData() bool {
+	isBounded := l.scheme.LateTest == Range{} && slices.ContainsFunc(l.loop.Blocks, func(block *ir.Block) bool {
+		last := block.Terminator()
+		return last.Op == ir.Br && l.partOf(located{l.root, last}) == Head && slices.ContainsFunc(block.Succs, func(succ *ir.Block) bool { return !l.loop.Contains(succ) })
+	}) || l.scheme.HasBound
+	return !isBounded && slices.ContainsFunc(l.accesses, func(acc access) bool {
+		if l.partOfAccess(acc) == Tail || l.isSetAside(acc.shared) {
+			return false
+		}
+		return acc.address.Type == nil || l.isOwn(l.addressOf(acc)) || slices.ContainsFunc(pathOf(l.addressOf(acc)), func(step value) bool {
+			return step.base == nil || !step.base.term.Invariant()
+		}) || l.partOfAccess(acc) == Head && !l.addressOf(acc).isInvariant()
+	})
 }
 
 // mayRunAhead reports whether a part may set a variable from before the loop for iterations that the tails never get to.
@@ -127,18 +153,24 @@ func (l *instance) leavesNoTrace() bool {
 	if l.usesFiles || len(l.scheme.Gathered) > 0 || slices.ContainsFunc(l.effects, func(e effect) bool { return e.part != Tail }) {
 		return false
 	}
-	isLeftBehind := func(root flow.Root) bool {
-		return (root.Instr == nil || l.bornAt(root.Instr) < l.offsetAt(l.loop.Start)) && !l.mayRunAhead(root)
-	}
 	leavesTrace := slices.ContainsFunc(l.writes, func(write access) bool { return l.partOfAccess(write) != Tail && !l.isSetAside(write.shared) }) ||
-		slices.ContainsFunc(l.instrs, func(in *ir.Instr) bool {
-			return in.Op == ir.Store && in.Args[1].IsRegister() && l.partOf(located{l.root, in}) != Tail && l.fn.Variable(in.Args[1].Text) != nil &&
-				isLeftBehind(flow.Root{Instr: in.Args[1].Instr})
-		}) || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return isLeftBehind(d.root) })
+		len(l.storesLeftBehind()) > 0 || slices.ContainsFunc(l.scheme.Handed, func(d *Datum) bool { return l.isLeftBehind(d.root) })
 	if !leavesTrace {
 		l.assumeThat("the iterations after the one that ends the loop can be worked out without harm")
 	}
 	return !leavesTrace
+}
+
+func (l *instance) isLeftBehind(root flow.Root) bool {
+	return (root.Instr == nil || l.bornAt(root.Instr) < l.offsetAt(l.loop.Start)) && !l.mayRunAhead(root)
+}
+
+// storesLeftBehind returns those before the tail whose value for a later iteration would be seen after a stop.
+func (l *instance) storesLeftBehind() []*ir.Instr {
+	return slices.DeleteFunc(slices.Clone(l.instrs), func(in *ir.Instr) bool {
+		return in.Op != ir.Store || !in.Args[1].IsRegister() || l.partOf(located{l.root, in}) == Tail || l.fn.Variable(in.Args[1].Text) == nil ||
+			!l.isLeftBehind(flow.Root{Instr: in.Args[1].Instr})
+	})
 }
 
 // onlyThrows reports whether a way out of the loop silently throws an exception that the scheme catches.

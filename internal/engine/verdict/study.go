@@ -189,6 +189,20 @@ func (s *Study) UsesOwn(r Range) bool {
 	})
 }
 
+// Feeds reports whether some of the loop's code writes what some other reads.
+func (s *Study) Feeds(writer, reader Range) bool {
+	l := s.base
+	var read, written flow.Origins
+	for _, in := range l.instrs {
+		if reads, writes := l.fn.Touches(in); writer.Holds(l.offsetOf(in)) {
+			written = append(written, writes...)
+		} else if reader.Holds(l.offsetOf(in)) {
+			read = append(read, reads...)
+		}
+	}
+	return written.Overlaps(read)
+}
+
 // NeverGoesOn reports whether no iteration follows once some code has run.
 func (s *Study) NeverGoesOn(r Range) bool {
 	return !slices.ContainsFunc(s.base.instrs, func(in *ir.Instr) bool { return in.Op == ir.Call && r.Holds(s.base.offsetOf(in)) })

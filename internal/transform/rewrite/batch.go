@@ -55,7 +55,10 @@ func (d *draft) writeBatched() {
 		last := d.steps[len(d.steps)-1]
 		advance = d.textOf(last.Tokens[:len(last.Tokens)-1])
 	}
-	if d.Is("do") {
+	goesOn := ""
+	if d.lateTest != nil {
+		condition, goesOn = d.textOf(d.bound), " && "+d.textOf(d.lateTest)
+	} else if d.Is("do") {
 		init, condition, advance = b.headerOfDo()
 	} else if len(d.condition.Split("||"))+len(d.condition.Split("?"))+len(d.condition.Split(","))+len(d.condition.Split("="))+len(d.condition.Split("or")) > 5 {
 		condition = "(" + condition + ")"
@@ -70,9 +73,9 @@ func (d *draft) writeBatched() {
 	b.retireHidden()
 	b.declareBatch(size, iteratorType)
 	if init == "" {
-		w.open("while (%s == %s)", b.count, b.size)
+		w.open("while (%s == %s%s)", b.count, b.size, goesOn)
 	} else {
-		w.open("for (%s; %s == %s;)", init, b.count, b.size)
+		w.open("for (%s; %s == %s%s;)", init, b.count, b.size, goesOn)
 	}
 	if condition == "" || condition == "1" || condition == "true" {
 		w.open("for (%[1]s = 0; %[1]s < %[2]s;%[3]s)", b.count, b.size, strings.TrimRight(" "+advance, " "))
@@ -484,69 +487,4 @@ func (b *batch) writeExit(index int) {
 	b.handOver([]verdict.Range{spanOf(b.sideExit(index))}, b.exitOutcome(index))
 	b.w.line("continue;")
 	b.w.close()
-}
-
-// stopAtJumps makes a `break` in a deferred tail end the loop over the batches too, and a `return` free the batch.
-func (b *batch) stopAtJumps(s source.Statement, isInLoop bool) {
-	w := b.writerAt(s.Start())
-	switch {
-	case s.Has(0, "break", ";") && !isInLoop:
-		w.all([]string{b.count + " = 0;", "break;"})
-		b.overwrite(w.editFor(s, false))
-	case s.Is("return"):
-		b.require(!slices.ContainsFunc(b.fields, func(f *field) bool { return f.IsLine || b.isOnHeap && b.isAliased(f) && s.Mentions(f.Name) }))
-		if b.isOnHeap {
-			w.all([]string{fmt.Sprintf("%s(%s);", b.library("free", "stdlib"), b.items), b.textOf(s.Tokens)})
-			b.overwrite(w.editFor(s, false))
-		}
-	default:
-		for _, part := range s.Parts {
-			b.stopAtJumps(part, isInLoop || isLoop(s) || s.Is("switch"))
-		}
-	}
-}
-
-// writeTails winds back for each tail the variables that are read after a stop, and forward again for the next batch.
-func (b *batch) writeTails() {
-	var back, forward []string
-	for _, f := range b.fields {
-		if f.IsWoundBack {
-			next := b.newName("next", f.Name)
-			b.w.line("%s = %s;", declare(f.spelling, next), f.Name)
-			back, forward = append(back, f.Name+" = "+b.slot(f.Name)+";"), append(forward, f.Name+" = "+next+";")
-		}
-	}
-	b.eachItem(func() {
-		b.w.all(back)
-		b.rethrowing(b.writeTailPart)
-	})
-	if len(forward) > 0 {
-		b.w.open("if (%s > 0)", b.count)
-		b.w.all(forward)
-		b.w.close()
-	}
-}
-
-func (b *batch) writeTailPart() {
-	w := b.w
-	for _, index := range b.exits {
-		w.open("if (%s == %d)", b.slot(b.outcome), b.exitOutcome(index))
-		b.takeOver([]verdict.Range{spanOf(b.sideExit(index))})
-		for _, s := range b.sideExit(index) {
-			b.stopAtJumps(s, false)
-			w.statement(s)
-		}
-		w.close()
-	}
-	if !b.hasTail() {
-		return
-	}
-	for _, s := range b.steps[b.tail:b.end()] {
-		b.stopAtJumps(s.Statement, false)
-	}
-	if b.outcome != "" {
-		w.under("if ("+b.slot(b.outcome)+" != 1)", "continue;")
-	}
-	b.takeOver(b.tailCode())
-	b.writeTail()
 }

@@ -171,20 +171,45 @@ func spanOf(statements []source.Statement) verdict.Range {
 	return verdict.Range{Start: statements[0].Start(), End: statements[len(statements)-1].End()}
 }
 
-// advancesAtEnd reports whether the last statement of a `while` only moves on what its condition tests, as `i++` does.
-func (l *loop) advancesAtEnd() bool {
+// advanced returns the variable that the last statement of a `while` only moves on, as `i++` does, or "".
+func (l *loop) advanced() string {
 	last := len(l.steps) - 1
 	s := l.steps[last]
 	if !l.Is("while") || last <= l.heavy || len(s.Parts) > 0 || l.Parts[0].Continues() || slices.ContainsFunc(l.steps, func(s step) bool { return s.opens }) {
-		return false
+		return ""
 	}
 	name := s.At(0)
 	if s.Is("++", "--") {
 		name = s.At(1)
 	} else if !s.At(1).Is("++", "--", "=", "+=", "-=", "*=", "/=", "<<=", ">>=") {
-		return false
+		return ""
 	}
-	return name.Kind == source.Word && l.condition.Mentions(name.Text)
+	if name.Kind != source.Word {
+		return ""
+	}
+	return name.Text
+}
+
+// splitCondition returns the one operand of the condition that depends on the work or the code after it, and the other if there are two.
+func (l *loop) splitCondition() (late, bound source.Tokens) {
+	operands, end := l.condition.Split("&&"), len(l.steps)
+	if l.Is("do") || len(l.condition) == 0 || len(operands) > 2 || l.condition.Index("||", "or", "and", "?", "=") >= 0 || len(l.condition.Split(",")) > 1 {
+		return nil, nil
+	}
+	if l.advanced() != "" {
+		end--
+	}
+	results := verdict.Range{Start: l.steps[l.heavy].Start(), End: l.steps[end-1].End()}
+	for _, operand := range operands {
+		if !l.study.Feeds(results, rangeOf(operand)) {
+			bound = operand
+		} else if late != nil {
+			return nil, nil
+		} else {
+			late = operand
+		}
+	}
+	return late, bound
 }
 
 // counter returns the name of a counter that the header sets and steps by one, with its first value, or "".

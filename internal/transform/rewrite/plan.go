@@ -15,8 +15,8 @@ const maxRounds = 16
 type strategy struct {
 	// sums lets the threads add things up in any order. defers runs the tail in a loop of its own. draws changes the random numbers.
 	sums, defers, draws bool
-	// postpones makes the `return` of a failure after the loop.
-	postpones bool
+	// postpones makes the `return` of a failure after the loop. testsLate has the tails test a part of the loop's condition.
+	postpones, testsLate bool
 }
 
 // plan is a set of transforms for one loop.
@@ -40,6 +40,8 @@ type plan struct {
 	advances bool
 	// failing is what the strategy postpones.
 	failing *failure
+	// lateTest is the part of the condition that the tails test, and bound the rest.
+	lateTest, bound source.Tokens
 }
 
 type placement uint8
@@ -67,6 +69,13 @@ func (l *loop) search(s strategy) *plan {
 			return nil
 		}
 		p.scheme.Postponed, p.serial[l.steps[p.failing.step].Start()] = spanOf(l.sideExit(p.failing.step)), anywhere
+	}
+	if s.testsLate {
+		if p.lateTest, p.bound = l.splitCondition(); p.lateTest == nil {
+			return nil
+		}
+		p.scheme.LateTest, p.scheme.Staged = rangeOf(p.lateTest), true
+		p.scheme.HasBound = p.bound != nil && l.study.Feeds(verdict.Range{Start: l.condition.At(len(l.condition) - 1).End(), End: l.End()}, rangeOf(p.bound))
 	}
 	for range maxRounds {
 		if !p.arrange() {
@@ -205,7 +214,7 @@ func (p *plan) crossesParts(o *verdict.Obstacle) bool {
 // arrange works out the parts from the code that must keep its order, and reports whether there is any work between them.
 func (p *plan) arrange() bool {
 	p.head, p.tail, p.moved, p.exits, p.hoisted = 0, len(p.steps), nil, nil, nil
-	p.advances = p.scheme.Staged && p.advancesAtEnd()
+	p.advances = p.scheme.Staged && p.advanced() != "" && (p.testsLate || p.condition.Mentions(p.advanced()))
 	skips := slices.ContainsFunc(p.steps, func(s step) bool { return s.opens || s.Continues() })
 	for offset, placed := range p.serial {
 		at := p.stepAt(offset)
@@ -275,7 +284,7 @@ func (p *plan) fillScheme() {
 	if len(p.handlers) > 0 {
 		s.Tail = append(s.Tail, rangeOf(p.handlers))
 	}
-	s.Deferred = p.defers && (len(s.Tail) > 0 || s.Catches)
+	s.Deferred = p.defers && (len(s.Tail) > 0 || s.Catches || p.testsLate)
 	s.Staged = s.Staged || s.Deferred || p.head > 0
 }
 
@@ -299,6 +308,8 @@ func (p *plan) isComplete() bool {
 	hasParts := p.scheme.Buffered != "" || slices.ContainsFunc(p.partials, partial.isPerIteration)
 	switch {
 	case p.defers && !p.scheme.Deferred, p.draws && !p.scheme.Draws && len(p.scheme.Reseeded) == 0:
+		return false
+	case p.testsLate && (p.scheme.Catches || !p.hasTail()):
 		return false
 	case p.postpones && (p.scheme.Staged || p.scheme.Catches || p.judgement.Pragma.Guard != ""):
 		return false

@@ -79,7 +79,7 @@ func New(engine *verdict.Engine, file func(name string) *source.File) *Rewriter 
 }
 
 // strategies are the ways to choose among transforms, the likeliest to give a short patch first.
-var strategies = []strategy{{sums: true}, {}, {defers: true}, {postpones: true}, {sums: true, draws: true}}
+var strategies = []strategy{{sums: true}, {}, {defers: true}, {postpones: true}, {defers: true, testsLate: true}, {sums: true, draws: true}}
 
 // Propose returns the alternatives for a loop or another construct that has no pragma. Without any, it may say why.
 func (r *Rewriter) Propose(index int) (proposals []Proposal, refusal string) {
@@ -107,7 +107,7 @@ func (r *Rewriter) proposeForLoop(index int) (proposals []Proposal) {
 	var names []string
 	for _, s := range strategies {
 		// An ordered region makes a thread wait for a slow iteration before it, which a batch does not.
-		if (s.draws || s.postpones) && len(proposals) > 0 || s.defers && l.grain >= orderedGrain && slices.ContainsFunc(proposals, func(p Proposal) bool { return !p.has(Ordered) }) {
+		if (s.draws || s.postpones || s.testsLate) && len(proposals) > 0 || s.defers && l.grain >= orderedGrain && slices.ContainsFunc(proposals, func(p Proposal) bool { return !p.has(Ordered) }) {
 			continue
 		}
 		p := l.search(s)

@@ -218,14 +218,17 @@ func (d *draft) writeWork(b *batch) {
 }
 
 // writeSkip writes an `if` around the rest of the body as a jump past it.
-func (d *draft) writeSkip(s step) {
-	test := "!(" + d.textOf(s.Header) + ")"
-	if code := s.Header; code.Has(0, "!") && (len(code) == 2 || code.Closer(2) == len(code)-1) {
-		test = d.textOf(code[1:])
-	} else if len(code) == 1 || code.Closer(1) == len(code)-1 {
-		test = "!" + d.textOf(code)
+func (d *draft) writeSkip(s step) { d.w.under("if ("+d.negated(s.Header)+")", "continue;") }
+
+func (d *draft) negated(test source.Tokens) string {
+	switch {
+	case test.Has(0, "!") && (len(test) == 2 || test.Closer(2) == len(test)-1):
+		return d.textOf(test[1:])
+	case len(test) == 1 || test.Closer(1) == len(test)-1:
+		return "!" + d.textOf(test)
+	default:
+		return "!(" + d.textOf(test) + ")"
 	}
-	d.w.under("if ("+test+")", "continue;")
 }
 
 func (d *draft) writeOrdered(isOne bool, write func()) {

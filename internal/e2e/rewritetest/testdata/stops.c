@@ -60,6 +60,59 @@ static void settle(unsigned seed) {
     printf("%u\n", seed);
 }
 
+static void list_first(int wanted) {
+    int found = 0, key = 5;
+    while (found < wanted) { // rewrite: batched_results counted_loop
+        if (stretch(key) % 8 == 1) {
+            printf("%d\n", key);
+            found++;
+        }
+        key += 2;
+    }
+    printf("%d\n", key);
+
+    while (found < 3 * wanted) { // rewrite: batched_input batched_results
+        key++;
+        if (key % 3 == 0)
+            continue;
+        if (stretch(key) % 8 == 1)
+            found++;
+    }
+    printf("%d\n", key);
+
+    for (key = 0; key < 9000 && found < 5 * wanted; key++) // rewrite: batched_results
+        found += stretch(key) % 8 == 1;
+    printf("%d %d\n", key, found);
+}
+
+struct link {
+    unsigned key;
+    struct link *next;
+};
+
+static void search_without_bound(int count) {
+    static struct link links[20000];
+    for (int i = 0; i < 19999; i++)
+        links[i] = (struct link){i, links + i + 1};
+    unsigned last = stretch(count);
+    struct link *at = links;
+    for (;; at = at->next) // refused: `break`
+        if (stretch(at->key) == last)
+            break;
+    for (int i = 0, found = 0; found < 1; i++) // refused: found
+        found += stretch(links[i].key) == last;
+    for (int i = 0, found = 0; i < 20000 && found < 1; i++) // rewrite: batched_results
+        found += stretch(links[i].key) == last;
+    int i;
+    for (i = 0;; i++) // refused: `break`
+        if (stretch(links[i].key) == last)
+            break;
+    for (i = 0;; i++) // rewrite: batched_results
+        if (stretch(i) == last)
+            break;
+    printf("%u %d\n", at->key, i);
+}
+
 typedef struct {
     int width;
     unsigned *row;
@@ -149,6 +202,8 @@ int main(int argc, char **argv) {
     printf("%u\n", sum_until(1000 * size));
     count_down(1024 * size);
     settle(size);
+    list_first(300 * size);
+    search_without_bound(500 * size);
     printf("%d\n", render(40 * size, size == 2 ? "r" : "w"));
     measure_files(110 * size);
     keep_best(50 * size);
