@@ -85,6 +85,9 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 			}
 			if f.AvailableExternally {
 				changes.replaced[f.Line] = strings.Replace(module.Lines[f.Line], "available_externally", "linkonce_odr", 1)
+			} else if unit.Checked && strings.HasPrefix(f.Signature().Name, "std::") && !unit.Owns(f.Location().File) {
+				// The shared library must not call this copy, since the check does not see its stack come to life.
+				changes.replaced[f.Line] = exported.ReplaceAllString(module.Lines[f.Line], "define linkonce_odr hidden ")
 			}
 		}
 	}
@@ -110,6 +113,8 @@ func Rewrite(text string, unit *wrapper.Unit, root string, hooks wrapper.Hooks) 
 	}
 	return out.String() + r.additions.String() + hookDeclarations, nil
 }
+
+var exported = regexp.MustCompile(`^define linkonce_odr (dso_local )?(hidden |protected )?`)
 
 func (r *rewriter) hasHooks(f *ir.Function) bool {
 	return probe.HasHooks(f, r.unit.Owns(f.Location().File)) && len(f.Body().Blocks) > 0

@@ -49,7 +49,7 @@ func (d *draft) writeBatched() {
 	b.findFields()
 	size := b.chooseSize()
 	b.describe(size)
-	d.scheduleFor(uint64(size))
+	d.scheduleFor(min(uint64(size), d.study.Longest))
 	w, init, condition, advance := d.w, d.textOf(d.init), d.textOf(d.condition), d.textOf(d.advance)
 	if d.advances {
 		last := d.steps[len(d.steps)-1]

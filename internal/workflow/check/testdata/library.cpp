@@ -25,6 +25,13 @@ static const std::vector<int> &squares() {
     return table;
 }
 
+// The library's inlined code passes locals of its own to functions that have hooks.
+static std::string chart(int id) {
+    std::ostringstream text;
+    for (int i = 0; i < 30; i++) text << "<p y='" << 0.01 * i * id << "'/>";
+    return text.str();
+}
+
 int main() {
     const int n = 40;
     std::vector<int> values(n, 1), all, weights(n, 2);
@@ -60,6 +67,11 @@ int main() {
         }
 #pragma omp critical
         all.insert(all.end(), own.begin(), own.end());
+    }
+#pragma omp parallel for schedule(dynamic) // clean
+    for (int i = 0; i < n; i++) {
+        const std::string name = "chart" + std::to_string(i);
+        weights[i] = 2 + (chart(i) == name);
     }
 #pragma omp parallel for // fault race all
     for (int i = 0; i < n; i++) all.push_back(i);
