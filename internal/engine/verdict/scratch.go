@@ -54,7 +54,7 @@ func (l *instance) isFilledAndRead(d *Datum) bool {
 	return slices.ContainsFunc(l.dependenciesFrom(), func(dep *profile.Dependency) bool {
 		return dep.Type == profile.RAW && !dep.Source.IsBirth() && l.touchesDatum(d, dep.Source) && l.staysInOneRun(dep)
 	}) && !slices.ContainsFunc(writes, func(write access) bool {
-		return !write.frame.ran(write.in) && l.addressOf(write).isInvariant() && !slices.ContainsFunc(writes, func(twin access) bool {
+		return !write.frame.ran(write.in) && (write.frame != l.root || !l.onlyFrees(write.in)) && l.addressOf(write).isInvariant() && !slices.ContainsFunc(writes, func(twin access) bool {
 			return twin.ran && l.addressOf(twin).equals(l.addressOf(write))
 		})
 	})

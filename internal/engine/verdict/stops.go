@@ -87,7 +87,7 @@ func (l *instance) isFailure(jump *ir.Instr) bool {
 		slices.ContainsFunc(l.runs[l.loop], func(run *profile.LoopRun) bool { return run.Finished < run.Entries && l.form.exit != nil }) {
 		return false
 	}
-	for block := jump.Block; len(block.Preds) > 0; block = block.Preds[0] {
+	for block := jump.Block; len(block.Preds) > 0; block = block.Dominator() {
 		for _, in := range block.Instrs {
 			if in.Op == ir.Call && l.root.ran(in) {
 				return false
@@ -97,7 +97,8 @@ func (l *instance) isFailure(jump *ir.Instr) bool {
 				return true
 			}
 		}
-		if len(block.Preds) > 1 || len(normalSuccs(block.Preds[0])) > 1 {
+		// The test for null within a `delete` decides nothing.
+		if !block.Is("delete.end") && (len(block.Preds) > 1 || len(normalSuccs(block.Preds[0])) > 1) {
 			break
 		}
 	}

@@ -200,6 +200,8 @@ func (p *plan) crossesParts(o *verdict.Obstacle) bool {
 	var inHead, inWork, inTail bool
 	for _, offset := range o.At {
 		switch {
+		case p.scheme.LateTest.Holds(offset):
+			inTail = true
 		case p.scheme.Staged && p.stepAt(offset) < p.head:
 			inHead = true
 		case slices.ContainsFunc(p.scheme.Tail, func(r verdict.Range) bool { return r.Holds(offset) }):
