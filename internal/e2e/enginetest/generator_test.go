@@ -22,7 +22,7 @@ var cGrammar = grammar{
 		"unsigned t[SIDE] = {0}; <header> { <fill> { <maybe> t[j] = <value> + j; } <fill> <=target> += t[<near j>]; } <optionally> result = t[1];",
 		"int k = <step>; <header> { <maybe> <=array>[k] += <value>; <maybe> k += <step>; } result = k;",
 		"unsigned *to = &<=array>[0]; <header> { <maybe> *to += <value>; <maybe> to[<step>] ^= 1; to += <step>; }",
-		"for (unsigned *to = &<=array>[0]; to < &<=array>[0] + n; to++) { <optionally> *to += to[<step>]; }",
+		"unsigned *from = &<=array>[0]; for (unsigned *to = from; to < from + n; to++) { <optionally> *to += to[<step>]; }",
 		"for (int round = 0; round < 3; round++) { <header> { <body> } unsigned *old = p; p = q; q = old; }",
 		"if (<option>) lag = <step>; <header> { <body> }",
 		"if (lag < n) return; <header> { <body> }",

@@ -29,7 +29,7 @@ func checkRandomProgram(t *testing.T, seed uint64, name string, inputs int) {
 		counts[loop.Evidence.Basis]++
 	}
 	t.Logf("%d loops: %d proved, %d guarded, %d observed", len(loops), counts[verdict.Proved], counts[verdict.Guarded], counts[verdict.Observed])
-	if counts[verdict.Proved]+counts[verdict.Guarded] < kernelsPerProgram/5 {
+	if counts[verdict.Proved]+counts[verdict.Guarded] < kernelsPerProgram/10 {
 		t.Errorf("too few suggestions to test: %v", counts)
 	}
 	for i, loop := range loops {

@@ -45,9 +45,10 @@ func runtimeFolder(o Options) (string, error) {
 }
 
 // targetFlags let the runtime replay its logs with wide vectors, where the processor has them.
+// Unlike -mavx2, they are no error to a clang for another processor.
 func targetFlags() []string {
 	if runtime.GOARCH == "amd64" && cpu.X86.HasAVX2 && cpu.X86.HasBMI2 {
-		return []string{"-mavx2", "-mbmi2"}
+		return []string{"-Xclang", "-target-feature", "-Xclang", "+avx2", "-Xclang", "-target-feature", "-Xclang", "+bmi2"}
 	}
 	return nil
 }
