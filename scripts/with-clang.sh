@@ -25,4 +25,4 @@ for name in $({ compgen -c clang && echo clang; } | grep -E '^clang(-[0-9]+)?$' 
   done
 done
 chmod +x "$dir"/bin/*
-PATH=$dir/bin:$PATH "$@"
+LATHE_TEST_BORROWS_OPENMP=1 PATH=$dir/bin:$PATH "$@"

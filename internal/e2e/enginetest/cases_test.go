@@ -44,6 +44,9 @@ func analyseCase(t *testing.T, path string, on platform) labelledCase {
 	c := labelledCase{name: filepath.Base(path), labelled: string(must(os.ReadFile(path))(t))}
 	c.source = labelComment.ReplaceAllString(c.labelled, "")
 	c.project = newProjectOn(t, map[string]string{c.name: c.source}, on)
+	if c.clang.Major < 16 && strings.Contains(c.source, "<ranges>") {
+		t.Skip("clang 15 cannot compile the views of libstdc++")
+	}
 	c.output = c.instrumented(buildCommand(c.name, "$CC", "$CXX "+on.cxxFlags, "-O2 "+on.flags) + "; " + on.emulator + " ./prog")
 	c.result = c.analyze()
 	return c

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +36,13 @@ func (p *project) underArcher() proc.Env {
 		With("TSAN_OPTIONS", "ignore_noninstrumented_modules=1 atexit_sleep_ms=0")
 }
 
-const raceFlags = "-gline-tables-only -fopenmp -fsanitize=thread"
+// A clang that borrows its OpenMP library, as under scripts/with-clang.sh, has no Archer. Then only the outputs are compared.
+var raceFlags = func() string {
+	if os.Getenv("LATHE_TEST_BORROWS_OPENMP") != "" {
+		return "-fopenmp"
+	}
+	return "-gline-tables-only -fopenmp -fsanitize=thread"
+}()
 
 // crashesClang has the programs on one of whose pragmas clang 19 crashes. The pipeline's compile check withdraws it.
 var crashesClang = []string{"extern_globals_in_clauses.c", "extern_scalar_last_value.c"}
