@@ -76,9 +76,12 @@ func (l *instance) mayGetErrnoFromElsewhere(read *ir.Instr, inLoop bool) bool {
 
 // errnoSource returns the first part whose errno a deferred tail may report, which is the Tail if none has to be handed on.
 func (l *instance) errnoSource() Part {
+	if !l.scheme.Deferred {
+		return Tail
+	}
 	from := Tail
 	for _, report := range l.statement {
-		if !l.scheme.Deferred || l.partOf(located{l.root, report}) != Tail || !slices.ContainsFunc(l.errnoReads, func(read *ir.Instr) bool {
+		if l.partOf(located{l.root, report}) != Tail || !slices.ContainsFunc(l.errnoReads, func(read *ir.Instr) bool {
 			return read == report || report.Op == ir.Call && report.Direct() != nil && report.Direct().Name == read.Function().Name
 		}) {
 			continue

@@ -113,7 +113,7 @@ func (l *instance) isOnlyScrambled(d *Datum) bool {
 	return !slices.ContainsFunc(steps, func(step located) bool {
 		scrambles = scrambles || step.in.CalleeName() == "rand_r"
 		return step.in.CalleeName() != "rand_r" && (step.in.Op != ir.Store || !isClosed(step.frame, step.in.Args[0]))
-	}) && scrambles && slices.ContainsFunc(steps, func(step located) bool { return step.frame != l.root || step.in.Op == ir.Call || l.drawsFrom(d) })
+	}) && scrambles && (slices.ContainsFunc(steps, func(step located) bool { return step.frame != l.root || step.in.Op == ir.Call }) || l.drawsFrom(d))
 }
 
 // drawsFrom reports whether the loop uses an integer for more than its next value. If not, that is a result, such as a stretched key.

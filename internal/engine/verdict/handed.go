@@ -118,8 +118,7 @@ func (l *instance) problemOfHanding(d *Datum, h *Handed, changes []*ir.Instr) st
 		return "an earlier part needs its value"
 	case !isChangedLater:
 	case isRegister:
-		v := &variable{loop: l, root: d.root, typ: d.typ, bytes: d.typ.Size}
-		if l.exposedRead(d.root.Instr) != nil || v.laterRead() != "" {
+		if l.exposedRead(d.root.Instr) != nil || l.isReadLater(d.root, d.typ) {
 			return "its value outlives the iteration"
 		}
 	case !l.keepsToIteration(d, Work) || l.isReadUnseenLater(d) || h.From != Head && l.readsOlderValues(d):
@@ -128,6 +127,11 @@ func (l *instance) problemOfHanding(d *Datum, h *Handed, changes []*ir.Instr) st
 		l.assumeThat("what an iteration leaves in `%s` is not read after it", d.Name)
 	}
 	return ""
+}
+
+// isReadLater reports whether code after the loop may read what the loop leaves in a register.
+func (l *instance) isReadLater(register flow.Root, t *ir.DebugType) bool {
+	return (&variable{loop: l, root: register, typ: t, bytes: t.Size}).laterRead() != ""
 }
 
 // pointsIntoIteration reports whether a variable may lead to a local of the body, to what such a local owns, or to an open file.

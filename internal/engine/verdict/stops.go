@@ -139,7 +139,7 @@ func (l *instance) mayRunAhead(root flow.Root) bool {
 	if v == nil || root.Instr == nil || !root.Instr.Register || l.scheme.Catches {
 		return false
 	}
-	if (&variable{loop: l, root: root, typ: t, bytes: t.Size}).laterRead() == "" {
+	if !l.isReadLater(root, t) {
 		return true
 	}
 	at := slices.IndexFunc(l.handed, func(h *Handed) bool { return h.Name == v.Name && h.IsOuter && h.From == Head })

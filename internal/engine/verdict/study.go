@@ -166,11 +166,11 @@ func (s *Study) WorkIn(r Range) (work uint64) {
 	return work
 }
 
-// MaySkip reports whether an iteration may end without getting to the code between two offsets.
-func (s *Study) MaySkip(offset, end int) bool {
+// MaySkip reports whether an iteration may end without getting to some code.
+func (s *Study) MaySkip(r Range) bool {
 	l := s.base
 	return !l.onEveryPath(func(in *ir.Instr) bool {
-		return l.offsetOf(in) >= offset && l.offsetOf(in) < end && in.Location() != l.loop.End && !in.IsMarker() && !isDestructor(in) || in.Op == ir.LandingPad
+		return r.Holds(l.offsetOf(in)) && in.Location() != l.loop.End && !in.IsMarker() && !isDestructor(in) || in.Op == ir.LandingPad
 	})
 }
 

@@ -104,9 +104,9 @@ func (b *batch) headerOfDo() (init, condition, advance string) {
 	more, test := b.newName("more"), b.textOf(b.condition)
 	has := func(operator string) bool { return len(b.condition.Split(operator)) > 1 }
 	if !slices.ContainsFunc([]string{"==", "!=", "<", ">", "<=", ">=", "&&", "||"}, has) || slices.ContainsFunc([]string{",", "=", "?", "&", "|"}, has) {
-		test = b.spellTruth("("+test+") != 0", "static_cast<bool>("+test+")")
+		test = b.inLanguage("("+test+") != 0", "static_cast<bool>("+test+")")
 	}
-	return b.spellTruth("int "+more+" = 1", "bool "+more+" = true"), more, more + " = " + test
+	return b.inLanguage("int "+more+" = 1", "bool "+more+" = true"), more, more + " = " + test
 }
 
 func (b *batch) describe(size int) {
@@ -158,7 +158,7 @@ func (b *batch) findFields() {
 		b.library("errno", "errno")
 	}
 	skips := slices.ContainsFunc(b.steps[b.head:b.tail], func(s step) bool { return s.opens || s.Continues() })
-	if b.scheme.Deferred && (skips && b.hasTail() || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(b.steps[b.tail].Start(), b.steps[len(b.steps)-1].End())) {
+	if b.scheme.Deferred && (skips && b.hasTail() || len(b.exits) > 0 || b.tail < b.end() && b.head == 0 && b.study.MaySkip(verdict.Range{Start: b.steps[b.tail].Start(), End: b.steps[len(b.steps)-1].End()})) {
 		b.outcome = b.newName("outcome")
 	}
 }

@@ -97,6 +97,13 @@ func (e *editor) library(function, header string) string {
 	return function
 }
 
+func (e *editor) inLanguage(c, cxx string) string {
+	if e.cxx {
+		return cxx
+	}
+	return c
+}
+
 func (e *editor) includes(header string) bool {
 	return slices.ContainsFunc(e.file.Tokens, func(t source.Token) bool {
 		return includedBy(t) == header || includedBy(t) == "bits/stdc++.h" && !strings.HasSuffix(header, ".h")

@@ -51,7 +51,7 @@ func (d *draft) writeFailure() {
 	d.failed = d.newName("failed")
 	d.require(!slices.ContainsFunc(d.steps[d.tail:], func(s step) bool { return s.opens }))
 	d.say(KeptFailure, "A failure is reported in its turn and skips the ends of the later iterations. The function then returns after the loop.")
-	d.before = append(d.before, func() { w.line("%s %s = %s;", d.spellTruth("int", "bool"), d.failed, d.spellTruth("0", "false")) })
+	d.before = append(d.before, func() { w.line("%s %s = %s;", d.inLanguage("int", "bool"), d.failed, d.inLanguage("0", "false")) })
 	d.after = append(d.after, func() {
 		w.open("if (%s)", d.failed)
 		for _, s := range d.failing.leave {
@@ -59,13 +59,6 @@ func (d *draft) writeFailure() {
 		}
 		w.close()
 	})
-}
-
-func (d *draft) spellTruth(inC, inCXX string) string {
-	if d.cxx {
-		return inCXX
-	}
-	return inC
 }
 
 func (d *draft) writeFailingTail() {
@@ -77,7 +70,7 @@ func (d *draft) writeFailingTail() {
 	for _, s := range d.failing.report {
 		w.statement(s)
 	}
-	if w.line("%s = %s;", d.failed, d.spellTruth("1", "true")); at+1 < len(d.steps) {
+	if w.line("%s = %s;", d.failed, d.inLanguage("1", "true")); at+1 < len(d.steps) {
 		w.reopen("else")
 	}
 	for _, s := range d.steps[at+1:] {

@@ -25,7 +25,7 @@ static const std::vector<int> &squares() {
     return table;
 }
 
-// The library's inlined code passes locals of its own to functions that have hooks.
+// As its buffer grows, the shared library calls methods of std::string that this unit defines too.
 static std::string chart(int id) {
     std::ostringstream text;
     for (int i = 0; i < 30; i++) text << "<p y='" << 0.01 * i * id << "'/>";
